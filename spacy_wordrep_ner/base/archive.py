@@ -1,0 +1,75 @@
+"""The saved form of tables and models: versioned, checksummed MessagePack. Never a pickle."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+import srsly
+
+FORMAT_VERSION = 1
+_CHECKSUM_BYTES = 4
+_ARRAY = "__array__"
+
+
+class ModelFileError(ValueError):
+    """A saved component cannot be opened."""
+
+
+def pack(kind: str, content: dict[str, Any]) -> bytes:
+    """Serialise nested dicts of plain values and arrays."""
+    body = srsly.msgpack_dumps({"kind": kind, "format": FORMAT_VERSION, "content": _flat(content)})
+    return body + _checksum(body)
+
+
+def unpack(kind: str, data: bytes) -> dict[str, Any]:
+    body = memoryview(data)[:-_CHECKSUM_BYTES]
+    if not body or data[-_CHECKSUM_BYTES:] != _checksum(body):
+        raise ModelFileError(
+            f"The saved {kind} is damaged: it was cut short or changed after it was written. "
+            "Copy or install the model again, or train it again."
+        )
+    saved = srsly.msgpack_loads(body)
+    if saved["kind"] != kind:
+        raise ModelFileError(f"Expected a saved {kind}, but the data holds a {saved['kind']}.")
+    if saved["format"] != FORMAT_VERSION:
+        raise ModelFileError(
+            f"The saved {kind} has format version {saved['format']}, and this release reads "
+            f"version {FORMAT_VERSION}. Upgrade spacy-wordrep-ner."
+        )
+    return _restored(saved["content"])
+
+
+def pack_texts(texts: list[str]) -> dict[str, np.ndarray]:
+    lengths = np.fromiter(map(len, texts), np.int32, len(texts))
+    return {"utf8": np.frombuffer("".join(texts).encode(), np.uint8), "lengths": lengths}
+
+
+def unpack_texts(saved: dict[str, np.ndarray]) -> list[str]:
+    joined = saved["utf8"].tobytes().decode()
+    ends = np.cumsum(saved["lengths"]).tolist()
+    return [joined[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def _checksum(body: bytes | memoryview) -> bytes:
+    return zlib.crc32(body).to_bytes(_CHECKSUM_BYTES, "little")
+
+
+def _flat(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _flat(item) for key, item in value.items()}
+    if not isinstance(value, np.ndarray):
+        return value
+    # Numbers compress far better with all their first bytes together, then their second bytes.
+    planes = value.ravel().view(np.uint8).reshape(-1, value.itemsize).T
+    compressed = zlib.compress(np.ascontiguousarray(planes), 4)
+    return {_ARRAY: compressed, "dtype": value.dtype.str, "shape": value.shape}
+
+
+def _restored(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if _ARRAY not in value:
+        return {key: _restored(item) for key, item in value.items()}
+    dtype = np.dtype(value["dtype"])
+    planes = np.frombuffer(zlib.decompress(value[_ARRAY]), np.uint8).reshape(dtype.itemsize, -1)
+    return np.stack(list(planes), axis=1).ravel().view(dtype).reshape(value["shape"])

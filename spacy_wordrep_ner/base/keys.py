@@ -1,0 +1,125 @@
+"""64-bit keys, and an index that numbers them. Saved models depend on these hash functions."""
+
+import numpy as np
+
+from .jit import inlined, kernel
+
+NO_KEY = np.uint64(0)
+SEED = np.uint64(0xCBF29CE484222325)
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+_ONE = np.uint64(1)
+
+
+@inlined
+def mix(state: np.uint64, value: np.uint64) -> np.uint64:
+    """The key of a sequence, from the key of its beginning and its next value."""
+    product = (state ^ value) * _MULTIPLIER
+    return product ^ (product >> _HALF)
+
+
+@inlined
+def probe(buckets: np.ndarray, key: np.uint64) -> np.uint64:
+    """The bucket that holds `key`, or the empty one where it belongs."""
+    mask = np.uint64(len(buckets) - 1)
+    bucket = ((key * _MULTIPLIER) >> _HALF) & mask
+    while buckets[bucket, 0] != key and buckets[bucket, 0] != NO_KEY:
+        bucket = (bucket + _ONE) & mask
+    return bucket
+
+
+@inlined
+def number_of(buckets: np.ndarray, key: np.uint64) -> np.int32:
+    """The number of `key`, or -1. Buckets store number + 1, so that an empty one gives -1."""
+    return np.int32(buckets[probe(buckets, key), 1]) - np.int32(1)
+
+
+@inlined
+def set_number(buckets: np.ndarray, key: np.uint64, number: int) -> None:
+    bucket = probe(buckets, key)
+    buckets[bucket, 0] = key
+    buckets[bucket, 1] = number + 1
+
+
+@kernel
+def bucket_count(n_keys: int) -> int:
+    """A power of two that leaves the buckets at most half full."""
+    count = 2
+    while count <= 2 * n_keys:
+        count *= 2
+    return count
+
+
+@kernel
+def _find(buckets: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    numbers = np.empty(keys.shape, np.int32)
+    for row in range(len(keys)):
+        for column in range(keys.shape[1]):
+            numbers[row, column] = number_of(buckets, keys[row, column])
+    return numbers
+
+
+@kernel
+def _add(buckets: np.ndarray, size: int, keys: np.ndarray, numbers: np.ndarray) -> tuple[int, int]:
+    """Number keys until the buckets are half full. Returns how many were read, and the size."""
+    for i in range(len(keys)):
+        bucket = probe(buckets, keys[i])
+        if buckets[bucket, 0] != keys[i]:
+            if 2 * size >= len(buckets):
+                return i, size
+            size += 1
+            buckets[bucket, 0] = keys[i]
+            buckets[bucket, 1] = size
+        numbers[i] = np.int32(buckets[bucket, 1]) - 1
+    return len(keys), size
+
+
+@kernel
+def _rehash(old: np.ndarray, new: np.ndarray) -> None:
+    for i in range(len(old)):
+        if old[i, 0] != NO_KEY:
+            set_number(new, old[i, 0], np.int64(old[i, 1]) - 1)
+
+
+class KeyIndex:
+    """Numbers distinct keys from 0, in order of first appearance. `NO_KEY` is always -1."""
+
+    def __init__(self, expected: int = 512) -> None:
+        self.buckets = np.zeros((bucket_count(expected), 2), np.uint64)
+        self.size = 0
+
+    @classmethod
+    def of(cls, keys: np.ndarray) -> "KeyIndex":
+        index = cls(len(keys))
+        index.add(keys)
+        return index
+
+    def find(self, keys: np.ndarray) -> np.ndarray:
+        """The number of each key in a matrix, or -1."""
+        return _find(self.buckets, keys)
+
+    def add(self, keys: np.ndarray) -> np.ndarray:
+        """The number of each key, in any shape. Unknown keys get the next numbers."""
+        flat = keys.ravel()
+        numbers = np.empty(len(flat), np.int32)
+        done = 0
+        while True:
+            read, self.size = _add(self.buckets, self.size, flat[done:], numbers[done:])
+            done += read
+            if done == len(flat):
+                return numbers.reshape(keys.shape)
+            grown = np.zeros((4 * len(self.buckets), 2), np.uint64)
+            _rehash(self.buckets, grown)
+            self.buckets = grown
+
+
+@kernel
+def first_positions(numbers: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """Where each number from `start` to `stop` first stands in the result of `KeyIndex.add`."""
+    positions = np.empty(stop - start, np.int64)
+    expected = start
+    for i in range(len(numbers)):
+        if numbers[i] == expected:
+            positions[expected - start] = i
+            expected += 1
+    return positions

@@ -1,0 +1,134 @@
+"""Many strings as one array of code points, so that kernels can spell and hash them in bulk."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from .jit import inlined, kernel
+from .keys import SEED, mix
+
+
+@inlined
+def _hash(chars: np.ndarray, start: int, end: int) -> np.uint64:
+    key = SEED
+    for i in range(start, end):
+        key = mix(key, np.uint64(chars[i]))
+    return key
+
+
+@kernel
+def _hashes(chars: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    keys = np.empty(len(bounds) - 1, np.uint64)
+    for i in range(len(keys)):
+        keys[i] = _hash(chars, bounds[i], bounds[i + 1])
+    return keys
+
+
+@kernel
+def _affix_hashes(chars: np.ndarray, bounds: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    keys = np.zeros((len(bounds) - 1, len(lengths)), np.uint64)
+    for i in range(len(keys)):
+        start, end = bounds[i], bounds[i + 1]
+        for column, length in enumerate(lengths):
+            if 0 < length <= end - start:
+                keys[i, column] = _hash(chars, start, start + length)
+            elif 0 < -length <= end - start:
+                keys[i, column] = _hash(chars, end + length, end)
+    return keys
+
+
+@kernel
+def _translate(
+    chars: np.ndarray, bounds: np.ndarray, first: np.ndarray, rest: np.ndarray
+) -> np.ndarray:
+    translated = np.empty(len(chars), np.uint32)
+    for i in range(len(bounds) - 1):
+        for j in range(bounds[i], bounds[i + 1]):
+            if chars[j] >= len(rest):
+                translated[j] = chars[j]
+            else:
+                translated[j] = first[chars[j]] if j == bounds[i] else rest[chars[j]]
+    return translated
+
+
+@kernel
+def _squeeze(chars: np.ndarray, bounds: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
+    kept = np.empty(len(chars), np.uint32)
+    kept_bounds = np.zeros(len(bounds), np.int64)
+    size = 0
+    for i in range(len(bounds) - 1):
+        run = 0
+        for j in range(bounds[i], bounds[i + 1]):
+            run = run + 1 if run and chars[j] == chars[j - 1] else 1
+            if run <= limit:
+                kept[size] = chars[j]
+                size += 1
+        kept_bounds[i + 1] = size
+    return kept[:size], kept_bounds
+
+
+@kernel
+def _translated_hashes(
+    chars: np.ndarray, bounds: np.ndarray, tables: np.ndarray, choices: np.ndarray
+) -> np.ndarray:
+    keys = np.empty((len(bounds) - 1, len(choices)), np.uint64)
+    for column in range(len(choices)):
+        first, rest = tables[choices[column, 0]], tables[choices[column, 1]]
+        keys[:, column] = _hashes(_translate(chars, bounds, first, rest), bounds)
+    return keys
+
+
+@kernel
+def _squeezed_hashes(chars: np.ndarray, bounds: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    keys = np.empty((len(bounds) - 1, len(limits)), np.uint64)
+    for column, limit in enumerate(limits):
+        keys[:, column] = _hashes(*_squeeze(chars, bounds, limit))
+    return keys
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(bytearray(text, "utf-32-le"), np.uint32)
+
+
+class Strings(NamedTuple):
+    """String i is `chars[bounds[i]:bounds[i + 1]]`."""
+
+    chars: np.ndarray
+    bounds: np.ndarray
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Strings":
+        bounds = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
+        return cls(code_points("".join(texts)), bounds)
+
+    def text(self, i: int) -> str:
+        return self.chars[self.bounds[i] : self.bounds[i + 1]].tobytes().decode("utf-32-le")
+
+    def hashes(self) -> np.ndarray:
+        return _hashes(self.chars, self.bounds)
+
+    def affix_hashes(self, lengths: np.ndarray) -> np.ndarray:
+        """(strings, lengths) keys of prefixes, or for negative lengths suffixes, that fit."""
+        return _affix_hashes(self.chars, self.bounds, lengths)
+
+    def translate(self, first: np.ndarray, rest: np.ndarray) -> "Strings":
+        """Map each string's first character through one table and the others through another."""
+        return Strings(_translate(self.chars, self.bounds, first, rest), self.bounds)
+
+    def translated_hashes(self, tables: np.ndarray, choices: np.ndarray) -> np.ndarray:
+        """(strings, choices) keys after `translate` through each chosen pair of tables."""
+        return _translated_hashes(self.chars, self.bounds, tables, choices)
+
+    def squeezed_hashes(self, limits: np.ndarray) -> np.ndarray:
+        """(strings, limits) keys after `squeeze`."""
+        return _squeezed_hashes(self.chars, self.bounds, limits)
+
+    def squeeze(self, limit: int) -> "Strings":
+        """Cut each run of one character to `limit`."""
+        return Strings(*_squeeze(self.chars, self.bounds, limit))
+
+
+def hash_texts(texts: Sequence[str]) -> np.ndarray:
+    return Strings.of(texts).hashes()

@@ -1,0 +1,143 @@
+"""The training loss and its gradient, factored by word type."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.jit import kernel
+from . import sums
+from .chain import Chain, rescale
+from .scheme import OUTSIDE
+from .weights import Layout, TokenInputs, Weights, WordInputs
+
+# Typical variances of a token's tag. Those inside entities stay uncertain for far longer.
+_DOUBT_OUTSIDE, _DOUBT_INSIDE = 0.015, 0.15
+
+
+class Batch(NamedTuple):
+    """Whole sequences, few enough for their intermediate arrays to stay in the CPU's cache."""
+
+    tokens: TokenInputs
+    bounds: np.ndarray  # (sequences + 1,)
+    gold: np.ndarray  # (tokens,) tags
+
+
+class TrainingSet(NamedTuple):
+    layout: Layout
+    words: WordInputs
+    batches: list[Batch]
+
+
+@kernel
+def _residuals(alpha: np.ndarray, beta: np.ndarray, gold: np.ndarray) -> np.ndarray:
+    """(tokens, tags): marginals minus the gold tags, the loss's gradient in the emissions."""
+    residuals = np.empty(alpha.shape, np.float32)
+    for token in range(len(alpha)):
+        for tag in range(alpha.shape[1]):
+            marginal = alpha[token, tag] * beta[token, tag]
+            # Subnormal floats would slow every later step.
+            residuals[token, tag] = marginal if marginal > 1e-15 else 0.0
+        residuals[token, gold[token]] -= 1.0
+    return residuals
+
+
+def _gold_transitions(batches: list[Batch], n_tags: int) -> np.ndarray:
+    counts = np.zeros((n_tags, n_tags))
+    for batch in batches:
+        padded = np.insert(batch.gold, batch.bounds, OUTSIDE)
+        np.add.at(counts, (padded[:-1], padded[1:]), 1)
+    return counts
+
+
+class Objective:
+    """Negative log-likelihood plus `l2` times the squared weights, as CRFsuite defines it.
+
+    With a `margin`, each wrong tag gets that head start (the softmax-margin loss). `shrinkage`
+    adds to each weight's penalty in proportion to how much it is used, much as dropout would.
+    `allowed` replaces the scheme's legal transitions.
+    """
+
+    def __init__(
+        self,
+        data: TrainingSet,
+        l2: float,
+        margin: float = 0.0,
+        shrinkage: float = 0.0,
+        allowed: np.ndarray | None = None,
+    ) -> None:
+        self.data = data
+        self.margin = margin
+        self.allowed = data.layout.scheme.allowed if allowed is None else allowed
+        self._gold_transitions = _gold_transitions(data.batches, len(data.layout.scheme))
+        uses = self._uses()
+        self._stiffness = 2 * (np.float32(l2) + np.float32(shrinkage) * uses.vector)
+        uses.transitions += _DOUBT_INSIDE * self._gold_transitions
+        # A guess at the Hessian's diagonal.
+        self.curvature = uses.vector + self._stiffness
+
+    def __call__(self, vector: np.ndarray) -> tuple[float, np.ndarray]:
+        layout = self.data.layout
+        weights = Weights(layout, vector)
+        gradient = Weights(layout, vector * self._stiffness)
+        chain = Chain(weights.transitions, self.allowed)
+        rows = weights.word_rows(self.data.words)
+        row_gradient = np.zeros_like(rows)
+        loss = float(vector @ gradient.vector) / 2
+        loss -= float((self._gold_transitions * weights.transitions).sum())
+        expected_transitions = np.zeros_like(self._gold_transitions)
+        for batch in self.data.batches:
+            emissions = weights.emissions(rows, batch.tokens)
+            batch_loss, residuals = self._compare(batch, emissions, chain, expected_transitions)
+            loss += batch_loss
+            _spread_tokens(residuals @ layout.basis.T, batch.tokens, row_gradient, gradient)
+        _spread_words(row_gradient, self.data.words, gradient)
+        gradient.transitions += expected_transitions - self._gold_transitions
+        return loss, gradient.vector
+
+    def _compare(
+        self, batch: Batch, emissions: np.ndarray, chain: Chain, expected_transitions: np.ndarray
+    ) -> tuple[float, np.ndarray]:
+        """The batch's loss but for gold transitions, and its gradient in the emissions."""
+        gold_cells = np.arange(len(emissions)) * emissions.shape[1] + batch.gold
+        emissions.ravel()[gold_cells] -= self.margin
+        rescale(emissions)
+        starts, ends = batch.bounds[:-1], batch.bounds[1:]
+        posterior = chain.posterior(np.exp(emissions), np.stack([starts, ends], axis=1))
+        alpha, beta, onward = posterior.alpha, posterior.beta, posterior.onward
+        expected_transitions[OUTSIDE] += (alpha[starts] * beta[starts]).sum(axis=0)
+        expected_transitions[:, OUTSIDE] += (alpha[ends - 1] * beta[ends - 1]).sum(axis=0)
+        onward[starts] = 0.0
+        expected_transitions += (alpha[:-1].T @ onward[1:]) * chain.moves
+        gold_score = float(emissions.ravel()[gold_cells].sum(dtype=np.float64))
+        return posterior.log_partition() - gold_score, _residuals(alpha, beta, batch.gold)
+
+    def _uses(self) -> Weights:
+        """How often each feature's weights are used, times the doubt at those tokens."""
+        layout, words = self.data.layout, self.data.words
+        uses = Weights(layout)
+        rows = np.zeros((len(words.features), layout.n_slots, layout.width), np.float32)
+        for batch in self.data.batches:
+            doubt = np.where(batch.gold == OUTSIDE, _DOUBT_OUTSIDE, _DOUBT_INSIDE).astype(
+                np.float32
+            )
+            squared = [links._replace(weights=links.weights**2) for links in batch.tokens.links]
+            scores = np.repeat(doubt[:, None], layout.width, axis=1)
+            _spread_tokens(scores, batch.tokens._replace(links=squared), rows, uses)
+        _spread_words(rows, words._replace(dense=[values**2 for values in words.dense]), uses)
+        return uses
+
+
+def _spread_tokens(
+    scores: np.ndarray, tokens: TokenInputs, rows: np.ndarray, totals: Weights
+) -> None:
+    sums.scatter_window(scores, tokens.window, rows)
+    for links in tokens.links:
+        sums.scatter_links(scores, tuple(links), rows)
+    sums.spread_features(scores, tokens.features, totals.layout.offsets, totals.vector)
+
+
+def _spread_words(rows: np.ndarray, words: WordInputs, totals: Weights) -> None:
+    flat = rows.reshape(len(rows), -1)
+    sums.spread_features(flat, words.features, totals.layout.offsets, totals.vector)
+    for values, block in zip(words.dense, totals.dense, strict=True):
+        block += values.T @ flat[:, : block.shape[1]]

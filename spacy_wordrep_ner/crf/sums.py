@@ -1,0 +1,120 @@
+"""The sparse sums that turn weights into emissions, each beside its transpose for the gradient.
+
+Shapes: `rows` is (word types, slots, width): what a type adds to the token that sees it in each
+slot. `scores` is (tokens, width). Feature f owns `weights[offsets[f]:offsets[f + 1]]`: `width`
+numbers for each slot that it reaches, from the first. `features` is (items, columns), -1 for none.
+`width` is a multiple of `LANES`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base.jit import inlined, kernel
+from ..base.simd import LANES, add_lanes
+
+# The slots that every token has, nearest first. Context slots come after them.
+WINDOW = (0, -1, 1, -2, 2)
+
+
+class Links(NamedTuple):
+    """Token `tokens[i]` sees word type `types[i]` in slot `slots[i]`, with a weight."""
+
+    tokens: np.ndarray
+    slots: np.ndarray
+    types: np.ndarray
+    weights: np.ndarray
+
+
+@inlined
+def _add(total: np.ndarray, at: int, source: np.ndarray, start: int, n: int, factor: float) -> None:
+    add_lanes(total, at, source, start, factor)
+    done = LANES
+    while done < n:
+        add_lanes(total, at + done, source, start + done, factor)
+        done += LANES
+
+
+@kernel
+def add_features(
+    totals: np.ndarray, features: np.ndarray, offsets: np.ndarray, weights: np.ndarray
+) -> None:
+    for item in range(len(features)):
+        for column in range(features.shape[1]):
+            feature = features[item, column]
+            if feature >= 0:
+                start, end = offsets[feature], offsets[feature + 1]
+                _add(totals, item * totals.shape[1], weights, start, end - start, 1.0)
+
+
+@kernel
+def spread_features(
+    totals: np.ndarray, features: np.ndarray, offsets: np.ndarray, weights: np.ndarray
+) -> None:
+    for item in range(len(features)):
+        for column in range(features.shape[1]):
+            feature = features[item, column]
+            if feature >= 0:
+                start, end = offsets[feature], offsets[feature + 1]
+                _add(weights, start, totals, item * totals.shape[1], end - start, 1.0)
+
+
+@kernel
+def gather_window(scores: np.ndarray, window: np.ndarray, rows: np.ndarray) -> None:
+    """`window` is (tokens, 5): the word type in each slot of `WINDOW`."""
+    _, n_slots, width = rows.shape
+    for token in range(len(window)):
+        for slot in range(len(WINDOW)):
+            _add(
+                scores,
+                token * width,
+                rows,
+                (window[token, slot] * n_slots + slot) * width,
+                width,
+                1.0,
+            )
+
+
+@kernel
+def scatter_window(scores: np.ndarray, window: np.ndarray, rows: np.ndarray) -> None:
+    _, n_slots, width = rows.shape
+    for token in range(len(window)):
+        for slot in range(len(WINDOW)):
+            _add(
+                rows,
+                (window[token, slot] * n_slots + slot) * width,
+                scores,
+                token * width,
+                width,
+                1.0,
+            )
+
+
+@kernel
+def gather_links(scores: np.ndarray, links: tuple[np.ndarray, ...], rows: np.ndarray) -> None:
+    tokens, slots, types, weights = links
+    _, n_slots, width = rows.shape
+    for i in range(len(tokens)):
+        row = types[i] * n_slots + slots[i]
+        _add(scores, tokens[i] * width, rows, row * width, width, weights[i])
+
+
+@kernel
+def scatter_links(scores: np.ndarray, links: tuple[np.ndarray, ...], rows: np.ndarray) -> None:
+    tokens, slots, types, weights = links
+    _, n_slots, width = rows.shape
+    for i in range(len(tokens)):
+        row = types[i] * n_slots + slots[i]
+        _add(rows, row * width, scores, tokens[i] * width, width, weights[i])
+
+
+@kernel
+def tag_scores(scores: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """(tokens, tags) emissions. Tag t sums the two `columns[t]` of `scores`; -1 adds nothing."""
+    emissions = np.empty((len(scores), len(columns)), np.float32)
+    for token in range(len(scores)):
+        for tag in range(len(columns)):
+            first, second = columns[tag, 0], columns[tag, 1]
+            total = scores[token, first] if first >= 0 else np.float32(0.0)
+            emissions[token, tag] = total + scores[token, second] if second >= 0 else total
+    return emissions

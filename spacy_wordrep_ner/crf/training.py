@@ -1,0 +1,99 @@
+"""Training settings, and the choice between the two trainers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from .calibration import fit_temperature, usual_temperature
+from .lbfgs import minimise, new_history
+from .objective import Batch, Objective, TrainingSet
+from .scheme import TagScheme
+from .weights import Weights
+
+TRAINERS = ("lbfgs", "crfsuite")
+_FEWEST_BATCHES = 3
+_HELD_OUT_PART = 8
+_MOST_HELD_OUT = 40
+
+
+@dataclass(frozen=True)
+class TrainingSettings:
+    trainer: str
+    scheme: str
+    shared_weights: bool
+    l1: float
+    l2: float
+    margin: float
+    shrinkage: float
+    calibrate: bool
+    min_count: int
+    max_steps: int
+    tolerance: float
+
+    def __post_init__(self) -> None:
+        TagScheme([], self.scheme)
+        if self.trainer not in TRAINERS:
+            raise ValueError(f"`trainer` must be one of {TRAINERS}, not {self.trainer!r}.")
+        for name in ("l1", "l2", "margin", "shrinkage", "tolerance"):
+            if not getattr(self, name) >= 0:
+                raise ValueError(f"`{name}` must be 0 or more, not {getattr(self, name)}.")
+        for name in ("min_count", "max_steps"):
+            if getattr(self, name) < 1:
+                raise ValueError(f"`{name}` must be 1 or more, not {getattr(self, name)}.")
+        if self.trainer == "lbfgs" and (self.l1 or not self.l2):
+            raise ValueError(
+                f"The lbfgs trainer needs l1 = 0 and l2 above 0, not l1 = {self.l1} and "
+                f'l2 = {self.l2}. For L1, set trainer = "crfsuite".'
+            )
+
+    def tag_columns(self, scheme: TagScheme) -> np.ndarray:
+        shared = self.shared_weights and self.trainer == "lbfgs"
+        return scheme.shared_columns() if shared else scheme.own_columns()
+
+
+def fit(data: TrainingSet, settings: TrainingSettings, title: str) -> Weights:
+    bar = tqdm(total=settings.max_steps, desc=title, unit="step", leave=False, disable=None)
+
+    def on_step(loss: float) -> None:
+        bar.set_postfix(loss=f"{loss:.1f}", refresh=False)
+        bar.update()
+
+    # With one BLAS thread, the weights do not depend on how many cores the machine has.
+    with bar, threadpool_limits(1, user_api="blas"):
+        if settings.trainer == "crfsuite":
+            from . import crfsuite
+
+            steps = {"c1": settings.l1, "c2": settings.l2, "max_iterations": settings.max_steps}
+            return crfsuite.train(data, steps, on_step)
+        return _fit_factored(data, settings, on_step)
+
+
+def _fit_factored(
+    data: TrainingSet, settings: TrainingSettings, on_step: Callable[[float], None]
+) -> Weights:
+    """To calibrate, most steps leave out the last batches, which then set the temperature."""
+    weights = Weights(data.layout)
+    history = new_history(data.layout.size)
+
+    def descend(batches: list[Batch], n_steps: int) -> Weights:
+        objective = Objective(
+            data._replace(batches=batches), settings.l2, settings.margin, settings.shrinkage
+        )
+        vector = weights.vector
+        steps = minimise(objective, objective.curvature, vector, history, settings.tolerance)
+        for loss, vector in islice(steps, n_steps):  # noqa: B007
+            on_step(loss)
+        return Weights(data.layout, vector)
+
+    temperature = usual_temperature(settings.margin) if settings.calibrate else 1.0
+    n_steps = settings.max_steps
+    if settings.calibrate and len(data.batches) >= _FEWEST_BATCHES:
+        n_held_out = min(max(len(data.batches) // _HELD_OUT_PART, 1), _MOST_HELD_OUT)
+        weights = descend(data.batches[:-n_held_out], n_steps * 2 // 3)
+        temperature = fit_temperature(weights, data.words, data.batches[-n_held_out:], temperature)
+        n_steps -= n_steps * 2 // 3
+    return Weights(data.layout, descend(data.batches, n_steps).vector / np.float32(temperature))

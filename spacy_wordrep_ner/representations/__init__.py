@@ -1,0 +1,1 @@
+"""Tables from words to representations, and inducing them from raw text."""

@@ -1,0 +1,94 @@
+"""Word types as tables and templates see them: one plain spelling, and its case variants."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..base.strings import Strings
+
+Result = TypeVar("Result")
+
+# Columns of `Words.variants`, in the order that look-ups try them.
+AS_WRITTEN, TITLE, LOWER, UPPER = range(4)
+
+_PLAIN = str.maketrans(
+    dict.fromkeys("«»“”„‟‹›", '"')
+    | dict.fromkeys("‘’‚‛", "'")
+    | dict.fromkeys("‐‑‒–—―−", "-")
+    | dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff", "")
+    | {"…": "..."}
+)
+_DASHED_WORD = re.compile(r"-*([^\W\d_].*?(?<!-))-*")
+_MAPPED = 0x10000
+_LAST_CASED_BLOCK = 0x3000
+_SAME, _LOWER, _UPPER, _FOLDED, _SHAPE = range(5)
+# The maps for the first character and for the rest: of each variant, and then folded.
+_SPELLINGS = np.array(
+    [(_SAME, _SAME), (_UPPER, _LOWER), (_LOWER, _LOWER), (_UPPER, _UPPER), (_FOLDED, _FOLDED)]
+)
+
+
+def plain(word: str) -> str:
+    """The spelling that features see: composed accents, ASCII quotes and dashes.
+
+    Dashes that the tokeniser left on a word are dropped. Whitespace becomes a space, one line
+    break or two.
+    """
+    if word.isalpha():
+        return word
+    text = word if word.isascii() else unicodedata.normalize("NFC", word).translate(_PLAIN)
+    if word and not (text := text.strip()):
+        return "\n" * min(len(f"{word}.".splitlines()) - 1, 2) or " "
+    if "-" in (text[:1], text[-1:]) and (match := _DASHED_WORD.fullmatch(text)):
+        return match[1]
+    return text
+
+
+@cache
+def _character_maps() -> np.ndarray:
+    """(5, code points): each character itself, in lower and upper case, folded, and its shape."""
+    maps = np.tile(np.arange(_MAPPED, dtype=np.uint32), (5, 1))
+    letters = maps[_SAME].view("U1")
+    tests = np.strings.isalpha, np.strings.islower, np.strings.isupper, np.strings.isdigit
+    for symbol, test in zip("axXd", tests, strict=True):
+        maps[_SHAPE][test(letters)] = ord(symbol)
+    for code in np.flatnonzero(np.isin(maps[_SHAPE, :_LAST_CASED_BLOCK], [ord("x"), ord("X")])):
+        letter = chr(code)
+        maps[_LOWER, code] = ord(letter.lower()[0])
+        maps[_UPPER, code] = ord(letter.upper()) if len(letter.upper()) == 1 else code
+        maps[_FOLDED, code] = ord(unicodedata.normalize("NFD", letter.lower())[0])
+    return maps
+
+
+class Words:
+    """A batch of word types. The empty word stands for what lies beyond a sentence's edge."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        maps = _character_maps()
+        self.texts = [text if text.isalpha() else plain(text) for text in texts]
+        self.written = Strings.of(self.texts)
+        # X for upper case, x for lower case, a for letters without case, d for digits.
+        self.shape = self.written.translate(maps[_SHAPE], maps[_SHAPE])
+        keys = self.written.translated_hashes(maps, _SPELLINGS)
+        # (words, 4) keys of each word as written, in title case, lower case and upper case.
+        self.variants = keys[:, :-1].copy()
+        # Keys that are blind to case and accents.
+        self.folded_keys = keys[:, -1].copy()
+        self._shared: dict[Hashable, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def shared(self, compute: Callable[["Words"], Result]) -> Result:
+        """`compute(self)`, worked out once however many templates ask."""
+        result = self._shared.get(compute)
+        if result is None:
+            result = self._shared[compute] = compute(self)
+        return result
+
+    def spelling(self, variant: int) -> Strings:
+        return self.written.translate(*_character_maps()[_SPELLINGS[variant]])

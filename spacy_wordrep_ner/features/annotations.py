@@ -1,0 +1,90 @@
+"""Features from what earlier components put on tokens: parts of speech and extensions."""
+
+import numpy as np
+from spacy.tokens import Token
+
+from ..crf.sums import WINDOW
+from ..representations.words import Words
+from .template import Tables, TokenTemplate, keys_of, templates
+from .tokens import Tokens, windows
+
+POS_ATTRIBUTES = ("TAG", "POS")
+
+
+class _Annotation(TokenTemplate):
+    reads_annotations = True
+
+    def __init__(self, name: str, window: int) -> None:
+        if window not in range(max(WINDOW) + 1):
+            raise ValueError(f"A template's `window` must be 0, 1 or 2, not {window!r}.")
+        super().__init__([f"{name}[{offset}]" for offset in WINDOW[: 2 * window + 1]])
+
+    def _token_keys(self, tokens: Tokens) -> np.ndarray:
+        return keys_of(self._values(tokens, tokens.positions))
+
+    def _value(self, token: Token) -> object:
+        raise NotImplementedError
+
+    def _values(self, tokens: Tokens, positions: np.ndarray) -> list[str | None]:
+        batch = tokens.batch
+        docs = batch.doc_numbers(positions)
+        places = zip(docs.tolist(), (positions - batch.bounds[docs]).tolist(), strict=True)
+        values = (self._value(batch.docs[doc][i]) for doc, i in places)
+        # A set's order changes from one process to the next.
+        ordered = (sorted(map(str, v)) if isinstance(v, set | frozenset) else v for v in values)
+        return [None if value is None else str(value) for value in ordered]
+
+    def keys(self, tokens: Tokens) -> np.ndarray:
+        return windows(self._token_keys(tokens), tokens.breaks)[:, : len(self.columns)]
+
+    def describe(self, tokens: Tokens, words: Words, rows: np.ndarray, column: int) -> list[str]:
+        return list(map(str, self._values(tokens, tokens.positions[rows + WINDOW[column]])))
+
+
+class PartOfSpeech(_Annotation):
+    def __init__(self, attribute: str, window: int) -> None:
+        if attribute not in POS_ATTRIBUTES:
+            raise ValueError(f"`attribute` must be one of {POS_ATTRIBUTES}, not {attribute!r}.")
+        super().__init__(attribute.lower(), window)
+        self.attribute = attribute
+
+    def _token_keys(self, tokens: Tokens) -> np.ndarray:
+        keys = tokens.batch.attribute(self.attribute)[tokens.positions]
+        for doc in set(tokens.batch.doc_numbers(tokens.positions[keys == 0]).tolist()):
+            if not tokens.batch.docs[doc].has_annotation(self.attribute):
+                raise ValueError(
+                    f"This model was trained with parts of speech (token.{self.attribute.lower()}_)"
+                    ", and the doc has none. Put a tagger that sets them before it, or train "
+                    "without the 'pos' template."
+                )
+        return keys
+
+    def _value(self, token: Token) -> object:
+        return token.tag_ if self.attribute == "TAG" else token.pos_
+
+
+@templates.register("pos")
+def pos(tables: Tables, attribute: str = "TAG", window: int = 2) -> list[TokenTemplate]:
+    return [PartOfSpeech(attribute, window)]
+
+
+class Extension(_Annotation):
+    def __init__(self, name: str, window: int) -> None:
+        super().__init__(f"_.{name}", window)
+        self._name = name
+
+    def _token_keys(self, tokens: Tokens) -> np.ndarray:
+        if not Token.has_extension(self._name):
+            raise ValueError(
+                f"This model reads token._.{self._name}, which is not registered. Put the "
+                "component that sets it before the recogniser."
+            )
+        return super()._token_keys(tokens)
+
+    def _value(self, token: Token) -> object:
+        return token._.get(self._name)
+
+
+@templates.register("extension")
+def extension(tables: Tables, name: str, window: int = 2) -> list[TokenTemplate]:
+    return [Extension(name, window)]

@@ -1,0 +1,1 @@
+"""Features and weights put together: training, tagging and explaining batches of docs."""

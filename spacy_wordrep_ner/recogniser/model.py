@@ -1,0 +1,127 @@
+"""A trained recogniser: it sends each sentence to the right weights, and decodes."""
+
+import threading
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from spacy.attrs import ENT_TYPE
+
+from ..base.jit import kernel
+from ..crf.decoding import constrain, decode
+from ..crf.scheme import OUTSIDE, TagScheme
+from ..features.feature_set import FeatureSet
+from ..features.template import Tables
+from ..features.tokens import SENTENCE, DocBatch, Tokens, bounds_of
+from .casing import caseless_tokens
+from .reader import Reader
+from .tagger import Tagger
+
+_IOB_INSIDE = 1
+
+
+class Entities(NamedTuple):
+    spans: np.ndarray  # (entities, 3): first position, position after the last, label number
+    confidences: np.ndarray
+
+
+_NO_ENTITIES = Entities(np.empty((0, 3), np.int64), np.empty(0))
+
+
+@kernel
+def _to_positions(spans: np.ndarray, positions: np.ndarray) -> None:
+    for span in range(len(spans)):
+        spans[span, 0] = positions[spans[span, 0]]
+        spans[span, 1] = positions[spans[span, 1] - 1] + 1
+
+
+class Recogniser:
+    def __init__(self, features: FeatureSet, taggers: list[Tagger]) -> None:
+        """The first tagger takes all text, but for caseless text if there is a second."""
+        self.features = features
+        self.taggers = taggers
+        self.scheme = taggers[0].weights.layout.scheme
+        self.lock = threading.Lock()
+
+    def route(self, batch: DocBatch) -> Iterator[tuple[Tagger, Tokens]]:
+        """Each tagger with its share of the tokens. The caller holds the lock."""
+        first, last = self.taggers[0], self.taggers[-1]
+        tokens = Tokens.of(batch, *first.type_numbers(batch))
+        caseless = caseless_tokens(tokens.flags, tokens.breaks)
+        if last is not first and np.count_nonzero(caseless):
+            rest = tokens.select(caseless)
+            types, facts = last.type_numbers(batch, rest.positions)
+            yield last, Tokens(batch, rest.positions, rest.breaks, types, facts)
+            tokens = tokens.select(~caseless)
+        if len(tokens):
+            yield first, tokens
+
+    def predict(self, batch: DocBatch) -> Entities:
+        """The entities outside those that the batch keeps."""
+        with self.lock:
+            parts = [
+                (tagger, found, tagger.emissions(found)) for tagger, found in self.route(batch)
+            ]
+        found = [self._decode(*part) for part in parts] or [_NO_ENTITIES]
+        return (
+            found[0]
+            if len(found) == 1
+            else Entities(*map(np.concatenate, zip(*found, strict=True)))
+        )
+
+    def _decode(self, tagger: Tagger, tokens: Tokens, emissions: np.ndarray) -> Entities:
+        permitted = permitted_tags(tokens, self.scheme)
+        bounds = bounds_of(tokens.breaks, SENTENCE)
+        _, spans, probabilities = decode(
+            constrain(emissions, permitted), bounds, tagger.weights.chain, self.scheme
+        )
+        _to_positions(spans, tokens.positions)
+        if permitted is None:
+            return Entities(spans, probabilities)
+        new = tokens.batch.kept_iob[spans[:, 0]] % 2 == 0
+        return Entities(spans[new], probabilities[new])
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ["caseless" if tagger.reader.caseless else "cased" for tagger in self.taggers]
+        return {
+            "features": self.features.specs,
+            "signature": self.features.signature,
+            "taggers": dict(zip(names, (tagger.data for tagger in self.taggers), strict=True)),
+        }
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any], tables: Tables) -> "Recogniser":
+        features = FeatureSet(saved["features"], tables)
+        if features.signature != list(saved["signature"]):
+            changed = sorted(set(features.signature) ^ set(saved["signature"]))
+            raise ValueError(
+                f"The feature templates no longer give what this model was trained with: {changed}. "
+                "Register the templates as they were, or train again."
+            )
+        taggers = [
+            Tagger(Reader(features, caseless=name == "caseless"), tagger)
+            for name, tagger in saved["taggers"].items()
+        ]
+        return cls(features, taggers)
+
+
+def permitted_tags(tokens: Tokens, scheme: TagScheme) -> np.ndarray | None:
+    """The (tokens, tags) mask that holds kept entities and blocked tokens in place, if any."""
+    batch = tokens.batch
+    if not batch.has_presets:
+        return None
+    permitted = np.ones((len(tokens), len(scheme)), bool)
+    entity_types = batch.attribute(ENT_TYPE)
+    preset = np.flatnonzero(batch.kept_iob & 1)
+    opens = batch.kept_iob[preset] != _IOB_INSIDE
+    opens |= (np.diff(preset, prepend=-2) > 1) | np.isin(preset, batch.bounds)
+    firsts, lasts = preset[opens], preset[np.roll(opens, -1)]
+    strings = batch.docs[0].vocab.strings
+    label_of = {strings[label]: number for number, label in enumerate(scheme.labels)}
+    starts, ends = tokens.positions.searchsorted([firsts, lasts + 1]).tolist()
+    for start, end, entity_type in zip(starts, ends, entity_types[firsts].tolist(), strict=True):
+        if not entity_type:
+            permitted[start:end, OUTSIDE + 1 :] = False
+        elif end > start:
+            scheme.pin(permitted, start, end, label_of.get(entity_type))
+    return permitted

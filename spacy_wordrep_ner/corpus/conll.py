@@ -1,0 +1,131 @@
+"""Files with a token a line: CoNLL-2002 and 2003, Universal NER, WikiNEuRal and the like."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from .records import Sentence, Tokenised, in_groups
+from .tags import PREFIXED_TAG, iob2_tags, spans_of
+
+_DOCUMENT_MARK = re.compile(r"\s*(-DOCSTART-|#\s*newdoc\b)", re.IGNORECASE)
+_SPACES = re.compile(r"[ \t]+")
+_BARE_TYPE = re.compile(r"[^\W\d_][\w:./-]*")
+_WORD_RANGE = re.compile(r"\d+[-.]\d+")
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]  # empty for a blank line
+
+
+class _Columns(NamedTuple):
+    count: int
+    word: int
+    tag: int
+    part_of_speech: int | None
+    tags: set[str]
+
+
+def _split(lines: list[str]) -> list[_Row]:
+    """Words may hold spaces if the file uses tabs."""
+    stripped = [line.strip(" \t\r\n") for line in lines]
+    rows = [
+        _Row(n, _SPACES.split(line) if line.strip() else []) for n, line in enumerate(stripped, 1)
+    ]
+    for row, line in zip(rows, stripped, strict=True):
+        if "\t" in line and " " in line:
+            row.cells[:] = [cell.strip(" ") for cell in line.split("\t") if cell.strip(" ")]
+    return rows
+
+
+def _find_columns(path: Path, rows: list[_Row]) -> _Columns:
+    tokens = [row.cells for row in rows if row.cells and not row.cells[0].startswith("#")]
+    tokens = [cells for cells in tokens if not _DOCUMENT_MARK.match(cells[0])]
+    if not tokens:
+        raise ValueError(f"{path} holds no tokens.")
+    count = Counter(map(len, tokens)).most_common(1)[0][0]
+    columns = list(zip(*(cells for cells in tokens if len(cells) == count), strict=True))
+    indexed = count > 2 and all(v.isdigit() or _WORD_RANGE.fullmatch(v) for v in set(columns[0]))
+    word = int(indexed)
+
+    def tag_share(column: int) -> float:
+        values = Counter(columns[column]).items()
+        return sum(n for v, n in values if v == "O" or PREFIXED_TAG.fullmatch(v)) / len(columns[0])
+
+    # The last column that is nearly all O and prefixed tags, or else one with O and bare types.
+    candidates = range(count - 1, word, -1)
+    found = [column for column in candidates if tag_share(column) > 0.98]
+    found += [column for column in candidates if "O" in columns[column]]
+    if not found and count == 2 and all(tag.isupper() for tag in set(columns[1])):
+        found = [1]  # bare types on every token
+    if not found:
+        raise ValueError(
+            f"{path}: found no column of entity tags. Expected a token a line, with tags such as "
+            "B-PER and O in a later column."
+        )
+    part_of_speech = word + 1 if found[0] > word + 1 else None
+    return _Columns(count, word, found[0], part_of_speech, set(columns[found[0]]))
+
+
+def _is_comment(cells: list[str], columns: _Columns) -> bool:
+    """`#` and `#tag` are tokens when their row has a tag in the right place."""
+    if not cells[0].startswith("#"):
+        return columns.word > 0 and bool(_WORD_RANGE.fullmatch(cells[0]))
+    if columns.word > 0 or len(cells) != columns.count:
+        return True
+    tag = cells[columns.tag]
+    return not (tag in columns.tags or tag == "O" or PREFIXED_TAG.fullmatch(tag))
+
+
+def _check_tags(path: Path, rows: list[_Row], columns: _Columns) -> None:
+    prefixed = any((m := PREFIXED_TAG.fullmatch(tag)) and m[2] for tag in columns.tags)
+    pattern = PREFIXED_TAG if prefixed else _BARE_TYPE
+    wrong = {tag for tag in columns.tags if tag != "O" and not pattern.fullmatch(tag)}
+    for line, cells in rows if wrong else ():
+        if len(cells) == columns.count and cells[columns.tag] in wrong and cells[0][0] != "#":
+            raise ValueError(f"{path}, line {line}: {cells[columns.tag]!r} is not an entity tag.")
+
+
+def _sentence(rows: list[list[str]], columns: _Columns) -> Sentence:
+    cells = list(zip(*rows, strict=True))
+    parts_of_speech = cells[columns.part_of_speech] if columns.part_of_speech else None
+    return Sentence(cells[columns.word], spans_of(cells[columns.tag]), parts_of_speech)
+
+
+def read_conll(path: Path, lines: Iterable[str], sentences_per_doc: int) -> Iterator[Tokenised]:
+    """A file with no document marks is cut into documents of `sentences_per_doc`."""
+    rows = _split(list(lines))
+    columns = _find_columns(path, rows)
+    _check_tags(path, rows, columns)
+    documents: list[list[Sentence]] = [[]]
+    pending: list[list[str]] = []
+    for line, cells in [*rows, _Row(0, [])]:
+        mark = cells and cells[0][0] in "-#" and _DOCUMENT_MARK.match(" ".join(cells[:2]))
+        if mark or not cells:
+            if pending:
+                documents[-1].append(_sentence(pending, columns))
+                pending = []
+            if mark:
+                documents.append([])
+        elif _is_comment(cells, columns):
+            continue
+        elif len(cells) == columns.count:
+            pending.append(cells)
+        else:
+            raise ValueError(
+                f"{path}, line {line}: expected {columns.count} columns like the other lines, "
+                f"but found {len(cells)}: {' '.join(cells)[:60]!r}."
+            )
+    if len(documents) == 1:
+        return in_groups(documents[0], sentences_per_doc)
+    return (Tokenised(sentences) for sentences in documents if sentences)
+
+
+def conll_text(document: Tokenised) -> str:
+    blocks = ["-DOCSTART-\tO\n"]
+    for words, spans, _ in document.sentences:
+        tags = ("_".join(tag.split()) for tag in iob2_tags(spans, len(words)))
+        blocks.append("".join(f"{word}\t{tag}\n" for word, tag in zip(words, tags, strict=True)))
+    return "\n".join(blocks) + "\n"

@@ -1,0 +1,55 @@
+"""Rejoining the Portuguese contractions that treebanks split: `de o` back to `do`."""
+
+from .records import Sentence, Tokenised
+
+
+def _inflected(stem: str) -> list[str]:
+    return [stem + ending for ending in ("e", "a", "es", "as")]
+
+
+_ARTICLES = ["o", "a", "os", "as"]
+_POINTING = [*_inflected("aquel"), "aquilo"]
+_PRONOUNS = [*_inflected("el"), *_inflected("est"), *_inflected("ess"), "isto", "isso", *_POINTING]
+
+# "de um" and "em um" stay apart: Brazilian text mostly writes them so.
+_CONTRACTIONS = (
+    {("de", word): "d" + word for word in [*_ARTICLES, *_PRONOUNS, "aqui", "ali", "aí"]}
+    | {("em", word): "n" + word for word in [*_ARTICLES, *_PRONOUNS]}
+    | {("por", word): "pel" + word for word in _ARTICLES}
+    | {("a", word): "a" + word for word in ("o", "os")}
+    | {("a", word): "à" + word[1:] for word in ["a", "as", *_POINTING]}
+)
+
+
+def _rejoin(sentence: Sentence) -> Sentence:
+    words: list[str] = []
+    places = []  # of each old token among the new
+    joined = False
+    for word in sentence.words:
+        contraction = None
+        # A capital marks an article that belongs to a name, as in "de O Globo".
+        if (
+            words
+            and not joined
+            and (word.islower() or (words[-1].isupper() and len(words[-1]) > 1))
+        ):
+            contraction = _CONTRACTIONS.get((words[-1].lower(), word.lower()))
+        if joined := contraction is not None:
+            case = (
+                str.upper if word.isupper() else str.capitalize if words[-1][0].isupper() else str
+            )
+            words[-1] = case(contraction or "")
+        else:
+            words.append(word)
+        places.append(len(words) - 1)
+    spans = []
+    for start, end, label in sentence.spans:
+        # A contraction belongs where its preposition did.
+        first = places[start] + (start > 0 and places[start - 1] == places[start])
+        if first <= places[end - 1]:
+            spans.append((first, places[end - 1] + 1, label))
+    return Sentence(words, spans)
+
+
+def rejoin_contractions(document: Tokenised) -> Tokenised:
+    return Tokenised([_rejoin(sentence) for sentence in document.sentences])

@@ -1,0 +1,86 @@
+"""Choosing the reader for each labelled file, by its suffix and then its first lines."""
+
+import shutil
+import tarfile
+import tempfile
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
+
+from ..base.text import files_under, format_suffix, read_lines
+from .ancora import read_ancora
+from .brat import read_brat
+from .conll import read_conll
+from .json_records import read_json_documents
+from .records import Annotated, Tokenised, in_groups
+from .word_tag import looks_like_word_tag, read_word_tag
+
+Document = Annotated | Tokenised | Doc
+
+_JSON = (".json", ".jsonl", ".ndjson")
+_COLUMNS = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".tsv", ".txt")
+_SUFFIXES = (*_COLUMNS, *_JSON, ".ann", ".spacy", ".xml")
+_ARCHIVES = (".zip", ".tar", ".tgz")
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[Path]:
+    """A temporary folder with an archive's files, or any other path as it is."""
+    if path.is_dir() or format_suffix(path) not in _ARCHIVES:
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch) / path.name
+        try:
+            if zipfile.is_zipfile(path):
+                shutil.unpack_archive(path, folder, "zip")
+            else:
+                with tarfile.open(path) as archive:
+                    archive.extractall(folder, filter="data")
+        except (tarfile.TarError, zipfile.BadZipFile, EOFError):
+            raise ValueError(f"{path} is not a whole zip or tar archive.") from None
+        yield folder
+
+
+def _labelled_files(path: Path, notes: Counter[str]) -> list[Path]:
+    if format_suffix(path) == ".txt" and path.with_suffix(".ann").exists():
+        return [path.with_suffix(".ann")]
+    files = files_under(path, _SUFFIXES)
+    marks = [file for file in files if file.suffix == ".ann"]
+    texts = {file.with_suffix(".txt") for file in marks}
+    if marks and (n_others := len(set(files) - texts) - len(marks)):
+        notes["files with no .ann beside them were skipped"] += n_others
+    return marks or files
+
+
+def _read_docbin(path: Path, vocab: Vocab) -> Iterator[Doc]:
+    try:
+        return iter(list(DocBin().from_disk(path).get_docs(vocab)))
+    except (ValueError, LookupError, TypeError):
+        raise ValueError(f"{path} is not a whole DocBin.") from None
+
+
+def read_documents(
+    path: Path, vocab: Vocab, sentences_per_doc: int, encoding: str | None, notes: Counter[str]
+) -> Iterator[Document]:
+    """Read a file, folder or archive. `notes` counts what was left out."""
+    with unpacked(path) as source:
+        for file in _labelled_files(source, notes):
+            suffix = format_suffix(file)
+            if suffix == ".ann":
+                yield read_brat(file, encoding)
+            elif suffix in _JSON:
+                yield from read_json_documents(file, encoding, notes)
+            elif suffix == ".spacy":
+                yield from _read_docbin(file, vocab)
+            elif suffix == ".xml":
+                yield read_ancora(file)
+            elif looks_like_word_tag(lines := list(read_lines(file, encoding))):
+                yield from in_groups(read_word_tag(file, lines), sentences_per_doc)
+            else:
+                yield from read_conll(file, lines, sentences_per_doc)

@@ -1,0 +1,69 @@
+"""Entity precision, recall and F1 by exact span and label, as conlleval counts them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+Span = tuple[int, int, str]
+_RESAMPLES = 1000
+
+
+def _figures(counts: np.ndarray) -> dict[str, float]:
+    correct, found, gold = counts.tolist()
+    return {
+        "p": correct / found if found else 0.0,
+        "r": correct / gold if gold else 0.0,
+        "f": 2 * correct / (found + gold) if correct else 0.0,
+    }
+
+
+class Scores:
+    """Counts are (correct, found, gold)."""
+
+    def __init__(self, documents: Iterable[tuple[Iterable[Span], Iterable[Span]]]) -> None:
+        """Takes the found spans and the gold spans of each document."""
+        by_label: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
+        by_document = []
+        for found_spans, gold_spans in documents:
+            found, gold = set(found_spans), set(gold_spans)
+            groups = found & gold, found, gold
+            by_document.append([len(group) for group in groups])
+            for column, group in enumerate(groups):
+                for _, _, label in group:
+                    by_label[label][column] += 1
+        self.by_label = {label: np.array(by_label[label]) for label in sorted(by_label)}
+        self._by_document = np.array(by_document, np.int64).reshape(-1, 3)
+        self.total = self._by_document.sum(axis=0)
+
+    @property
+    def f1(self) -> float:
+        return _figures(self.total)["f"]
+
+    def interval(self) -> tuple[float, float]:
+        """95% bootstrap interval of F1, over documents."""
+        kinds, sizes = np.unique(self._by_document, axis=0, return_counts=True)
+        draws = np.random.default_rng(0).multinomial(sizes.sum(), sizes / sizes.sum(), _RESAMPLES)
+        low, high = np.percentile([_figures(row)["f"] for row in draws @ kinds], [2.5, 97.5])
+        return float(low), float(high)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Under spaCy's keys."""
+        overall = {f"ents_{name}": value for name, value in _figures(self.total).items()}
+        per_type = {label: _figures(counts) for label, counts in self.by_label.items()}
+        return overall | {"ents_per_type": per_type}
+
+    def rows(self) -> list[tuple[str, ...]]:
+        """A header, each label, and the total, with figures in percent."""
+        return [("Label", "Precision", "Recall", "F1", "Found", "Gold")] + [
+            (label, *(f"{100 * v:.2f}" for v in _figures(counts).values()), *map(str, counts[1:]))
+            for label, counts in [*self.by_label.items(), ("All", self.total)]
+        ]
+
+    def table(self) -> str:
+        rows = self.rows()
+        width = max(len(row[0]) for row in rows)
+        return "\n".join(
+            row[0].ljust(width) + "".join(cell.rjust(11) for cell in row[1:]) for row in rows
+        )

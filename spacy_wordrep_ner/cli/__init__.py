@@ -1,0 +1,35 @@
+"""The `wordrep-ner` command. Each subcommand imports what it needs when it runs."""
+
+import os
+import sys
+import warnings
+
+import typer
+
+from . import evaluate, explain, fetch, induce, train
+
+app = typer.Typer(
+    help="Fast, explainable named-entity recognition with spaCy.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (train.train, evaluate.evaluate, explain.explain, fetch.fetch):
+    app.command()(command)
+app.add_typer(induce.app, name="induce")
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"Warning: {message}", file=sys.stderr)
+
+
+def main() -> None:
+    warnings.showwarning = _show_warning
+    try:
+        app(prog_name="wordrep-ner")
+    except (ValueError, OSError, LookupError) as error:
+        if os.environ.get("WORDREP_DEBUG") or isinstance(error, KeyError | IndexError):
+            raise
+        sys.exit(f"Error: {' '.join(str(error).split())}")

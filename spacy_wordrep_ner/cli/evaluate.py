@@ -1,0 +1,44 @@
+"""`wordrep-ner evaluate`: scores of any spaCy pipeline on labelled text."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import Code, Encoding, JoinContractions, SentencesPerDoc, import_code
+
+
+def evaluate(
+    model: Annotated[str, typer.Argument(help='A pipeline\'s folder or name, or "bundled".')],
+    test: Annotated[Path, typer.Argument(help="A labelled file, folder or archive.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON with spaCy's keys.")] = False,
+    sentences_per_doc: SentencesPerDoc = 1,
+    join_contractions: JoinContractions = False,
+    encoding: Encoding = None,
+    code: Code = None,
+) -> None:
+    """Entity precision, recall and F1 by exact span, as conlleval gives them."""
+    from tqdm import tqdm
+
+    from ..pipeline import evaluation
+    from ..pipeline.loading import load_pipeline
+
+    import_code(code)
+    nlp = load_pipeline(model)
+    examples = evaluation.read_test_set(
+        nlp,
+        test,
+        sentences_per_doc=sentences_per_doc,
+        join_contractions=join_contractions,
+        encoding=encoding,
+    )
+    predictions = tqdm(evaluation.predict(nlp, examples), unit=" docs", leave=False, disable=None)
+    scores = evaluation.score(predictions)
+    if not scores.total[2]:
+        raise ValueError(f"{test} has no labelled entities to score against.")
+    low, high = scores.interval()
+    if as_json:
+        print(json.dumps(scores.to_dict() | {"ents_f_interval": [low, high]}, indent=2))
+    else:
+        print(f"{scores.table()}\n\n95% interval of F1: {100 * low:.2f} to {100 * high:.2f}")

@@ -1,0 +1,50 @@
+"""`wordrep-ner explain`: the features behind entities, missed spans and labels."""
+
+import re
+from typing import Annotated
+
+import typer
+
+from .options import Code, Model, import_code
+
+
+def explain(
+    text: Annotated[str | None, typer.Argument(help="The text whose entities to explain.")] = None,
+    span: Annotated[str | None, typer.Option(help="Explain these words, found or not.")] = None,
+    label: Annotated[
+        str | None,
+        typer.Option(help="With --span, the label to weigh; with no text, the one to list."),
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, help="How many features to show on each side.")] = 6,
+    model: Model = None,
+    text_option: Annotated[str | None, typer.Option("--text", help="The same as TEXT.")] = None,
+    code: Code = None,
+) -> None:
+    """Say why each entity in a text was found. With no text, list each label's strongest features."""
+    from ..pipeline.loading import find_explainer, load_pipeline
+
+    import_code(code)
+    nlp = load_pipeline(model)
+    recogniser = find_explainer(nlp)
+    if recogniser is None:
+        raise ValueError(f"{model} has no wordrep_crf_ner component to explain.")
+    text = text_option if text is None else text
+    if text is None:
+        if span:
+            raise ValueError("--span needs the text that it is in.")
+        for name in [label] if label else recogniser.labels:
+            reasons = recogniser.strongest_features(name, top)
+            print(
+                name,
+                *(f"  {reason.weight:+6.2f}  {reason.feature}" for reason in reasons),
+                sep="\n",
+            )
+        return
+    doc = nlp(text)
+    spans = [ent for ent in doc.ents if ent.label_ in recogniser.labels]
+    if span:
+        matches = (doc.char_span(*match.span()) for match in re.finditer(re.escape(span), text))
+        if not (spans := [found for found in matches if found]):
+            raise ValueError(f"{span!r} is not a run of whole tokens in the text.")
+    explanations = [recogniser.explain(found, label).describe(top) for found in spans]
+    print("\n\n".join(explanations) or "No entities. Ask about any words with --span.")

@@ -1,0 +1,93 @@
+"""`wordrep-ner induce`: word representations from raw text."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .options import Encoding, Lang
+
+if TYPE_CHECKING:
+    from ..representations.raw_text import NumberedText
+
+app = typer.Typer(help="Induce word representations from raw text.", no_args_is_help=True)
+
+Texts = Annotated[
+    list[Path],
+    typer.Argument(help="Text files, plain or compressed; folders of .txt; - for stdin."),
+]
+MinCount = Annotated[int, typer.Option(min=1, help="Leave out words seen less often.")]
+Pretokenized = Annotated[bool, typer.Option("--pretokenized", help="Split on whitespace only.")]
+Model = Annotated[str | None, typer.Option(help="Use this pipeline's tokeniser, not the recipes'.")]
+
+
+def _read(
+    texts: list[Path],
+    output: Path,
+    pretokenized: bool,
+    lang: str,
+    model: str | None,
+    encoding: str | None,
+) -> "NumberedText":
+    from ..base.files import check_output
+    from ..base.text import files_under
+    from ..representations.raw_text import NumberedText
+
+    files = [file for path in texts for file in files_under(path, (".txt",))]
+    check_output(output, files)
+    if pretokenized:
+        return NumberedText(files, None, encoding)
+    import spacy
+
+    from ..pipeline.tokenizer import blank, chunk_splitter
+
+    return NumberedText(
+        files, chunk_splitter(spacy.load(model) if model else blank(lang)), encoding
+    )
+
+
+@app.command()
+def brown(
+    texts: Texts,
+    output: Annotated[Path, typer.Option(help="The paths file to write.")],
+    classes: Annotated[int, typer.Option(min=2, max=5000, help="How many clusters.")] = 1000,
+    min_count: MinCount = 3,
+    pretokenized: Pretokenized = False,
+    lang: Lang = "es",
+    model: Model = None,
+    encoding: Encoding = None,
+) -> None:
+    """Brown clusters, written in Liang's paths format."""
+    from ..representations.induce_brown import induce_brown, write_paths
+
+    with _read(texts, output, pretokenized, lang, model, encoding) as text:
+        clustering = induce_brown(text, classes, min_count)
+    write_paths(clustering, output)
+    found = f"{len(clustering.words):,} words in {len(set(clustering.paths)):,} classes"
+    print(f"Wrote {found} to {output}", file=sys.stderr)
+
+
+@app.command()
+def vectors(
+    texts: Texts,
+    output: Annotated[Path, typer.Option(help="The word2vec file to write: binary if .bin.")],
+    dimensions: Annotated[int, typer.Option(min=1, help="The length of each vector.")] = 100,
+    window: Annotated[int, typer.Option(min=1, help="How far context words may be.")] = 2,
+    min_count: MinCount = 3,
+    epochs: Annotated[int, typer.Option(min=1, help="Passes over the text.")] = 5,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Threads; all cores by default. 1 is repeatable.")
+    ] = None,
+    pretokenized: Pretokenized = False,
+    lang: Lang = "es",
+    model: Model = None,
+    encoding: Encoding = None,
+) -> None:
+    """Skip-gram word vectors, written in word2vec's format."""
+    from ..representations.induce_vectors import induce_vectors, write_vectors
+
+    with _read(texts, output, pretokenized, lang, model, encoding) as text:
+        found = induce_vectors(text, dimensions, window, min_count, epochs, workers)
+    write_vectors(found, output)
+    print(f"Wrote {len(found):,} vectors of {dimensions} dimensions to {output}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""The spaCy components. `factories` is the entry point."""

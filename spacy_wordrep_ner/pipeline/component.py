@@ -1,0 +1,127 @@
+"""What all our components share: batching, and saving as one file."""
+
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from spacy.language import Language
+from spacy.pipeline import Pipe
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ..base import archive
+from ..base.files import write_bytes
+
+AnyComponent = TypeVar("AnyComponent", bound="Component")
+
+GetExamples = Callable[[], Iterable[Example]]
+
+_FILE = "model.bin"
+_BATCH_TOKENS = 16_000
+
+
+def is_placeholder(examples: Sequence[Example]) -> bool:
+    """Whether these are what `nlp.initialize()` and `spacy assemble` pass for want of data."""
+    if len(examples) != 1:
+        return False
+    doc = examples[0].reference
+    return [token.text for token in doc] == ["x", "y", "z"] and not doc.has_annotation("ENT_IOB")
+
+
+def components_before(nlp: Language | None, component: object) -> list[tuple[str, Any]]:
+    """Frozen components count, though they are switched off while training starts."""
+    components = list(nlp.components) if nlp else []
+    places = [place for place, (_, other) in enumerate(components) if other is component]
+    return components[: places[0]] if places else []
+
+
+def _batches(docs: Iterable[Doc], batch_size: int) -> Iterator[list[Doc]]:
+    batch, n_tokens = [], 0
+    for doc in docs:
+        batch.append(doc)
+        n_tokens += len(doc)
+        if n_tokens >= _BATCH_TOKENS or len(batch) >= batch_size:
+            yield batch
+            batch, n_tokens = [], 0
+    if batch:
+        yield batch
+
+
+def _no_pipeline() -> None:
+    return None
+
+
+def _empty(kind: type[AnyComponent]) -> AnyComponent:
+    return kind.__new__(kind)
+
+
+class Component(Pipe):
+    factory: ClassVar[str]
+
+    def __init__(self, nlp: Language, name: str) -> None:
+        self.name = name
+        self._language = nlp.lang
+        self._nlp: Callable[[], Language | None] = weakref.ref(nlp)
+        self._register_extensions()
+
+    def _register_extensions(self) -> None:
+        pass
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_nlp": _no_pipeline}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._register_extensions()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _empty, (type(self),), self.__getstate__()
+
+    def annotate(self, docs: Sequence[Doc]) -> None:
+        raise NotImplementedError
+
+    def table_digests(self) -> list[str]:
+        return []
+
+    def wrapped_sources(self) -> list[dict[str, str]]:
+        """The name and licence of each model that is saved inside this one."""
+        return []
+
+    def _content(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _restore(self, content: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def __call__(self, doc: Doc) -> Doc:
+        self.annotate([doc])
+        return doc
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
+        for docs in _batches(stream, batch_size):
+            try:
+                self.annotate(docs)
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+            else:
+                yield from docs
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return archive.pack(self.factory, self._content())
+
+    def from_bytes(self: AnyComponent, data: bytes, *, exclude: Iterable[str] = ()) -> AnyComponent:
+        self._restore(archive.unpack(self.factory, data))
+        return self
+
+    def to_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> None:
+        write_bytes(Path(path) / _FILE, self.to_bytes())
+
+    def from_disk(
+        self: AnyComponent, path: Path | str, *, exclude: Iterable[str] = ()
+    ) -> AnyComponent:
+        file = Path(path) / _FILE
+        try:
+            return self.from_bytes(file.read_bytes())
+        except archive.ModelFileError as error:
+            raise archive.ModelFileError(f"{file}: {error}") from None

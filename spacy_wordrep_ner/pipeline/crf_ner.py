@@ -1,0 +1,172 @@
+"""`wordrep_crf_ner`: the CRF entity recogniser."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+
+from ..crf.training import TrainingSettings
+from ..features.defaults import DEFAULT_FEATURES
+from ..features.feature_set import FeatureSet, Spec, complete_spec
+from ..features.tokens import DocBatch
+from ..recogniser.bundled import BUNDLED_LANGUAGE, bundled_model, bundled_tables
+from ..recogniser.explanation import Explanation, Reason, explain, strongest_features
+from ..recogniser.model import Entities, Recogniser
+from ..recogniser.saved import SavedRecogniser
+from ..recogniser.training import train
+from .component import GetExamples
+from .recogniser import EntityRecogniser, ReadCorpus
+from .representation import marker
+from .training_inputs import (
+    annotated_copies,
+    earlier_tables,
+    gazetteer_tables,
+    join_tables,
+    vector_tables,
+    with_parts_of_speech,
+)
+
+
+class CrfRecogniser(EntityRecogniser):
+    """Sets `doc.ents`, and `ent._.confidence` to the probability of that span with that label.
+
+    >>> ner = nlp.add_pipe("wordrep_crf_ner")
+    >>> ner.initialize(lambda: examples, nlp=nlp)
+    """
+
+    factory = "wordrep_crf_ner"
+
+    def __init__(
+        self,
+        nlp: Language,
+        name: str,
+        *,
+        features: Sequence[Spec] | None,
+        overwrite: bool | None,
+        threshold: float,
+        caseless: bool,
+        bundled_tables: bool,
+        settings: TrainingSettings,
+    ) -> None:
+        super().__init__(nlp, name, overwrite, threshold)
+        self._features = DEFAULT_FEATURES if features is None else features
+        self._caseless = caseless
+        self._bundled_tables = bundled_tables
+        self.settings = settings
+        self._saved: SavedRecogniser | None = None
+        self._opened: Recogniser | None = None
+
+    def _model(self) -> SavedRecogniser | None:
+        """Until it is trained or loaded, a Spanish component is the bundled model."""
+        if self._saved is None and self._language == BUNDLED_LANGUAGE:
+            return bundled_model()
+        return self._saved
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        model = self._model()
+        return model.labels if model else ()
+
+    def _recogniser(self, docs: Sequence[Doc]) -> Recogniser:
+        model = self._model()
+        if model is None:
+            raise ValueError(
+                f"{self.name!r} is not trained, and there is no bundled model for the language "
+                f'{self._language!r}. Train it with nlp.get_pipe("{self.name}").initialize('
+                "lambda: examples, nlp=nlp), or load a trained pipeline."
+            )
+        for attribute, digest in model.borrowed.items():
+            key = marker(attribute)
+            if any(doc.user_data.get(key) != digest for doc in docs):
+                raise ValueError(
+                    f"{self.name!r} was trained with the {model.tables[attribute]['kind']} table "
+                    f"behind token._.{attribute}, and this doc has another or none. Put the "
+                    "component that it was trained with before it, enabled, or train it again."
+                )
+        if self._opened is None:
+            self._opened = model.open()
+        return self._opened
+
+    def _predict(self, batch: DocBatch) -> Entities:
+        return self._recogniser(batch.docs).predict(batch)
+
+    def explain(self, span: Span, label: str | None = None) -> Explanation:
+        """Why a span of a tagged doc is, or is not, an entity.
+
+        The label is `label`, or the span's own, or else the one that comes closest.
+        """
+        doc = span.doc
+        batch = DocBatch([doc], keep_entities=not self.overwrite)
+        batch.kept_iob[span.start : span.end] = 0
+        for ent in doc.ents:
+            if ent._.confidence is not None or (ent.start < span.end and span.start < ent.end):
+                batch.kept_iob[ent.start : ent.end] = 0
+        label = label or span.label_ or None
+        return explain(self._recogniser([doc]), batch, span.start, span.end, label)
+
+    def strongest_features(self, label: str, most: int = 20) -> list[Reason]:
+        return strongest_features(self._recogniser([]), label, most)
+
+    def initialize(
+        self,
+        get_examples: GetExamples,
+        *,
+        nlp: Language | None = None,
+        corpus: ReadCorpus | None = None,
+        vectors: dict[str, str | Path | None] | None = None,
+        vector_dimensions: int = 128,
+        gazetteers: dict[str, str | Path | list[str]] | None = None,
+    ) -> None:
+        """Train from scratch. A `corpus` reader replaces the examples that spaCy passes.
+
+        `vectors` names sources of dense vectors, and `gazetteers` files or lists of names. The
+        component keeps a compact copy of each.
+        """
+        nlp = nlp or self._nlp()
+        data = self._training_data(get_examples, nlp, corpus)
+        if data is None:
+            return
+        examples, gold = data
+        borrowed = earlier_tables(examples, nlp, self)
+        bundled = bundled_tables() if self._bundled_tables else {}
+        tables = join_tables(
+            bundled,
+            borrowed,
+            vector_tables(vectors or {}, vector_dimensions, nlp, examples),
+            gazetteer_tables(gazetteers or {}, nlp),
+        )
+        specs = [complete_spec(spec) for spec in self._features]
+        features = FeatureSet(specs, tables)
+        docs = [example.predicted for example in examples]
+        if any(template.reads_annotations for template in features.token):
+            docs = annotated_copies(examples, nlp, self)
+            features = FeatureSet(with_parts_of_speech(specs, docs, examples), tables)
+
+        self._announce(gold, len(docs), self.labels, trained=self._saved is not None)
+        if len(features.specs) < len(specs):
+            self._say(
+                "no tagger or corpus gives parts of speech, so the `pos` template is left out"
+            )
+        self._say(f"tables: {', '.join(features.tables) or 'none'}")
+        if unread := [name for name in tables if name not in {*features.tables, *bundled}]:
+            self._say(f"no feature template reads these tables: {', '.join(unread)}")
+        recogniser = train(docs, gold, features, self.settings, self._caseless)
+        self._saved, self._opened = SavedRecogniser.of(recogniser, borrowed), recogniser
+        self._fitted_here = True
+
+    def table_digests(self) -> list[str]:
+        model = self._model()
+        return [saved["digest"] for saved in model.tables.values()] if model else []
+
+    def _content(self) -> dict[str, Any]:
+        model = self._model()
+        return {"recogniser": model and model.to_dict()}
+
+    def _restore(self, content: dict[str, Any]) -> None:
+        self._saved = content["recogniser"] and SavedRecogniser.from_dict(content["recogniser"])
+        self._opened = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_opened": None}

@@ -1,0 +1,87 @@
+"""Writing entities and their confidences to docs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from spacy.attrs import ENT_ID, ENT_IOB, ENT_KB_ID, ENT_TYPE
+from spacy.tokens import Doc, Span
+
+from ..base.jit import kernel
+from ..features.tokens import DocBatch
+
+_INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3
+# The key has the form of a span extension's, so spaCy moves it when docs are cut or joined.
+_PREFIX = ("._.", "wordrep_confidence")
+
+
+def _read_confidence(span: Span) -> float | None:
+    stored = span.doc.user_data.get((*_PREFIX, span.start_char, span.end_char))
+    return stored[1] if stored and stored[0] == span.label_ else None
+
+
+def _write_confidence(span: Span, confidence: float | None) -> None:
+    span.doc.user_data[(*_PREFIX, span.start_char, span.end_char)] = (span.label_, confidence)
+
+
+def register_confidence() -> None:
+    Span.set_extension("confidence", getter=_read_confidence, setter=_write_confidence, force=True)
+
+
+def clear_entities(doc: Doc) -> None:
+    doc.from_array([ENT_IOB, ENT_TYPE, ENT_ID, ENT_KB_ID], np.zeros((len(doc), 4), np.uint64))
+    for key in [key for key in doc.user_data if isinstance(key, tuple) and key[:2] == _PREFIX]:
+        del doc.user_data[key]
+
+
+@kernel
+def _entity_columns(
+    iob: np.ndarray, types: np.ndarray, spans: np.ndarray, label_ids: np.ndarray
+) -> np.ndarray:
+    columns = np.zeros((len(iob), 2), np.uint64)
+    for token in range(len(iob)):
+        kept = iob[token] == _INSIDE or iob[token] == _BEGIN
+        columns[token, 0] = iob[token] if kept else _OUTSIDE
+        if kept:
+            columns[token, 1] = types[token]
+    for span in range(len(spans)):
+        for token in range(spans[span, 0], spans[span, 1]):
+            columns[token, 0] = _BEGIN if token == spans[span, 0] else _INSIDE
+            columns[token, 1] = label_ids[spans[span, 2]]
+    return columns
+
+
+@kernel
+def _places(
+    spans: np.ndarray, doc_bounds: np.ndarray, characters: np.ndarray, lengths: np.ndarray
+) -> np.ndarray:
+    """(spans, 4): the doc, the first character, the character after the last, and the label."""
+    places = np.empty((len(spans), 4), np.int64)
+    doc = 0
+    for span in range(len(spans)):
+        first, last = spans[span, 0], spans[span, 1] - 1
+        while not doc_bounds[doc] <= first < doc_bounds[doc + 1]:
+            doc += 1 if first >= doc_bounds[doc] else -1
+        places[span, 0] = doc
+        places[span, 1] = characters[first]
+        places[span, 2] = characters[last] + lengths[last]
+        places[span, 3] = spans[span, 2]
+    return places
+
+
+def add_entities(
+    batch: DocBatch, spans: np.ndarray, confidences: np.ndarray, labels: Sequence[str]
+) -> None:
+    """Add (start, end, label number) spans beside the kept entities, and mark the rest O."""
+    # Labels are added each time because a memory zone forgets those first added inside it.
+    for vocab in {doc.vocab for doc in batch.docs}:
+        label_ids = np.array([vocab.strings.add(label) for label in labels], np.uint64)
+    types = batch.attribute(ENT_TYPE) if batch.has_presets else batch.kept_iob
+    columns = _entity_columns(batch.kept_iob, types, spans, label_ids)
+    bounds = batch.bounds.tolist()
+    for doc, start, end in zip(batch.docs, bounds, bounds[1:], strict=False):
+        doc.from_array([ENT_IOB, ENT_TYPE], columns[start:end])
+    places = _places(spans, batch.bounds, batch.characters, batch.lengths).tolist()
+    for (doc_number, start, end, label), confidence in zip(
+        places, confidences.tolist(), strict=True
+    ):
+        batch.docs[doc_number].user_data[(*_PREFIX, start, end)] = (labels[label], confidence)

@@ -1,0 +1,44 @@
+"""Running any spaCy pipeline over labelled examples."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ..corpus.examples import read_examples
+from ..corpus.scoring import Scores, Span
+
+_BATCH_DOCS = 256
+
+
+def character_spans(doc: Doc) -> list[Span]:
+    return [(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents]
+
+
+def read_test_set(nlp: Language, path: Path, **options: Any) -> Iterator[Example]:
+    """A pipeline with no tagger gets the corpus's parts of speech, as in the CoNLL shared task."""
+    tagged = any("token.tag" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names)
+    return read_examples(nlp, path, keep_pos=not tagged, **options)
+
+
+def in_vocab_of(nlp: Language, examples: Iterable[Example]) -> Iterator[Example]:
+    """Examples that were read before the pipeline existed, with docs that it can tag."""
+    for example in examples:
+        yield Example(Doc(nlp.vocab).from_dict(example.predicted.to_dict()), example.reference)
+
+
+def predict(nlp: Language, examples: Iterable[Example]) -> Iterator[Example]:
+    """Tags each example's predicted doc, in place."""
+    pairs = ((example.predicted, example.reference) for example in examples)
+    for doc, reference in nlp.pipe(pairs, as_tuples=True, batch_size=_BATCH_DOCS):
+        yield Example(doc, reference)
+
+
+def score(predictions: Iterable[Example]) -> Scores:
+    return Scores(
+        (character_spans(example.predicted), character_spans(example.reference))
+        for example in predictions
+    )

@@ -1,0 +1,154 @@
+"""Registration with spaCy.
+
+Every pipeline in the environment imports this module, so each factory imports its own code.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.training import Example
+from spacy.util import registry
+
+_SETS_ENTITIES = ["doc.ents", "token.ent_iob", "token.ent_type"]
+_ENTITY_SCORES = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
+
+
+@Language.factory("wordrep_brown", default_config={"attribute": "brown"})
+def make_brown(nlp: Language, name: str, attribute: str) -> Any:
+    from .brown import Brown
+
+    return Brown(nlp, name, attribute)
+
+
+@Language.factory(
+    "wordrep_clusters",
+    default_config={"attribute": "clusters", "sizes": [500, 1000, 1500, 2000, 3000]},
+)
+def make_clusters(nlp: Language, name: str, attribute: str, sizes: list[int]) -> Any:
+    from .embeddings import Clusters
+
+    return Clusters(nlp, name, attribute, sizes)
+
+
+@Language.factory("wordrep_binarized", default_config={"attribute": "binarized"})
+def make_binarized(nlp: Language, name: str, attribute: str) -> Any:
+    from .embeddings import Binarized
+
+    return Binarized(nlp, name, attribute)
+
+
+@Language.factory(
+    "wordrep_prototypes",
+    default_config={"attribute": "prototypes", "per_tag": 40, "threshold": 0.5},
+)
+def make_prototypes(
+    nlp: Language, name: str, attribute: str, per_tag: int, threshold: float
+) -> Any:
+    from .embeddings import Prototypes
+
+    return Prototypes(nlp, name, attribute, per_tag, threshold)
+
+
+@Language.factory(
+    "wordrep_crf_ner",
+    assigns=_SETS_ENTITIES,
+    default_score_weights=_ENTITY_SCORES,
+    default_config={
+        "features": None,
+        "overwrite": None,
+        "threshold": 0.0,
+        "caseless": True,
+        "bundled_tables": True,
+        "trainer": "lbfgs",
+        "scheme": "BILOU",
+        "shared_weights": True,
+        "l1": 0.0,
+        "l2": None,
+        "margin": 5.0,
+        "shrinkage": 0.1,
+        "calibrate": True,
+        "min_count": 3,
+        "max_steps": 66,
+        "tolerance": 5e-4,
+    },
+)
+def make_crf_ner(
+    nlp: Language,
+    name: str,
+    features: list[str | dict[str, Any]] | None,
+    overwrite: bool | None,
+    threshold: float,
+    caseless: bool,
+    bundled_tables: bool,
+    trainer: str,
+    scheme: str,
+    shared_weights: bool,
+    l1: float,
+    l2: float | None,
+    margin: float,
+    shrinkage: float,
+    calibrate: bool,
+    min_count: int,
+    max_steps: int,
+    tolerance: float,
+) -> Any:
+    from ..crf.training import TrainingSettings
+    from .crf_ner import CrfRecogniser
+
+    if l2 is None:
+        # A margin makes the loss far larger, and the penalty must keep up.
+        l2 = 1.0 + 1.5 * margin if trainer == "lbfgs" else 1.0
+    return CrfRecogniser(
+        nlp,
+        name,
+        features=features,
+        overwrite=overwrite,
+        threshold=threshold,
+        caseless=caseless,
+        bundled_tables=bundled_tables,
+        settings=TrainingSettings(
+            trainer,
+            scheme,
+            shared_weights,
+            l1,
+            l2,
+            margin,
+            shrinkage,
+            calibrate,
+            min_count,
+            max_steps,
+            tolerance,
+        ),
+    )
+
+
+@registry.tokenizers("wordrep.Tokenizer.v1")
+def make_tokenizer(style: str = "standard") -> Callable[[Language], Any]:
+    from .tokenizer import create_tokenizer
+
+    return partial(create_tokenizer, style=style)
+
+
+@registry.readers("wordrep.Corpus.v1")
+def make_corpus(
+    path: Path | None,
+    sentences_per_doc: int = 10,
+    keep_pos: bool = False,
+    join_contractions: bool = False,
+    encoding: str | None = None,
+) -> Callable[[Language], Iterable[Example]]:
+    from ..corpus.examples import read_examples
+
+    if path is None:
+        raise ValueError("The corpus has no path. Give --paths.train and --paths.dev.")
+    return partial(
+        read_examples,
+        path=path,
+        sentences_per_doc=sentences_per_doc,
+        keep_pos=keep_pos,
+        join_contractions=join_contractions,
+        encoding=encoding,
+    )

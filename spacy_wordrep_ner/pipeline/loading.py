@@ -1,0 +1,29 @@
+"""Opening the pipeline that a command or a worker was asked for."""
+
+from pathlib import Path
+
+import spacy
+from spacy.language import Language
+
+from ..recogniser.bundled import BUNDLED_LANGUAGE
+from .crf_ner import CrfRecogniser
+from .tokenizer import blank
+
+BUNDLED = "bundled"
+
+
+def load_pipeline(model: str | Path | None = None) -> Language:
+    """A folder or an installed package, or by default the bundled Spanish model."""
+    if model is None or (model == BUNDLED and not Path(BUNDLED).exists()):
+        nlp = blank(BUNDLED_LANGUAGE)
+        nlp.add_pipe("wordrep_crf_ner")
+        return nlp
+    if not (Path(model) / "config.cfg").is_file() and not spacy.util.is_package(str(model)):
+        raise FileNotFoundError(
+            f"{model} is neither a pipeline's folder (it has no config.cfg) nor an installed one."
+        )
+    return spacy.load(model)
+
+
+def find_explainer(nlp: Language) -> CrfRecogniser | None:
+    return next((pipe for _, pipe in nlp.pipeline[::-1] if isinstance(pipe, CrfRecogniser)), None)

@@ -1,0 +1,99 @@
+"""The base of the components that give tokens a read-only attribute from a table."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, ClassVar
+
+from spacy.language import Language
+from spacy.tokens import Doc, Token
+from spacy.training import Example
+
+from ..representations.table import LIVE_TABLES, WordTable
+from .component import Component
+
+
+def marker(attribute: str) -> str:
+    """The key in `doc.user_data` for the digest of the attribute's table.
+
+    Extensions are shared by every pipeline in a process, so the doc must say which table is its.
+    """
+    return f"wordrep_table:{attribute}"
+
+
+def _read(attribute: str, token: Token) -> Any:
+    digest = token.doc.user_data.get(marker(attribute))
+    if digest is None:
+        return None
+    table = LIVE_TABLES.get(digest)
+    if not isinstance(table, WordTable):
+        raise ValueError(
+            f"token._.{attribute} reads a table of the pipeline that made this doc. "
+            "Load that pipeline, and keep a reference to it."
+        )
+    return table.value(token.text)
+
+
+def _refuse(attribute: str, token: Token, value: Any) -> None:
+    raise ValueError(
+        f"token._.{attribute} is read from a table and cannot be set. To give the recogniser "
+        "values of your own, register another extension and add the feature template "
+        '{"template": "extension", "name": "your_extension"}.'
+    )
+
+
+class Representation(Component):
+    table_type: ClassVar[type[WordTable]]
+
+    def __init__(self, nlp: Language, name: str, attribute: str) -> None:
+        self.attribute = attribute
+        self._table: WordTable | None = None
+        super().__init__(nlp, name)
+
+    def _register_extensions(self) -> None:
+        existing = Token.get_extension(self.attribute)
+        if existing is None:
+            getter, setter = partial(_read, self.attribute), partial(_refuse, self.attribute)
+            Token.set_extension(self.attribute, getter=getter, setter=setter)
+        elif getattr(existing[2], "func", None) is not _read:
+            raise ValueError(
+                f"Other code has registered token._.{self.attribute}. Give {self.name!r} "
+                'another name for it, with config={"attribute": "..."}.'
+            )
+
+    def prepare(self, examples: Sequence[Example], nlp: Language) -> None:
+        """Build the table as `nlp.initialize` would, if there is none yet."""
+        if self._table is None:
+            settings = nlp.config.interpolate()["initialize"]["components"].get(self.name, {})
+            self.initialize(lambda: examples, nlp=nlp, **settings)
+
+    def _default_table(self) -> WordTable | None:
+        return None
+
+    def _current_table(self) -> WordTable | None:
+        if self._table is None:
+            self._table = self._default_table()
+        return self._table
+
+    @property
+    def table(self) -> WordTable:
+        if (table := self._current_table()) is None:
+            raise ValueError(
+                f"{self.name!r} has no table yet. Call nlp.get_pipe({self.name!r}).initialize("
+                f"source=...), or set `source` under [initialize.components.{self.name}]."
+            )
+        return table
+
+    def annotate(self, docs: Sequence[Doc]) -> None:
+        key, digest = marker(self.attribute), self.table.digest
+        for doc in docs:
+            doc.user_data[key] = digest
+
+    def table_digests(self) -> list[str]:
+        return [self.table.digest]
+
+    def _content(self) -> dict[str, Any]:
+        table = self._current_table()
+        return {"table": table and table.data}
+
+    def _restore(self, content: dict[str, Any]) -> None:
+        self._table = content["table"] and self.table_type.from_bytes(content["table"])

@@ -1,0 +1,89 @@
+"""spaCy's tokeniser, with the splits that entities need and less time spent in its rules."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import spacy
+from spacy import util
+from spacy.language import Language
+from spacy.tokenizer import Tokenizer
+
+TOKENIZER = "wordrep.Tokenizer.v1"
+STYLES = ("standard", "fine")
+
+_CACHED_CHUNKS = 300_000
+# Languages whose rules never split a run of letters.
+_WHOLE_WORD_LANGUAGES = ("es", "pt", "en")
+_LONGEST_AFFIX = 64
+_LETTER = r"[^\W\d_]"
+_ACCENT = r"[\u0300-\u036f]"
+
+_PREFIXES = [rf"-+(?=[\"'«“‘¿¡(]|{_LETTER})", "\ufeff"]
+_SUFFIXES = [r"(?<=[^-])-+", rf"(?<={_ACCENT})\.", rf"(?<={_ACCENT}[A-Z])\."]
+_FINE_SUFFIXES = [r"(?<=[^.])\."]
+_FINE_INFIXES = [r"(?<=\S)[-‐‑–—:;/()\"](?=\S)", rf"(?<=\d)[.,](?={_LETTER})"]
+
+
+class QuickTokenizer(Tokenizer):
+    """Skips the rules for plain words. spaCy's cache is no help with new words, inside a memory
+    zone, or after a doc's first line break."""
+
+    def find_prefix(self, string: str) -> int:
+        return 0 if string.isalpha() else super().find_prefix(string)
+
+    def find_suffix(self, string: str) -> int:
+        if string.isalpha():
+            return 0
+        if string[-1:] in ",.;:" and string[:-1].isalpha():
+            return super().find_suffix(string[-3:])
+        return super().find_suffix(string[-_LONGEST_AFFIX:])
+
+    def find_infix(self, string: str) -> list[re.Match[str]]:
+        return [] if string.isalpha() else super().find_infix(string)
+
+
+def create_tokenizer(nlp: Language, style: str) -> Tokenizer:
+    """The fine style also splits initials, and at hyphens, colons and slashes, as forms need."""
+    if style not in STYLES:
+        raise ValueError(f"The tokeniser's `style` must be one of {STYLES}, not {style!r}.")
+    defaults: Any = nlp.Defaults
+    rules = defaults.tokenizer_exceptions
+    suffixes, infixes = [*defaults.suffixes, *_SUFFIXES], list(defaults.infixes)
+    if style == "fine":
+        rules = {word: rule for word, rule in rules.items() if not re.fullmatch(r"\w\.", word)}
+        suffixes += _FINE_SUFFIXES
+        infixes += _FINE_INFIXES
+    kind = QuickTokenizer if nlp.lang in _WHOLE_WORD_LANGUAGES else Tokenizer
+    return kind(
+        nlp.vocab,
+        rules=rules,
+        prefix_search=util.compile_prefix_regex([*defaults.prefixes, *_PREFIXES]).search,
+        suffix_search=util.compile_suffix_regex(suffixes).search,
+        infix_finditer=util.compile_infix_regex(infixes).finditer,
+        token_match=defaults.token_match,
+        url_match=defaults.url_match,
+        max_cache_size=_CACHED_CHUNKS,
+    )
+
+
+def blank(language: str, tokenizer: dict[str, Any] | None = None) -> Language:
+    """An empty pipeline, by default with the recipes' tokeniser."""
+    config = {"nlp": {"tokenizer": tokenizer or {"@tokenizers": TOKENIZER}}}
+    try:
+        return spacy.blank(language, config=config)
+    except ImportError as error:
+        raise ValueError(f"spaCy cannot load the language {language!r}: {error}") from None
+
+
+def chunk_splitter(nlp: Language) -> Callable[[str], list[str]]:
+    """Splits text without whitespace as the pipeline would, but makes no Doc for a plain word."""
+    quick = isinstance(nlp.tokenizer, Tokenizer) and nlp.lang in _WHOLE_WORD_LANGUAGES
+    exceptions = getattr(nlp.tokenizer, "rules", ())
+
+    def split(chunk: str) -> list[str]:
+        if quick and chunk.isalpha() and chunk not in exceptions:
+            return [chunk]
+        return [token.text for token in nlp.tokenizer(chunk)]
+
+    return split

@@ -1,0 +1,107 @@
+"""The tables and annotations that a recogniser gathers before it trains."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ..features.annotations import POS_ATTRIBUTES
+from ..representations.table import Table
+from ..representations.vectors import VectorTable
+from .component import components_before
+from .embeddings import find_embeddings
+from .name_lists import NameList, read_gazetteers
+from .representation import Representation
+
+
+def earlier_tables(
+    examples: Sequence[Example], nlp: Language | None, component: object
+) -> dict[str, Table]:
+    tables: dict[str, Table] = {}
+    for name, other in components_before(nlp, component):
+        if nlp and isinstance(other, Representation):
+            if other.attribute in tables:
+                raise ValueError(
+                    f"Two components set token._.{other.attribute}. Give {name!r} another name "
+                    'for it, with config={"attribute": "..."}.'
+                )
+            other.prepare(examples, nlp)
+            tables[other.attribute] = other.table
+    return tables
+
+
+def vector_tables(
+    sources: Mapping[str, str | Path | None],
+    dimensions: int,
+    nlp: Language | None,
+    examples: Sequence[Example],
+) -> dict[str, Table]:
+    if dimensions < 1:
+        raise ValueError(f"`vector_dimensions` must be 1 or more, not {dimensions}.")
+    return {
+        name: VectorTable.build(find_embeddings(source, nlp, examples), dimensions)
+        for name, source in sources.items()
+    }
+
+
+def gazetteer_tables(lists: Mapping[str, NameList], nlp: Language | None) -> dict[str, Table]:
+    if not lists:
+        return {}
+    if nlp is None:
+        raise ValueError("Gazetteers need the pipeline's tokeniser: pass nlp=nlp.")
+    return {"gazetteers": read_gazetteers(lists, nlp)}
+
+
+def join_tables(*groups: Mapping[str, Table]) -> dict[str, Table]:
+    """A table that is given twice counts once, under its later name."""
+    tables: dict[str, Table] = {}
+    for group in groups:
+        for name, table in group.items():
+            tables = {known: other for known, other in tables.items() if other is not table}
+            if name in tables:
+                raise ValueError(f"Two tables are named {name!r}. Give yours another name.")
+            tables[name] = table
+    return tables
+
+
+def annotated_copies(
+    examples: Sequence[Example], nlp: Language | None, component: object
+) -> list[Doc]:
+    """The docs as the earlier components leave them. Examples come without their annotations."""
+    docs = [example.predicted.copy() for example in examples]
+    for _, other in components_before(nlp, component):
+        docs = list(other.pipe(docs) if hasattr(other, "pipe") else map(other, docs))
+    return docs
+
+
+def _varies(docs: Sequence[Doc], attribute: str) -> bool:
+    """A tagger that is not trained yet gives every token the same tag."""
+    values = np.concatenate([doc.to_array(attribute) for doc in docs])
+    return len(np.unique(values[values > 0])) > 1
+
+
+def with_parts_of_speech(
+    specs: list[dict[str, Any]], docs: Sequence[Doc], examples: Sequence[Example]
+) -> list[dict[str, Any]]:
+    """Point `pos` templates at what a tagger or else the corpus gives. Drop them if neither does."""
+    references = [example.reference for example in examples]
+    settled = []
+    for spec in specs:
+        if spec["template"] != "pos":
+            settled.append(spec)
+            continue
+        attributes = dict.fromkeys([spec["attribute"], *POS_ATTRIBUTES])
+        attribute = next((name for name in attributes if _varies(docs, name)), None)
+        if attribute is None:
+            attribute = next((name for name in attributes if _varies(references, name)), None)
+            for doc, example in zip(docs, examples, strict=True) if attribute else ():
+                values = example.get_aligned(attribute, as_string=True)
+                ids = [doc.vocab.strings.add(value or "") for value in values]
+                doc.from_array(attribute, np.array(ids, np.uint64))
+        if attribute:
+            settled.append(spec | {"attribute": attribute})
+    return settled

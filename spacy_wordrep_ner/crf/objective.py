@@ -52,7 +52,8 @@ def _gold_transitions(batches: list[Batch], n_tags: int) -> np.ndarray:
 class Objective:
     """Negative log-likelihood plus `l2` times the squared weights, as CRFsuite defines it.
 
-    With a `margin`, each wrong tag gets that head start (the softmax-margin loss). `shrinkage`
+    With a `margin`, each wrong tag gets that head start (the softmax-margin loss), and O gets
+    `miss_margin` more inside entities, which favours recall. `shrinkage`
     adds to each weight's penalty in proportion to how much it is used, much as dropout would.
     `allowed` replaces the scheme's legal transitions.
     """
@@ -62,11 +63,13 @@ class Objective:
         data: TrainingSet,
         l2: float,
         margin: float = 0.0,
+        miss_margin: float = 0.0,
         shrinkage: float = 0.0,
         allowed: np.ndarray | None = None,
     ) -> None:
         self.data = data
         self.margin = margin
+        self.miss_margin = miss_margin
         self.allowed = data.layout.scheme.allowed if allowed is None else allowed
         self._gold_transitions = _gold_transitions(data.batches, len(data.layout.scheme))
         uses = self._uses()
@@ -100,6 +103,7 @@ class Objective:
         """The batch's loss but for gold transitions, and its gradient in the emissions."""
         gold_cells = np.arange(len(emissions)) * emissions.shape[1] + batch.gold
         emissions.ravel()[gold_cells] -= self.margin
+        emissions[batch.gold != OUTSIDE, OUTSIDE] += self.miss_margin
         rescale(emissions)
         starts, ends = batch.bounds[:-1], batch.bounds[1:]
         posterior = chain.posterior(np.exp(emissions), np.stack([starts, ends], axis=1))

@@ -28,6 +28,7 @@ class TrainingSettings:
     l1: float
     l2: float
     margin: float
+    miss_margin: float
     shrinkage: float
     calibrate: bool
     min_count: int
@@ -38,7 +39,7 @@ class TrainingSettings:
         TagScheme([], self.scheme)
         if self.trainer not in TRAINERS:
             raise ValueError(f"`trainer` must be one of {TRAINERS}, not {self.trainer!r}.")
-        for name in ("l1", "l2", "margin", "shrinkage", "tolerance"):
+        for name in ("l1", "l2", "margin", "miss_margin", "shrinkage", "tolerance"):
             if not getattr(self, name) >= 0:
                 raise ValueError(f"`{name}` must be 0 or more, not {getattr(self, name)}.")
         for name in ("min_count", "max_steps"):
@@ -81,7 +82,7 @@ def _fit_factored(
 
     def descend(batches: list[Batch], n_steps: int) -> Weights:
         objective = Objective(
-            data._replace(batches=batches), settings.l2, settings.margin, settings.shrinkage
+            data._replace(batches=batches), settings.l2, settings.margin, settings.miss_margin, settings.shrinkage
         )
         vector = weights.vector
         steps = minimise(objective, objective.curvature, vector, history, settings.tolerance)

@@ -29,6 +29,7 @@ DEFAULT_FEATURES: list[Spec] = [
     "binarized",
     "prototypes",
     "gazetteers",
+    "stacked",
     {"template": "pairs", "of": _PAIRS},
     {"template": "runs", "bridges": _BRIDGES},
     "nearby",

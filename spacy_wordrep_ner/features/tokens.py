@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.attrs import ENT_IOB, IDX, LENGTH, ORTH, SENT_START
@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from ..base.jit import kernel
 from ..base.keys import SEED, KeyIndex, first_positions
 from ..crf.sums import WINDOW
-from ..representations.words import Words
+from ..representations.words import Words, plain
 
 # What lies before a token. Features stop at any break, entities only at a SENTENCE or DOC.
 NO_BREAK, GUESSED, SENTENCE, DOC = range(4)
@@ -126,6 +126,8 @@ class DocBatch:
         self.orths, self.sentence_starts, self.iob, self.characters, self.lengths = columns
         self.annotated = bool(np.count_nonzero(self.iob))
         self.kept_iob = self.iob if keep_entities else np.zeros_like(self.iob)
+        # For work on the batch that more than one reader needs.
+        self.memo: dict[str, Any] = {}
 
     @property
     def has_presets(self) -> bool:
@@ -161,11 +163,12 @@ class DocBatch:
 
 
 class TypeFacts(NamedTuple):
-    """What token and context templates may know of each word type."""
+    """What is known of each word type. The last two are the CRF's."""
 
     flags: np.ndarray
     folded_keys: np.ndarray
-    paired_keys: np.ndarray  # (types, the word columns that pairs use)
+    paired_keys: np.ndarray = np.empty(0)  # (types, the word columns that pairs use)
+    rows: np.ndarray = np.empty(0)  # see `Weights.word_rows`
 
 
 class Tokens:
@@ -194,6 +197,11 @@ class Tokens:
 
     def __len__(self) -> int:
         return len(self.positions)
+
+    def text(self, token: int) -> str:
+        position = self.positions[token]
+        doc = self.batch.doc_numbers(position)
+        return plain(self.batch.docs[doc][position - self.batch.bounds[doc]].text)
 
     def select(self, chosen: np.ndarray) -> "Tokens":
         """The tokens under a mask, with a sentence break wherever some were left out."""

@@ -7,6 +7,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
+from ..codeswitch.wrapped import WrappedTagger
 from ..crf.training import TrainingSettings
 from ..features.defaults import DEFAULT_FEATURES
 from ..features.feature_set import FeatureSet, Spec, complete_spec
@@ -26,6 +27,7 @@ from .training_inputs import (
     join_tables,
     vector_tables,
     with_parts_of_speech,
+    wrap_tagger,
 )
 
 
@@ -117,12 +119,15 @@ class CrfRecogniser(EntityRecogniser):
         corpus: ReadCorpus | None = None,
         vectors: dict[str, str | Path | None] | None = None,
         vector_dimensions: int = 128,
-        gazetteers: dict[str, str | Path | list[str]] | None = None,
+        gazetteers: dict[str, str | Path | list[str] | None] | None = None,
+        corpus_gazetteers: dict[str, str | Path | None] | None = None,
+        tagger: Any = None,
     ) -> None:
         """Train from scratch. A `corpus` reader replaces the examples that spaCy passes.
 
-        `vectors` names sources of dense vectors, and `gazetteers` files or lists of names. The
-        component keeps a compact copy of each.
+        `vectors` names sources of dense vectors, `gazetteers` files or lists of names, and
+        `corpus_gazetteers` other labelled corpora whose entities serve as lists. `tagger` is
+        "bundled" or a pipeline to stack on. The component keeps its own copy of each.
         """
         nlp = nlp or self._nlp()
         data = self._training_data(get_examples, nlp, corpus)
@@ -135,8 +140,11 @@ class CrfRecogniser(EntityRecogniser):
             bundled,
             borrowed,
             vector_tables(vectors or {}, vector_dimensions, nlp, examples),
-            gazetteer_tables(gazetteers or {}, nlp),
+            gazetteer_tables(gazetteers or {}, corpus_gazetteers or {}, nlp),
         )
+        if tagger:
+            held = FeatureSet(self._features, tables).tables.values()
+            tables = join_tables(tables, {"tagger": wrap_tagger(tagger, held)})
         specs = [complete_spec(spec) for spec in self._features]
         features = FeatureSet(specs, tables)
         docs = [example.predicted for example in examples]
@@ -159,6 +167,11 @@ class CrfRecogniser(EntityRecogniser):
     def table_digests(self) -> list[str]:
         model = self._model()
         return [saved["digest"] for saved in model.tables.values()] if model else []
+
+    def wrapped_sources(self) -> list[dict[str, str]]:
+        saved = self._saved.tables.values() if self._saved else ()
+        taggers = [table["data"] for table in saved if table["kind"] == WrappedTagger.kind]
+        return [WrappedTagger.from_bytes(data).source for data in taggers]
 
     def _content(self) -> dict[str, Any]:
         model = self._model()

@@ -1,6 +1,6 @@
 """Writing entities and their confidences to docs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from spacy.attrs import ENT_ID, ENT_IOB, ENT_KB_ID, ENT_TYPE
@@ -12,6 +12,7 @@ from ..features.tokens import DocBatch
 _INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3
 # The key has the form of a span extension's, so spaCy moves it when docs are cut or joined.
 _PREFIX = ("._.", "wordrep_confidence")
+_PRESET = ("._.", "wordrep_preset")
 
 
 def _read_confidence(span: Span) -> float | None:
@@ -27,9 +28,50 @@ def register_confidence() -> None:
     Span.set_extension("confidence", getter=_read_confidence, setter=_write_confidence, force=True)
 
 
+def mark_presets(batch: DocBatch) -> None:
+    """Note the entities that were there before our recognisers, for the repair rules to spare."""
+    for doc in batch.docs:
+        for ent in doc.ents:
+            if _read_confidence(ent) is None:
+                doc.user_data[(*_PRESET, ent.start_char, ent.end_char)] = True
+
+
+def preset_spans(batch: DocBatch) -> Iterator[tuple[int, int]]:
+    """The positions of the entities that `mark_presets` noted."""
+    for doc, offset in zip(batch.docs, batch.bounds.tolist(), strict=False):
+        for key in doc.user_data:
+            marked = isinstance(key, tuple) and key[:2] == _PRESET
+            if marked and (span := doc.char_span(*key[2:], alignment_mode="expand")):
+                yield offset + span.start, offset + span.end
+
+
+def replace_entities(
+    batch: DocBatch,
+    removed: Iterable[tuple[int, int, int]],
+    added: Iterable[tuple[int, int, int]],
+    new_labels: Sequence[str],
+) -> None:
+    """Spans are positions and a label's id. No confidence outlives its entity."""
+    changes = [(*span, False) for span in removed] + [(*span, True) for span in added]
+    numbers = batch.doc_numbers(np.array([change[0] for change in changes], np.int64)).tolist()
+    for vocab in {doc.vocab for doc in batch.docs}:
+        for label in new_labels:
+            vocab.strings.add(label)
+    columns = np.column_stack([batch.iob, batch.attribute(ENT_TYPE)])
+    for number, (start, end, label_id, is_new) in zip(numbers, changes, strict=True):
+        columns[start:end] = (_INSIDE, label_id) if is_new else (_OUTSIDE, 0)
+        columns[start, 0] = _BEGIN if is_new else _OUTSIDE
+        last_character = int(batch.characters[end - 1] + batch.lengths[end - 1])
+        key = (*_PREFIX, int(batch.characters[start]), last_character)
+        batch.docs[number].user_data.pop(key, None)
+    for number in set(numbers):
+        own = columns[batch.bounds[number] : batch.bounds[number + 1]]
+        batch.docs[number].from_array([ENT_IOB, ENT_TYPE], own)
+
+
 def clear_entities(doc: Doc) -> None:
     doc.from_array([ENT_IOB, ENT_TYPE, ENT_ID, ENT_KB_ID], np.zeros((len(doc), 4), np.uint64))
-    for key in [key for key in doc.user_data if isinstance(key, tuple) and key[:2] == _PREFIX]:
+    for key in [key for key in doc.user_data if isinstance(key, tuple) and key[:2] in (_PREFIX, _PRESET)]:
         del doc.user_data[key]
 
 

@@ -68,6 +68,7 @@ def make_prototypes(
         "l1": 0.0,
         "l2": None,
         "margin": 5.0,
+        "miss_margin": 0.0,
         "shrinkage": 0.1,
         "calibrate": True,
         "min_count": 3,
@@ -89,6 +90,7 @@ def make_crf_ner(
     l1: float,
     l2: float | None,
     margin: float,
+    miss_margin: float,
     shrinkage: float,
     calibrate: bool,
     min_count: int,
@@ -116,12 +118,95 @@ def make_crf_ner(
             l1,
             l2,
             margin,
+            miss_margin,
             shrinkage,
             calibrate,
             min_count,
             max_steps,
             tolerance,
         ),
+    )
+
+
+@Language.factory(
+    "wordrep_codeswitch_ner",
+    assigns=_SETS_ENTITIES,
+    default_score_weights=_ENTITY_SCORES,
+    default_config={
+        "features": ["internal", "external"],
+        "types": True,
+        "reduce_tags": False,
+        "classifier": "c45",
+        "classifier_settings": {},
+        "overwrite": None,
+        "threshold": 0.0,
+    },
+)
+def make_codeswitch_ner(
+    nlp: Language,
+    name: str,
+    features: list[str],
+    types: bool,
+    reduce_tags: bool,
+    classifier: str,
+    classifier_settings: dict[str, Any],
+    overwrite: bool | None,
+    threshold: float,
+) -> Any:
+    from ..codeswitch.stacker import StackerSettings
+    from .codeswitch_ner import CodeswitchRecogniser
+
+    settings = StackerSettings(features, types, reduce_tags, classifier, dict(classifier_settings))
+    return CodeswitchRecogniser(nlp, name, overwrite, threshold, settings)
+
+
+@Language.factory("wordrep_language", assigns=["token._.language"])
+def make_language(nlp: Language, name: str) -> Any:
+    from .language import LanguageTagger
+
+    return LanguageTagger(nlp, name)
+
+
+@Language.factory(
+    "wordrep_repair",
+    assigns=_SETS_ENTITIES,
+    default_config={
+        "gazetteer_rule": True,
+        "min_tokens": 2,
+        "max_tokens": 5,
+        "capitalised_only": False,
+        "de_rule": True,
+        "de_words": ["de"],
+        "the_rule": True,
+        "the_words": ["the"],
+        "protect_labels": [],
+    },
+)
+def make_repair(
+    nlp: Language,
+    name: str,
+    gazetteer_rule: bool,
+    min_tokens: int,
+    max_tokens: int,
+    capitalised_only: bool,
+    de_rule: bool,
+    de_words: list[str],
+    the_rule: bool,
+    the_words: list[str],
+    protect_labels: list[str],
+) -> Any:
+    from .repair import Repair
+
+    return Repair(
+        nlp,
+        name,
+        gazetteer_rule=gazetteer_rule,
+        min_tokens=min_tokens,
+        max_tokens=max_tokens,
+        capitalised_only=capitalised_only,
+        de_words=de_words if de_rule else [],
+        the_words=the_words if the_rule else [],
+        protect_labels=protect_labels,
     )
 
 

@@ -8,8 +8,7 @@ from spacy.language import Language
 from ..recogniser.bundled import BUNDLED_LANGUAGE
 from .crf_ner import CrfRecogniser
 from .tokenizer import blank
-
-BUNDLED = "bundled"
+from .training_inputs import BUNDLED
 
 
 def load_pipeline(model: str | Path | None = None) -> Language:

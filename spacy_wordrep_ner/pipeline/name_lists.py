@@ -7,6 +7,7 @@ from pathlib import Path
 from spacy.language import Language
 
 from ..base.text import read_lines
+from ..corpus.examples import read_examples
 from ..representations.gazetteer import GazetteerTable
 from .tokenizer import chunk_splitter
 
@@ -22,7 +23,9 @@ def read_names(source: NameList) -> list[str]:
     return names
 
 
-def read_gazetteers(lists: Mapping[str, NameList], nlp: Language) -> GazetteerTable:
+def read_gazetteers(lists: Mapping[str, NameList], nlp: Language | None) -> GazetteerTable:
+    if nlp is None:
+        raise ValueError("Gazetteers need the pipeline's tokeniser: pass nlp=nlp.")
     split = cache(chunk_splitter(nlp))
 
     def tokenised(source: NameList) -> Iterator[list[str]]:
@@ -30,3 +33,12 @@ def read_gazetteers(lists: Mapping[str, NameList], nlp: Language) -> GazetteerTa
             yield [token for chunk in name.split() for token in split(chunk)]
 
     return GazetteerTable.build({label: tokenised(source) for label, source in lists.items()})
+
+
+def corpus_names(name: str, path: str | Path, nlp: Language) -> dict[str, NameList]:
+    """The entities of a labelled corpus, as one list for each label."""
+    names: dict[str, dict[str, None]] = {}
+    for example in read_examples(nlp, path, sentences_per_doc=100):
+        for ent in example.reference.ents:
+            names.setdefault(f"{name} {ent.label_}", {})[ent.text] = None
+    return {label: list(names[label]) for label in sorted(names)}

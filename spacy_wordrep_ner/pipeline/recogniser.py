@@ -17,7 +17,7 @@ from ..features.tokens import DocBatch
 from ..recogniser.gold import Gold, read_gold
 from ..recogniser.model import Entities
 from .component import Component, GetExamples, components_before, is_placeholder
-from .entities import add_entities, clear_entities, register_confidence
+from .entities import add_entities, clear_entities, mark_presets, register_confidence
 
 ReadCorpus = Callable[[Language], Iterable[Example]]
 
@@ -55,6 +55,8 @@ class EntityRecogniser(Component):
             spans, confidences = spans[sure], confidences[sure]
         for doc in docs if batch.annotated and self.overwrite else ():
             clear_entities(doc)
+        if batch.has_presets:
+            mark_presets(batch)
         add_entities(batch, spans, confidences, self.labels)
 
     def _earlier_recogniser(self) -> str | None:

@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 
 TOKENIZER = "wordrep.Tokenizer.v1"
-STYLES = ("standard", "fine")
+STYLES = ("standard", "fine", "tweets")
 
 _CACHED_CHUNKS = 300_000
 # Languages whose rules never split a run of letters.
@@ -23,6 +23,13 @@ _PREFIXES = [rf"-+(?=[\"'«“‘¿¡(]|{_LETTER})", "\ufeff"]
 _SUFFIXES = [r"(?<=[^-])-+", rf"(?<={_ACCENT})\.", rf"(?<={_ACCENT}[A-Z])\."]
 _FINE_SUFFIXES = [r"(?<=[^.])\."]
 _FINE_INFIXES = [r"(?<=\S)[-‐‑–—:;/()\"](?=\S)", rf"(?<=\d)[.,](?={_LETTER})"]
+
+_PICTURE = "[\u203c\u2049\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2900-\u2bff\U0001f000-\U0001faff]"
+_MODIFIED = f"{_PICTURE}[\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]*"
+_EMOJI = f"[\U0001f1e6-\U0001f1ff]{{2}}|[0-9#*]\ufe0f?\u20e3|{_MODIFIED}(?:\u200d{_MODIFIED})*"
+_LINK = r"(?i:https?://|www\.|pic\.twitter\.com/)[!-~]*[A-Za-z0-9/=_#-]"
+# What a tweet keeps whole, wherever it stands.
+_WHOLE = rf"{_EMOJI}|{_LINK}|(?<!\w)@\w+|#\w+"
 
 
 class QuickTokenizer(Tokenizer):
@@ -44,24 +51,35 @@ class QuickTokenizer(Tokenizer):
 
 
 def create_tokenizer(nlp: Language, style: str) -> Tokenizer:
-    """The fine style also splits initials, and at hyphens, colons and slashes, as forms need."""
+    """The fine style also splits initials, and at hyphens, colons and slashes, as forms need.
+
+    The tweets style keeps mentions, hashtags, links and emoji whole, and splits English "don't".
+    """
     if style not in STYLES:
         raise ValueError(f"The tokeniser's `style` must be one of {STYLES}, not {style!r}.")
     defaults: Any = nlp.Defaults
-    rules = defaults.tokenizer_exceptions
-    suffixes, infixes = [*defaults.suffixes, *_SUFFIXES], list(defaults.infixes)
+    rules, token_match = defaults.tokenizer_exceptions, defaults.token_match
+    prefixes, suffixes = [*defaults.prefixes, *_PREFIXES], [*defaults.suffixes, *_SUFFIXES]
+    infixes = list(defaults.infixes)
     if style == "fine":
         rules = {word: rule for word, rule in rules.items() if not re.fullmatch(r"\w\.", word)}
         suffixes += _FINE_SUFFIXES
         infixes += _FINE_INFIXES
+    elif style == "tweets":
+        english = util.get_lang_class("en").Defaults.tokenizer_exceptions
+        rules = {word: rule for word, rule in english.items() if {"'", "’"} & set(word)} | rules
+        for patterns in (prefixes, suffixes, infixes):
+            patterns.insert(0, f"(?:{_WHOLE})")
+        # spaCy saves only the pattern, and restores it with `match`.
+        token_match = re.compile(f"(?:{_WHOLE})$").match
     kind = QuickTokenizer if nlp.lang in _WHOLE_WORD_LANGUAGES else Tokenizer
     return kind(
         nlp.vocab,
         rules=rules,
-        prefix_search=util.compile_prefix_regex([*defaults.prefixes, *_PREFIXES]).search,
+        prefix_search=util.compile_prefix_regex(prefixes).search,
         suffix_search=util.compile_suffix_regex(suffixes).search,
         infix_finditer=util.compile_infix_regex(infixes).finditer,
-        token_match=defaults.token_match,
+        token_match=token_match,
         url_match=defaults.url_match,
         max_cache_size=_CACHED_CHUNKS,
     )

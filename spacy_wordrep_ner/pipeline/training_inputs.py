@@ -1,21 +1,26 @@
 """The tables and annotations that a recogniser gathers before it trains."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..codeswitch.wrapped import WrappedTagger
 from ..features.annotations import POS_ATTRIBUTES
 from ..representations.table import Table
 from ..representations.vectors import VectorTable
 from .component import components_before
 from .embeddings import find_embeddings
-from .name_lists import NameList, read_gazetteers
+from .name_lists import NameList, corpus_names, read_gazetteers
 from .representation import Representation
+
+BUNDLED = "bundled"
+_OWN_VECTORS = "vocab"
 
 
 def earlier_tables(
@@ -43,17 +48,27 @@ def vector_tables(
     if dimensions < 1:
         raise ValueError(f"`vector_dimensions` must be 1 or more, not {dimensions}.")
     return {
-        name: VectorTable.build(find_embeddings(source, nlp, examples), dimensions)
+        name: VectorTable.build(
+            find_embeddings(None if source == _OWN_VECTORS else source, nlp, examples), dimensions
+        )
         for name, source in sources.items()
+        if source
     }
 
 
-def gazetteer_tables(lists: Mapping[str, NameList], nlp: Language | None) -> dict[str, Table]:
-    if not lists:
-        return {}
-    if nlp is None:
-        raise ValueError("Gazetteers need the pipeline's tokeniser: pass nlp=nlp.")
-    return {"gazetteers": read_gazetteers(lists, nlp)}
+def gazetteer_tables(
+    lists: Mapping[str, NameList | None], corpora: Mapping[str, str | Path | None], nlp: Language | None
+) -> dict[str, Table]:
+    given = {name: source for name, source in lists.items() if source}
+    for name, path in corpora.items():
+        given |= corpus_names(name, path, nlp) if path and nlp else {}
+    return {"gazetteers": read_gazetteers(given, nlp)} if given else {}
+
+
+def wrap_tagger(tagger: str | Path | Language, held: Iterable[Table] = ()) -> WrappedTagger:
+    if tagger == BUNDLED:
+        return WrappedTagger.of_bundled([table.digest for table in held])
+    return WrappedTagger.of_pipeline(tagger if isinstance(tagger, Language) else spacy.load(tagger))
 
 
 def join_tables(*groups: Mapping[str, Table]) -> dict[str, Table]:

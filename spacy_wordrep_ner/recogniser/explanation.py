@@ -20,6 +20,7 @@ _SHOWN = 6
 class Reason(NamedTuple):
     feature: str
     weight: float
+    word: str = ""
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,13 @@ class Explanation:
     def reasons_against(self, most: int = _SHOWN) -> list[Reason]:
         return [reason for reason in self.reasons[::-1][:most] if reason.weight < 0]
 
+    def by_word(self) -> list[tuple[str, float]]:
+        """What each word adds to the score through all its features, the weightiest first."""
+        totals: dict[str, float] = defaultdict(float)
+        for reason in self.reasons:
+            totals[reason.word] += reason.weight
+        return sorted((item for item in totals.items() if item[0]), key=lambda item: -abs(item[1]))
+
     @property
     def rival(self) -> str:
         return ", ".join(f"“{text}” as {label}" for text, label in self.runner_up) or "no entity"
@@ -56,6 +64,7 @@ class Explanation:
                 f"  {self.score:+6.2f}  against {self.rival}, made up of",
                 *(f"  {reason.weight:+6.2f}  {reason.feature}" for reason in shown),
                 f"  {rest:+6.2f}  {len(self.reasons) - len(shown)} weaker features",
+                "  By word: " + ", ".join(f"{w} {total:+.1f}" for w, total in self.by_word()[:most]),
             ]
         )
 
@@ -78,12 +87,14 @@ class _Sentence:
         self.permitted = free if permitted is None else permitted[self.offset : stop]
         self.bounds = np.array([0, stop - self.offset])
 
+    def transition_score(self, path: np.ndarray) -> float:
+        padded = np.pad(path, 1, constant_values=OUTSIDE)
+        return float(self.chain.transitions[padded[:-1], padded[1:]].sum())
+
     def best(self, permitted: np.ndarray) -> tuple[float, np.ndarray]:
         path = self.chain.best_path(np.where(permitted, self.emissions, -np.inf), self.bounds)
         cells = np.arange(len(path)), path
-        padded = np.pad(path, 1, constant_values=OUTSIDE)
-        score = self.emissions[cells].sum(dtype=float)
-        score += self.chain.transitions[padded[:-1], padded[1:]].sum()
+        score = self.emissions[cells].sum(dtype=float) + self.transition_score(path)
         return (float(score) if permitted[cells].all() else -np.inf), path
 
     def best_with(self, start: int, end: int, label: int) -> tuple[float, np.ndarray]:
@@ -117,50 +128,73 @@ def _seen_words(inputs: TokenInputs, token: int) -> Iterator[tuple[int, int, flo
 
 def _feature_weights(
     tagger: Tagger, tokens: Tokens, changes: dict[int, np.ndarray]
-) -> Iterator[tuple[str, float]]:
-    """`changes` gives, for each token, what turns a row of weights into one reading's lead."""
+) -> Iterator[tuple[str, str, object, str, float]]:
+    """(word, where it is seen, template, feature, weight) for all that two readings differ by.
+
+    `changes` gives, for each token, what turns a row of weights into the first reading's lead.
+    """
     weights, features, names = tagger.weights, tagger.reader.features, tagger.feature_names
     inputs = tagger.token_inputs(tokens)
-    doc = tokens.batch.docs[0]
-    text_of = dict(zip(tokens.types.tolist(), tokens.positions.tolist(), strict=True))
+    token_of = dict(zip(tokens.types.tolist(), range(len(tokens)), strict=True))
     seen = [(token, *found) for token in changes for found in _seen_words(inputs, token)]
-    texts = [doc[text_of[word]].text if word else "" for _, _, word, _ in seen]
+    texts = [tokens.text(token_of[word]) if word else "" for _, _, word, _ in seen]
     words, _ = tagger.word_inputs(texts)
     for row, (token, slot, _, strength) in enumerate(seen):
-        change = strength * changes[token]
-        where = f"{features.slots[slot]} " + (f"“{texts[row]}”" if texts[row] else "(none)")
-        for feature in words.features[row].tolist():
+        change, place = strength * changes[token], (texts[row], features.slots[slot])
+        for (source, _), feature in zip(features.word_columns, words.features[row], strict=True):
             if feature >= 0 and slot < weights.layout.reaches[feature]:
-                yield f"{where}: {names[feature]}", weights.of_feature(feature)[slot] @ change
+                yield *place, source, names[feature], weights.of_feature(feature)[slot] @ change
         for template, values, block in zip(features.dense, words.dense, weights.dense, strict=True):
             if slot < features.reach(template):
                 leads = values[row] * (block.reshape(len(block), -1, len(change))[:, slot] @ change)
                 for name, lead in zip(template.columns, leads.tolist(), strict=True):
-                    yield f"{where}: {name}", lead
+                    yield *place, template, name, lead
     for token, change in changes.items():
-        where = f"at “{doc[int(tokens.positions[token])].text}”"
         for feature in inputs.features[token].tolist():
             if feature >= 0:
-                yield f"{where}: {names[feature]}", weights.of_feature(feature)[0] @ change
+                weight = weights.of_feature(feature)[0] @ change
+                yield tokens.text(token), features.slots[0], feature, names[feature], weight
 
 
 def _reasons(
     tagger: Tagger, tokens: Tokens, sentence: _Sentence, path: np.ndarray, rival: np.ndarray
 ) -> list[Reason]:
+    """One template's features of one word say much the same, so they make one reason."""
     basis = tagger.weights.layout.basis.astype(np.float64)
     changes = {
         sentence.offset + token: basis[:, path[token]] - basis[:, rival[token]]
         for token in np.flatnonzero(path != rival).tolist()
     }
-    totals: dict[str, float] = defaultdict(float)
-    for feature, weight in _feature_weights(tagger, tokens, changes):
-        totals[feature] += float(weight)
-    for sign, tags in ((1, path), (-1, rival)):
-        padded = np.pad(tags, 1, constant_values=OUTSIDE)
-        moves = sentence.chain.transitions[padded[:-1], padded[1:]]
-        totals["the order of the tags"] += sign * float(moves.sum())
-    reasons = [Reason(feature, weight) for feature, weight in totals.items() if weight]
+    groups: dict[tuple[str, str, object], dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    for word, slot, source, feature, weight in _feature_weights(tagger, tokens, changes):
+        if weight:
+            groups[word, slot, source][feature] += float(weight)
+    order = sentence.transition_score(path) - sentence.transition_score(rival)
+    reasons = [Reason("the order of the tags", order)]
+    for (word, slot, _), members in groups.items():
+        total = sum(members.values())
+        strongest = max(members, key=lambda feature: members[feature] * total)
+        related = f", and {len(members) - 1} related" if len(members) > 1 else ""
+        shown = f"“{word}”" if word else "(sentence edge)"
+        reasons.append(Reason(f"{slot} {shown}: {strongest}{related}", total, word))
     return sorted(reasons, key=lambda reason: -reason.weight)
+
+
+def _locate(
+    recogniser: Recogniser, batch: DocBatch, start: int, end: int
+) -> tuple[Tagger, Tokens, _Sentence, int, int]:
+    """The weights and the sequence that a span falls to, and its place there."""
+    parts = [(*part, *part[1].positions.searchsorted([start, end])) for part in recogniser.route(batch)]
+    parts = [part for part in parts if part[3] > part[2]]
+    if len(parts) == 1:
+        tagger, tokens, first, last = parts[0]
+        sentence = _Sentence(tagger, tokens, first)
+        if last - sentence.offset <= len(sentence.emissions):
+            return tagger, tokens, sentence, first - sentence.offset, last - sentence.offset
+    raise ValueError(
+        f"{batch.docs[0][start:end].text!r} can never be an entity: it is blank, or it crosses a "
+        "sentence boundary."
+    )
 
 
 def explain(
@@ -170,26 +204,12 @@ def explain(
     labels, doc = recogniser.scheme.labels, batch.docs[0]
     if label is not None and label not in labels:
         raise ValueError(f"The model has no label {label!r}. Its labels: {', '.join(labels)}.")
-    with recogniser.lock:
-        parts = [
-            (*part, *part[1].positions.searchsorted([start, end]))
-            for part in recogniser.route(batch)
-        ]
-        parts = [part for part in parts if part[3] > part[2]]
-        if parts:
-            tagger, tokens, first, last = parts[0]
-            sentence = _Sentence(tagger, tokens, first)
-            first, last = first - sentence.offset, last - sentence.offset
-        if len(parts) != 1 or last > len(sentence.emissions):
-            raise ValueError(
-                f"{doc[start:end].text!r} can never be an entity: it is blank, or it crosses a "
-                "sentence boundary."
-            )
-        numbers = range(len(labels)) if label is None else [labels.index(label)]
-        readings = [(*sentence.best_with(first, last, number), number) for number in numbers]
-        score, path, number = max(readings, key=lambda reading: reading[0])
-        rival_score, rival = sentence.best_without(first, last, path)
-        reasons = _reasons(tagger, tokens, sentence, path, rival)
+    tagger, tokens, sentence, first, last = _locate(recogniser, batch, start, end)
+    numbers = range(len(labels)) if label is None else [labels.index(label)]
+    readings = [(*sentence.best_with(first, last, number), number) for number in numbers]
+    score, path, number = max(readings, key=lambda reading: reading[0])
+    rival_score, rival = sentence.best_without(first, last, path)
+    reasons = _reasons(tagger, tokens, sentence, path, rival)
     positions = tokens.positions[sentence.offset :].tolist()
     spans = sentence.spans(path)
     runner_up = [

@@ -1,6 +1,5 @@
 """A trained recogniser: it sends each sentence to the right weights, and decodes."""
 
-import threading
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -25,11 +24,12 @@ class Entities(NamedTuple):
     confidences: np.ndarray
 
 
-_NO_ENTITIES = Entities(np.empty((0, 3), np.int64), np.empty(0))
+NO_ENTITIES = Entities(np.empty((0, 3), np.int64), np.empty(0))
 
 
 @kernel
-def _to_positions(spans: np.ndarray, positions: np.ndarray) -> None:
+def to_positions(spans: np.ndarray, positions: np.ndarray) -> None:
+    """Turn spans of words into spans of positions, which count whitespace too."""
     for span in range(len(spans)):
         spans[span, 0] = positions[spans[span, 0]]
         spans[span, 1] = positions[spans[span, 1] - 1] + 1
@@ -41,10 +41,9 @@ class Recogniser:
         self.features = features
         self.taggers = taggers
         self.scheme = taggers[0].weights.layout.scheme
-        self.lock = threading.Lock()
 
     def route(self, batch: DocBatch) -> Iterator[tuple[Tagger, Tokens]]:
-        """Each tagger with its share of the tokens. The caller holds the lock."""
+        """Each tagger with its share of the tokens."""
         first, last = self.taggers[0], self.taggers[-1]
         tokens = Tokens.of(batch, *first.type_numbers(batch))
         caseless = caseless_tokens(tokens.flags, tokens.breaks)
@@ -58,24 +57,19 @@ class Recogniser:
 
     def predict(self, batch: DocBatch) -> Entities:
         """The entities outside those that the batch keeps."""
-        with self.lock:
-            parts = [
-                (tagger, found, tagger.emissions(found)) for tagger, found in self.route(batch)
-            ]
-        found = [self._decode(*part) for part in parts] or [_NO_ENTITIES]
-        return (
-            found[0]
-            if len(found) == 1
-            else Entities(*map(np.concatenate, zip(*found, strict=True)))
-        )
+        found = [self._decode(*part) for part in self.route(batch)] or [NO_ENTITIES]
+        if len(found) == 1:
+            return found[0]
+        return Entities(*map(np.concatenate, zip(*found, strict=True)))
 
-    def _decode(self, tagger: Tagger, tokens: Tokens, emissions: np.ndarray) -> Entities:
+    def _decode(self, tagger: Tagger, tokens: Tokens) -> Entities:
+        emissions = tagger.emissions(tokens)
         permitted = permitted_tags(tokens, self.scheme)
         bounds = bounds_of(tokens.breaks, SENTENCE)
         _, spans, probabilities = decode(
             constrain(emissions, permitted), bounds, tagger.weights.chain, self.scheme
         )
-        _to_positions(spans, tokens.positions)
+        to_positions(spans, tokens.positions)
         if permitted is None:
             return Entities(spans, probabilities)
         new = tokens.batch.kept_iob[spans[:, 0]] % 2 == 0

@@ -6,13 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from ..base import archive
-from ..representations.brown import BrownTable
-from ..representations.gazetteer import GazetteerTable
 from ..representations.table import LIVE_TABLES, Table
-from ..representations.vectors import VectorTable
 from .model import Recogniser
 
-_CARRIED_TYPES = {kind.kind: kind for kind in (BrownTable, VectorTable, GazetteerTable)}
 
 
 @dataclass(frozen=True)
@@ -45,7 +41,7 @@ class SavedRecogniser:
     def table(self, name: str) -> Table:
         saved = self.tables[name]
         if saved["data"]:
-            return _CARRIED_TYPES[saved["kind"]].from_bytes(saved["data"])
+            return Table.kinds[saved["kind"]].from_bytes(saved["data"])
         return LIVE_TABLES[saved["digest"]]
 
     def open(self) -> Recogniser:

@@ -1,5 +1,6 @@
-"""One set of trained weights, with a bounded cache of what each word type contributes."""
+"""One set of trained weights, with a cache of what each word type contributes."""
 
+import weakref
 from functools import cached_property
 from typing import Any
 
@@ -9,23 +10,20 @@ from ..base import archive
 from ..base.keys import KeyIndex
 from ..crf.weights import TokenInputs, Weights, WordInputs
 from ..features.tokens import DocBatch, Tokens, TypeFacts
+from ..features.type_cache import TypeCache
 from .reader import Reader
 
-CACHE_BYTES = 128 * 2**20
-# New types are read this many at a time, which keeps their arrays in the CPU's cache.
-_BLOCK = 2048
 _WEIGHTS, _NAMES = "set of weights", "list of feature names"
 
 
 class Tagger:
-    """Not thread-safe: what `type_numbers` returns holds only until its next call."""
-
     def __init__(self, reader: Reader, data: bytes) -> None:
         """`data` is opened when first needed, since many programs never meet caseless text."""
         self.reader = reader
         self.data = data
-        self._types = KeyIndex()
-        self._cache: list[np.ndarray] = []
+        # A cycle would keep a dropped model's memory until the next full collection.
+        proxy = weakref.proxy(self)
+        self._cache = TypeCache(lambda texts: proxy._describe_types(texts))
 
     @classmethod
     def of(cls, reader: Reader, weights: Weights, keys: np.ndarray, names: list[str]) -> "Tagger":
@@ -35,58 +33,35 @@ class Tagger:
         return cls(reader, archive.pack(_WEIGHTS, content))
 
     @cached_property
-    def _content(self) -> dict[str, Any]:
-        return archive.unpack(_WEIGHTS, self.data)
+    def _opened(self) -> tuple[Weights, KeyIndex, bytes]:
+        content: dict[str, Any] = archive.unpack(_WEIGHTS, self.data)
+        return Weights.from_dict(content["weights"]), KeyIndex.of(content["keys"]), content["names"]
 
     @cached_property
     def weights(self) -> Weights:
-        return Weights.from_dict(self._content["weights"])
+        return self._opened[0]
 
     @cached_property
     def _features(self) -> KeyIndex:
-        return KeyIndex.of(self._content["keys"])
+        return self._opened[1]
 
     @cached_property
     def feature_names(self) -> list[str]:
-        return archive.unpack_texts(archive.unpack(_NAMES, self._content["names"]))
-
-    @cached_property
-    def _capacity(self) -> int:
-        layout = self.weights.layout
-        return CACHE_BYTES // (4 * layout.n_slots * layout.width + 256)
+        return archive.unpack_texts(archive.unpack(_NAMES, self._opened[2]))
 
     def word_inputs(self, texts: list[str]) -> tuple[WordInputs, TypeFacts]:
         words, keys, facts = self.reader.read(texts)
         return WordInputs(self._features.find(keys), self.reader.features.word_values(words)), facts
 
+    def _describe_types(self, texts: list[str]) -> TypeFacts:
+        inputs, (flags, folded_keys, paired_keys, _) = self.word_inputs(texts)
+        return TypeFacts(flags, folded_keys, paired_keys, self.weights.word_rows(inputs))
+
     def type_numbers(
         self, batch: DocBatch, positions: np.ndarray | None = None
     ) -> tuple[np.ndarray, TypeFacts]:
-        if self._types.size > self._capacity:
-            self._types, self._cache = KeyIndex(), []
-        known = self._types.size
-        try:
-            types, texts = batch.number_types(self._types, positions)
-            for start in range(0, len(texts), _BLOCK):
-                inputs, facts = self.word_inputs(texts[start : start + _BLOCK])
-                self._store(known + start, [self.weights.word_rows(inputs), *facts])
-        except BaseException:
-            # The index may now name types whose rows were never filled.
-            self._types, self._cache = KeyIndex(), []
-            raise
-        return types, TypeFacts(*self._cache[1:])
-
-    def _store(self, start: int, arrays: list[np.ndarray]) -> None:
-        end = start + len(arrays[0])
-        if not self._cache or end > len(self._cache[0]):
-            # Memory that is never written costs nothing, so the whole cache is reserved at once.
-            size = max(self._types.size, self._capacity) + 16 * _BLOCK
-            grown = [np.empty((size, *array.shape[1:]), array.dtype) for array in arrays]
-            for new, old in zip(grown, self._cache, strict=False):
-                new[:start] = old[:start]
-            self._cache = grown
-        for cached, array in zip(self._cache, arrays, strict=True):
-            cached[start:end] = array
+        types, arrays = self._cache.look_up(batch, positions)
+        return types, TypeFacts(*arrays)
 
     def token_inputs(self, tokens: Tokens) -> TokenInputs:
         features = self.reader.features
@@ -94,4 +69,4 @@ class Tagger:
         return TokenInputs(tokens.window, features.links(tokens), found)
 
     def emissions(self, tokens: Tokens) -> np.ndarray:
-        return self.weights.emissions(self._cache[0], self.token_inputs(tokens))
+        return self.weights.emissions(tokens.facts.rows, self.token_inputs(tokens))

@@ -47,6 +47,26 @@ def _find(
     return matches[:size]
 
 
+@kernel
+def longest_first(matches: np.ndarray, taken: np.ndarray) -> np.ndarray:
+    """(matches, 3): start, end and first list of those that overlap no longer or earlier one.
+
+    `taken` marks the tokens that no match may cover, and is filled in.
+    """
+    chosen = np.empty_like(matches)
+    size = 0
+    for length in range(MAX_NAME_TOKENS, 0, -1):
+        for match in range(len(matches)):
+            start, end, first_list = matches[match, 0], matches[match, 1], 0
+            if end - start == length and not taken[start:end].any():
+                taken[start:end] = True
+                while not matches[match, 2] >> first_list & 1:
+                    first_list += 1
+                chosen[size, 0], chosen[size, 1], chosen[size, 2] = start, end, first_list
+                size += 1
+    return chosen[:size]
+
+
 class GazetteerTable(Table):
     """Holds a key for every beginning of every name, and a bit for each list that it completes."""
 
@@ -54,10 +74,20 @@ class GazetteerTable(Table):
 
     @classmethod
     def build(cls, lists: Mapping[str, Iterable[Sequence[str]]]) -> "GazetteerTable":
-        """Each list gives its names as tokens. Those past `MAX_NAME_TOKENS` are left out."""
+        """Each list gives its names as tokens."""
+        names = {label: list(found) for label, found in lists.items()}
+        tokens = list({token for found in names.values() for name in found for token in name})
+        key_of = dict(zip(tokens, Words(tokens).folded_keys.tolist(), strict=True))
+        return cls.of_keys(
+            {label: ([key_of[t] for t in name] for name in found) for label, found in names.items()}
+        )
+
+    @classmethod
+    def of_keys(cls, lists: Mapping[str, Iterable[Sequence[int]]]) -> "GazetteerTable":
+        """Each name is its tokens' folded keys. Those past `MAX_NAME_TOKENS` are left out."""
         if len(lists) > MAX_LISTS:
             raise ValueError(f"At most {MAX_LISTS} gazetteers fit, and {len(lists)} were given.")
-        tokens: list[str] = []
+        tokens: list[int] = []
         bounds, bits = [0], []
         for number, names in enumerate(lists.values()):
             for name in names:
@@ -65,7 +95,7 @@ class GazetteerTable(Table):
                     tokens += name
                     bounds.append(len(tokens))
                     bits.append(1 << number)
-        prefixes = _prefix_keys(Words(tokens).folded_keys, np.array(bounds))
+        prefixes = _prefix_keys(np.array(tokens, np.uint64), np.array(bounds))
         keys, numbers = np.unique(prefixes, return_inverse=True)
         members = np.zeros(len(keys), np.int64)
         np.bitwise_or.at(members, numbers[np.array(bounds[1:], int) - 1], np.array(bits, np.int64))

@@ -27,6 +27,11 @@ def _digest(data: bytes) -> str:
 
 class Table:
     kind: ClassVar[str]
+    kinds: ClassVar[dict[str, type["Table"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            Table.kinds[cls.kind] = cls
 
     def __init__(self, data: bytes, content: dict[str, Any]) -> None:
         self.data = data

@@ -19,8 +19,15 @@ _PLAIN = str.maketrans(
     dict.fromkeys("«»“”„‟‹›", '"')
     | dict.fromkeys("‘’‚‛", "'")
     | dict.fromkeys("‐‑‒–—―−", "-")
-    | dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff", "")
+    | dict.fromkeys("\ufe0f\u00ad\u200b\u200e\u200f\u2060\ufeff", "")
     | {"…": "..."}
+)
+# Tweet corpora mask these, and real ones must look the same to a model.
+MENTION, LINK, _PHONE = "@user", "http://t.co/x", "555-555-0100"
+_MASKED = re.compile(
+    r"(?P<mention>@\w+)|(?P<link>(?:https?://|www\.|pic\.twitter\.com/)\S+)"
+    r"|(?P<phone>\d{3}-\d{3}-\d{4})",
+    re.IGNORECASE,
 )
 _DASHED_WORD = re.compile(r"-*([^\W\d_].*?(?<!-))-*")
 _MAPPED = 0x10000
@@ -35,7 +42,8 @@ _SPELLINGS = np.array(
 def plain(word: str) -> str:
     """The spelling that features see: composed accents, ASCII quotes and dashes.
 
-    Dashes that the tokeniser left on a word are dropped. Whitespace becomes a space, one line
+    Dashes that the tokeniser left on a word are dropped, and mentions and links are masked.
+    Whitespace becomes a space, one line
     break or two.
     """
     if word.isalpha():
@@ -43,6 +51,8 @@ def plain(word: str) -> str:
     text = word if word.isascii() else unicodedata.normalize("NFC", word).translate(_PLAIN)
     if word and not (text := text.strip()):
         return "\n" * min(len(f"{word}.".splitlines()) - 1, 2) or " "
+    if mask := _MASKED.fullmatch(text):
+        return {"mention": MENTION, "link": LINK, "phone": _PHONE}[mask.lastgroup or ""]
     if "-" in (text[:1], text[-1:]) and (match := _DASHED_WORD.fullmatch(text)):
         return match[1]
     return text

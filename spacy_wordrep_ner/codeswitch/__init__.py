@@ -1,0 +1,1 @@
+"""Stacking one tagger's output into another, language identification, and repair rules."""

@@ -1,0 +1,162 @@
+"""A tagger that is saved inside another, and whose output becomes features."""
+
+import copy
+import threading
+from collections.abc import Collection
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from spacy import util
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..base.strings import hash_texts
+from ..crf.sums import WINDOW
+from ..features.template import Tables, TokenTemplate, keys_of, tables_of, templates
+from ..features.tokens import DocBatch, Tokens, windows
+from ..recogniser.bundled import BUNDLED_LICENCE, BUNDLED_SOURCE, bundled_model
+from ..recogniser.model import Recogniser
+from ..recogniser.saved import SavedRecogniser
+from ..representations.table import Table
+from ..representations.words import Words
+
+_CONFIDENCE_BINS = [0.5, 0.75, 0.9]
+
+
+class Output(NamedTuple):
+    """For each position of a batch."""
+
+    tags: np.ndarray  # numbers into `tag_names`
+    tag_names: list[str]  # O, then B and I of each label
+    confidences: np.ndarray  # of the entity there, 1 if the tagger gives none
+    parts_of_speech: list[str | None] | None
+
+
+def _output(
+    size: int,
+    spans: np.ndarray,
+    confidences: np.ndarray,
+    labels: Collection[str],
+    parts_of_speech: list[str | None] | None = None,
+) -> Output:
+    tags, sure = np.zeros(size, np.int32), np.ones(size)
+    for (start, end, label), confidence in zip(spans.tolist(), confidences.tolist(), strict=True):
+        tags[start:end] = 2 * label + 2
+        tags[start] -= 1
+        sure[start:end] = confidence
+    names = ["O", *(f"{role}-{label}" for label in labels for role in "BI")]
+    return Output(tags, names, sure, parts_of_speech)
+
+
+class WrappedTagger(Table):
+    """It works on copies, so it never changes a doc's tokens or leaves its labels there."""
+
+    kind = "tagger"
+
+    @classmethod
+    def of_bundled(cls, held_digests: Collection[str] = ()) -> "WrappedTagger":
+        """Tables that the outer model holds, and opens first, are not stored again."""
+        saved = bundled_model().to_dict()
+        for table in saved["tables"].values():
+            table["data"] = None if table["digest"] in held_digests else table["data"]
+        source = {"name": BUNDLED_SOURCE, "license": BUNDLED_LICENCE}
+        return cls.from_content({"recogniser": saved, "source": source})
+
+    @classmethod
+    def of_pipeline(cls, nlp: Language) -> "WrappedTagger":
+        if not any("doc.ents" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names):
+            raise ValueError(f"The tagger to wrap finds no entities: it has {nlp.pipe_names}.")
+        meta = nlp.meta
+        source = {"name": f"{meta['lang']}_{meta['name']}", "license": meta["license"] or "not stated"}
+        content = {"config": nlp.config.to_str(), "pipeline": nlp.to_bytes(), "source": source}
+        return cls.from_content(content)
+
+    @property
+    def source(self) -> dict[str, str]:
+        return dict(self.content["source"])
+
+    @cached_property
+    def _recogniser(self) -> Recogniser:
+        return SavedRecogniser.from_dict(self.content["recogniser"]).open()
+
+    @cached_property
+    def _pipeline(self) -> tuple[Language, threading.Lock]:
+        nlp = util.load_model_from_config(util.load_config_from_str(self.content["config"]))
+        return nlp.from_bytes(self.content["pipeline"]), threading.Lock()
+
+    def tag(self, batch: DocBatch) -> Output:
+        if self.digest not in batch.memo:
+            run = self._run_recogniser if "recogniser" in self.content else self._run_pipeline
+            batch.memo[self.digest] = run(batch)
+        return batch.memo[self.digest]
+
+    def _run_recogniser(self, batch: DocBatch) -> Output:
+        unconstrained = copy.copy(batch)
+        unconstrained.kept_iob = np.zeros_like(batch.iob)
+        spans, confidences = self._recogniser.predict(unconstrained)
+        return _output(len(batch.orths), spans, confidences, self._recogniser.scheme.labels)
+
+    def _run_pipeline(self, batch: DocBatch) -> Output:
+        """The pipeline may merge or split its copies' tokens, so they are matched by offset."""
+        nlp, lock = self._pipeline
+        labels: dict[str, int] = {}
+        spans, parts_of_speech = [], list[str | None]()
+        copies = (
+            Doc(nlp.vocab, [token.text for token in doc], [bool(token.whitespace_) for token in doc])
+            for doc in batch.docs
+        )
+        with lock, nlp.memory_zone():
+            for number, doc in enumerate(nlp.pipe(copies)):
+                first, stop = batch.bounds[number : number + 2]
+                offsets = batch.characters[first:stop].astype(np.int64)
+                for ent in doc.ents:
+                    start = first + offsets.searchsorted(ent.start_char, side="right") - 1
+                    end = first + offsets.searchsorted(ent.end_char)
+                    spans.append((start, end, labels.setdefault(ent.label_, len(labels))))
+                found = [token.pos_ or token.tag_ or None for token in doc]
+                holders = np.searchsorted([token.idx for token in doc], offsets, side="right") - 1
+                parts_of_speech += [found[holder] for holder in holders]
+        return _output(
+            len(batch.orths), np.array(spans), np.ones(len(spans)), labels, parts_of_speech
+        )
+
+
+class Stacked(TokenTemplate):
+    """The wrapped tagger's tags and parts of speech in the window, and how sure it is."""
+
+    def __init__(self, name: str, tagger: WrappedTagger) -> None:
+        windowed = [f"{column}[{offset}]" for column in ("tag", "pos") for offset in WINDOW]
+        super().__init__([*windowed, "tag and confidence"], name)
+        self._tagger = tagger
+
+    def _values(self, tokens: Tokens) -> tuple[Output, np.ndarray, np.ndarray]:
+        output = self._tagger.tag(tokens.batch)
+        bins = np.digitize(output.confidences[tokens.positions], _CONFIDENCE_BINS)
+        return output, output.tags[tokens.positions], bins
+
+    def keys(self, tokens: Tokens) -> np.ndarray:
+        output, tags, bins = self._values(tokens)
+        tag_keys = hash_texts(output.tag_names)[tags]
+        pos_keys = np.zeros_like(tag_keys)
+        if output.parts_of_speech:
+            pos_keys = keys_of(output.parts_of_speech)[tokens.positions]
+        blocks = [windows(keys, tokens.breaks) for keys in (tag_keys, pos_keys)]
+        return np.column_stack([*blocks, tag_keys + bins.astype(np.uint64)])
+
+    def describe(self, tokens: Tokens, words: Words, rows: np.ndarray, column: int) -> list[str]:
+        output, tags, bins = self._values(tokens)
+        kind, slot = divmod(column, len(WINDOW))
+        places = rows + WINDOW[slot]
+        if kind == 1 and output.parts_of_speech:
+            return [str(output.parts_of_speech[place]) for place in tokens.positions[places]]
+        least = [0, *_CONFIDENCE_BINS]
+        return [
+            output.tag_names[tags[place]] + (f" from {least[bins[place]]}" if kind == 2 else "")
+            for place in places
+        ]
+
+
+@templates.register("stacked")
+def stacked(tables: Tables) -> list[TokenTemplate]:
+    return [Stacked(name, tagger) for name, tagger in tables_of(tables, WrappedTagger)]

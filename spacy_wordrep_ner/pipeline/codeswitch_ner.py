@@ -1,0 +1,114 @@
+"""`wordrep_codeswitch_ner`: a token classifier on a Spanish tagger's output and its own features."""
+
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Span
+
+from ..codeswitch import c45_rules
+from ..codeswitch.c45 import C45, Node
+from ..codeswitch.stacker import Stacker, StackerSettings
+from ..features.tokens import DocBatch
+from ..recogniser.model import Entities
+from ..recogniser.training import training_batch
+from .component import GetExamples
+from .name_lists import read_names
+from .recogniser import EntityRecogniser, ReadCorpus
+from .training_inputs import BUNDLED, wrap_tagger
+
+
+class CodeswitchRecogniser(EntityRecogniser):
+    """Sets `doc.ents`, and `ent._.confidence` to the classifier's share for its least sure token.
+
+    >>> ner = nlp.add_pipe("wordrep_codeswitch_ner")
+    >>> ner.initialize(lambda: examples, nlp=nlp, tagger="es_core_news_md")
+    """
+
+    factory = "wordrep_codeswitch_ner"
+
+    def __init__(
+        self,
+        nlp: Language,
+        name: str,
+        overwrite: bool | None,
+        threshold: float,
+        settings: StackerSettings,
+    ) -> None:
+        super().__init__(nlp, name, overwrite, threshold)
+        self.settings = settings
+        self._stacker: Stacker | None = None
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self._stacker.labels if self._stacker else ()
+
+    @property
+    def stacker(self) -> Stacker:
+        if self._stacker is None:
+            raise ValueError(
+                f'{self.name!r} is not trained. Train it with nlp.get_pipe("{self.name}")'
+                ".initialize(lambda: examples, nlp=nlp), or load a trained pipeline."
+            )
+        return self._stacker
+
+    def _predict(self, batch: DocBatch) -> Entities:
+        return self.stacker.predict(batch)
+
+    def initialize(
+        self,
+        get_examples: GetExamples,
+        *,
+        nlp: Language | None = None,
+        corpus: ReadCorpus | None = None,
+        tagger: Any = BUNDLED,
+        lists: dict[str, str | Path | list[str] | None] | None = None,
+    ) -> None:
+        """Train from scratch. `tagger` is "bundled", a pipeline, or its name or folder.
+
+        `lists` gives Claeser's `surnames`, `first_names` and `places`, each commonest first.
+        """
+        data = self._training_data(get_examples, nlp or self._nlp(), corpus)
+        if data is None:
+            return
+        examples, gold = data
+        self._announce(gold, len(examples), self.labels if self.settings.types else (), trained=True)
+        stacker = Stacker.untrained(
+            self.settings,
+            wrap_tagger(tagger) if "external" in self.settings.features else None,
+            {name: read_names(source) for name, source in (lists or {}).items() if source},
+        )
+        stacker.fit(training_batch([example.predicted for example in examples], gold), gold)
+        self._stacker, self._fitted_here = stacker, True
+
+    def _tree(self) -> Node:
+        if not isinstance(self.stacker.classifier, C45):
+            raise ValueError(f"Only the c45 classifier has rules, not {self.stacker.settings.classifier}.")
+        return self.stacker.classifier.root
+
+    def rules(self) -> list[str]:
+        """The C4.5 tree, as one rule a leaf."""
+        stacker = self.stacker
+        return list(c45_rules.rules(self._tree(), stacker.schema.attributes, stacker.class_names))
+
+    def rules_for(self, span: Span) -> list[tuple[str, str]]:
+        """Each word of a span, with the rule that gave it its tag."""
+        tree, stacker = self._tree(), self.stacker
+        tokens, instances = stacker.instances(DocBatch([span.doc]))
+        names = stacker.schema.attributes, stacker.class_names
+        return [
+            (tokens.text(row), c45_rules.rule_for(tree, instances[row], *names))
+            for row in range(*tokens.positions.searchsorted([span.start, span.end]))
+        ]
+
+    def table_digests(self) -> list[str]:
+        return [table.digest for table in self._stacker.tables] if self._stacker else []
+
+    def wrapped_sources(self) -> list[dict[str, str]]:
+        return [self._stacker.tagger.source] if self._stacker and self._stacker.tagger else []
+
+    def _content(self) -> dict[str, Any]:
+        return {"stacker": self._stacker and self._stacker.to_dict()}
+
+    def _restore(self, content: dict[str, Any]) -> None:
+        self._stacker = content["stacker"] and Stacker.from_dict(content["stacker"])

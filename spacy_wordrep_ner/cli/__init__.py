@@ -1,12 +1,13 @@
 """The `wordrep-ner` command. Each subcommand imports what it needs when it runs."""
 
 import os
+import signal
 import sys
 import warnings
 
 import typer
 
-from . import evaluate, explain, fetch, induce, train
+from . import convert, evaluate, explain, fetch, induce, tag, train
 
 app = typer.Typer(
     help="Fast, explainable named-entity recognition with spaCy.",
@@ -16,7 +17,14 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train.train, evaluate.evaluate, explain.explain, fetch.fetch):
+for command in (
+    tag.tag,
+    train.train,
+    evaluate.evaluate,
+    explain.explain,
+    convert.convert,
+    fetch.fetch,
+):
     app.command()(command)
 app.add_typer(induce.app, name="induce")
 
@@ -26,6 +34,8 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 
 
 def main() -> None:
+    # So that being told to stop removes half-written files, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     warnings.showwarning = _show_warning
     try:
         app(prog_name="wordrep-ner")

@@ -13,6 +13,10 @@ def evaluate(
     model: Annotated[str, typer.Argument(help='A pipeline\'s folder or name, or "bundled".')],
     test: Annotated[Path, typer.Argument(help="A labelled file, folder or archive.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON with spaCy's keys.")] = False,
+    report: Annotated[Path | None, typer.Option(help="Also write an HTML report here.")] = None,
+    train: Annotated[
+        Path | None, typer.Option(help="The training set, for a report on another library's model.")
+    ] = None,
     sentences_per_doc: SentencesPerDoc = 1,
     join_contractions: JoinContractions = False,
     encoding: Encoding = None,
@@ -21,9 +25,12 @@ def evaluate(
     """Entity precision, recall and F1 by exact span, as conlleval gives them."""
     from tqdm import tqdm
 
+    from ..base.files import check_output, write_bytes
     from ..pipeline import evaluation
-    from ..pipeline.loading import load_pipeline
+    from ..pipeline.loading import find_explainer, find_seen_names, load_pipeline
 
+    if report:
+        check_output(report, [test])
     import_code(code)
     nlp = load_pipeline(model)
     examples = evaluation.read_test_set(
@@ -34,9 +41,18 @@ def evaluate(
         encoding=encoding,
     )
     predictions = tqdm(evaluation.predict(nlp, examples), unit=" docs", leave=False, disable=None)
-    scores = evaluation.score(predictions)
+    tagged = list(predictions) if report else []
+    scores = evaluation.score(tagged if report else predictions)
     if not scores.total[2]:
         raise ValueError(f"{test} has no labelled entities to score against.")
+    if report:
+        from ..recogniser.seen import seen_names
+        from ..reports.evaluation import evaluation_page
+
+        names = seen_names(evaluation.read_test_set(nlp, train)) if train else find_seen_names(nlp)
+        seen = None if names is None else set(names.tolist())
+        page = evaluation_page(f"{model} on {test.name}", tagged, scores, seen, find_explainer(nlp))
+        write_bytes(report, page.encode())
     low, high = scores.interval()
     if as_json:
         print(json.dumps(scores.to_dict() | {"ents_f_interval": [low, high]}, indent=2))

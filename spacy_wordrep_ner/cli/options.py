@@ -1,7 +1,11 @@
 """Options that several commands share."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 import typer
 
@@ -30,3 +34,25 @@ def import_code(path: Path | None) -> None:
         from spacy.util import import_file
 
         import_file("user_code", path)
+
+
+@contextmanager
+def output_file(path: Path | None) -> Iterator[BinaryIO]:
+    """Stdout, or a file that appears only when it is complete."""
+    from ..base.files import replacing
+    from ..base.text import STDIN, open_file
+
+    if path is None or path == STDIN:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    else:
+        with replacing(path) as scratch, open_file(scratch, "wb") as file:
+            yield file  # type: ignore[misc]
+
+
+def format_for(output: Path | None, chosen: Enum | None, formats: type[Enum]) -> str:
+    """The one chosen, or else the one that the output's suffix names, or else JSONL."""
+    from ..base.text import format_suffix
+
+    suffix = format_suffix(output)[1:] if output else ""
+    return chosen.value if chosen else suffix if suffix in formats.__members__ else "jsonl"

@@ -130,7 +130,8 @@ class _Grower:
                 errors += pruned[1]
         errors += self.expected_errors(node.leaves())
         as_leaf = self.expected_errors(node.counts.sum(axis=0))
-        largest = node.children.get(int(node.values[node.counts.sum(axis=1).argmax()]))
+        # Of equally large branches, J48 takes the last.
+        largest = node.children.get(int(node.values[::-1][node.counts[::-1].sum(axis=1).argmax()]))
         raised, as_raised = self._refilled(largest, rows) if largest else (node, as_leaf)
         if as_leaf <= min(errors, as_raised) + _PRUNING_SLACK:
             return None
@@ -170,7 +171,9 @@ class C45:
             counts[rows] = node.counts[places]
             if (unseen := node.values[places] != outcomes).any():
                 counts[rows[unseen]] = node.counts.sum(axis=0)
-            pending += [(node.children[value], part) for value, part in node.descend(outcomes, rows)]
+            pending += [
+                (node.children[value], part) for value, part in node.descend(outcomes, rows)
+            ]
         counts += 1 / counts.shape[1]
         return counts / counts.sum(axis=1, keepdims=True)
 

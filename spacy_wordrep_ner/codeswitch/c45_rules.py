@@ -40,7 +40,9 @@ def rules(
         conditions = [*above, *_condition(node, attributes, values.tolist())]
         yield _rule(conditions, node.counts[own].sum(axis=0), classes)
     for value, child in node.children.items():
-        yield from rules(child, attributes, classes, [*above, *_condition(node, attributes, [value])])
+        yield from rules(
+            child, attributes, classes, [*above, *_condition(node, attributes, [value])]
+        )
     if node.threshold is None:
         yield _rule([*above, *_condition(node, attributes, [])], node.counts.sum(axis=0), classes)
 
@@ -53,7 +55,11 @@ def rule_for(
     while True:
         value = int(node.outcomes(instance[None], np.zeros(1, int))[0])
         seen = node.values == value
-        conditions += _condition(node, attributes, [value] if seen.any() or node.threshold is not None else [])
+        conditions += _condition(
+            node, attributes, [value] if seen.any() or node.threshold is not None else []
+        )
         if value not in node.children:
-            return _rule(conditions, node.counts[seen if seen.any() else ~seen].sum(axis=0), classes)
+            return _rule(
+                conditions, node.counts[seen if seen.any() else ~seen].sum(axis=0), classes
+            )
         node = node.children[value]

@@ -39,14 +39,18 @@ class RankedLists:
 
     def __init__(self, keys: Mapping[str, np.ndarray]) -> None:
         self.keys = dict(keys)
-        self._indexes = [KeyIndex.of(keys.get(name, np.empty(0, np.uint64))) for name in RANKED_LISTS]
+        self._indexes = [
+            KeyIndex.of(keys.get(name, np.empty(0, np.uint64))) for name in RANKED_LISTS
+        ]
 
     @classmethod
     def of(cls, lists: Mapping[str, Sequence[str]]) -> "RankedLists":
         """Each word of a longer name has that name's place, unless it came earlier."""
         if unknown := set(lists) - set(RANKED_LISTS):
             raise ValueError(f"`lists` takes {', '.join(RANKED_LISTS)}, not {', '.join(unknown)}.")
-        return cls({name: Words(" ".join(found).split()).folded_keys for name, found in lists.items()})
+        return cls(
+            {name: Words(" ".join(found).split()).folded_keys for name, found in lists.items()}
+        )
 
     def ranks(self, words: Words) -> Iterator[np.ndarray]:
         for index in self._indexes:
@@ -88,7 +92,9 @@ class WordFacts:
 class Memory:
     """Features 7 and 8: the labels that words and longer names most often had in training."""
 
-    def __init__(self, word_keys: np.ndarray, word_labels: np.ndarray, names: GazetteerTable) -> None:
+    def __init__(
+        self, word_keys: np.ndarray, word_labels: np.ndarray, names: GazetteerTable
+    ) -> None:
         self._word_keys, self._word_labels, self._names = word_keys, word_labels, names
         self._index = KeyIndex.of(word_keys)
 
@@ -143,7 +149,9 @@ def recall_out_of_fold(
 
 def _time_expressions(letters: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     found = np.zeros(len(letters) + len(bounds), np.int64)
-    for match in _TIME_EXPRESSION.finditer(np.insert(letters.astype(np.uint8), bounds, 0).tobytes()):
+    for match in _TIME_EXPRESSION.finditer(
+        np.insert(letters.astype(np.uint8), bounds, 0).tobytes()
+    ):
         found[match.start() : match.end()] = 1
     return np.delete(found, bounds + np.arange(len(bounds)))
 
@@ -157,7 +165,9 @@ def claeser_columns(
     place = np.full(len(tokens), 2)
     place[bounds[1:] - 1] = 1
     place[bounds[:-1]] = 0
-    in_majority, switches = language.majority_and_switches(language.identify(tokens, lead), bounds).T
+    in_majority, switches = language.majority_and_switches(
+        language.identify(tokens, lead), bounds
+    ).T
     tags = ["unseen", "O", *labels]
     rank_names = [*RANKED_LISTS, "Spanish", "English"]
     return [

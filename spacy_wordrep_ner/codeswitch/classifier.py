@@ -34,6 +34,8 @@ def make_classifier(name: str, settings: dict[str, Any]) -> Classifier:
         return classifiers.get(name)(**settings)
     except catalogue.RegistryError:
         known = ", ".join(sorted(classifiers.get_all()))
-        raise ValueError(f"There is no classifier {name!r}. These are registered: {known}.") from None
+        raise ValueError(
+            f"There is no classifier {name!r}. These are registered: {known}."
+        ) from None
     except TypeError as error:
         raise ValueError(f"The settings of the classifier {name!r} are wrong: {error}.") from None

@@ -64,5 +64,7 @@ class Schema:
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Schema":
         values = saved["values"].items()
-        attributes = [Attribute(name, found and archive.unpack_texts(found)) for name, found in values]
+        attributes = [
+            Attribute(name, found and archive.unpack_texts(found)) for name, found in values
+        ]
         return cls(attributes, saved["keys"])

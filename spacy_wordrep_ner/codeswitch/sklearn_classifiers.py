@@ -102,7 +102,9 @@ class _Trees(_Scikit):
         }
 
     def _probabilities(self, points: np.ndarray) -> np.ndarray:
-        totals = _vote(points, *(self._learned[name] for name in ("roots", "nodes", "cuts", "votes")))
+        totals = _vote(
+            points, *(self._learned[name] for name in ("roots", "nodes", "cuts", "votes"))
+        )
         return totals / totals.sum(axis=1, keepdims=True)
 
 

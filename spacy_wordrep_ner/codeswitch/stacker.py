@@ -71,7 +71,10 @@ class Stacker:
 
     @classmethod
     def untrained(
-        cls, settings: StackerSettings, tagger: WrappedTagger | None, lists: Mapping[str, Sequence[str]]
+        cls,
+        settings: StackerSettings,
+        tagger: WrappedTagger | None,
+        lists: Mapping[str, Sequence[str]],
     ) -> "Stacker":
         languages = ("es", "en") if "claeser" in settings.features else ()
         tables = [bundled_table(language, BrownTable) for language in languages]

@@ -1,9 +1,11 @@
 """A tagger that is saved inside another, and whose output becomes features."""
 
 import copy
+import tempfile
 import threading
 from collections.abc import Collection
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +13,8 @@ from spacy import util
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..base.archive import ModelFileError
+from ..base.files import write_bytes
 from ..base.strings import hash_texts
 from ..crf.sums import WINDOW
 from ..features.template import Tables, TokenTemplate, keys_of, tables_of, templates
@@ -68,9 +72,16 @@ class WrappedTagger(Table):
         if not any("doc.ents" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names):
             raise ValueError(f"The tagger to wrap finds no entities: it has {nlp.pipe_names}.")
         meta = nlp.meta
-        source = {"name": f"{meta['lang']}_{meta['name']}", "license": meta["license"] or "not stated"}
-        content = {"config": nlp.config.to_str(), "pipeline": nlp.to_bytes(), "source": source}
-        return cls.from_content(content)
+        source = {
+            "name": f"{meta['lang']}_{meta['name']}",
+            "license": meta["license"] or "not stated",
+        }
+        # Through a folder, because some of spaCy's own components do not survive `from_bytes`.
+        with tempfile.TemporaryDirectory() as folder:
+            nlp.to_disk(folder)
+            paths = sorted(filter(Path.is_file, Path(folder).rglob("*")))
+            files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+        return cls.from_content({"files": files, "source": source})
 
     @property
     def source(self) -> dict[str, str]:
@@ -82,8 +93,13 @@ class WrappedTagger(Table):
 
     @cached_property
     def _pipeline(self) -> tuple[Language, threading.Lock]:
-        nlp = util.load_model_from_config(util.load_config_from_str(self.content["config"]))
-        return nlp.from_bytes(self.content["pipeline"]), threading.Lock()
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch).resolve()
+            for name, data in self.content["files"].items():
+                if not (path := (folder / name).resolve()).is_relative_to(folder):
+                    raise ModelFileError(f"The wrapped tagger has a file outside its folder: {name}.")
+                write_bytes(path, data)
+            return util.load_model_from_path(folder), threading.Lock()
 
     def tag(self, batch: DocBatch) -> Output:
         if self.digest not in batch.memo:
@@ -103,7 +119,9 @@ class WrappedTagger(Table):
         labels: dict[str, int] = {}
         spans, parts_of_speech = [], list[str | None]()
         copies = (
-            Doc(nlp.vocab, [token.text for token in doc], [bool(token.whitespace_) for token in doc])
+            Doc(
+                nlp.vocab, [token.text for token in doc], [bool(token.whitespace_) for token in doc]
+            )
             for doc in batch.docs
         )
         with lock, nlp.memory_zone():

@@ -32,7 +32,7 @@ def read_json(path: Path, encoding: str | None) -> Iterator[tuple[str, Any]]:
     number, first = next(((n, line) for n, line in lines if line.strip()), (0, ""))
     start = first.strip()
     a_pair = start.startswith('["')
-    if start and (start[0] == "[" and not a_pair or start[0] == "{" and start[-1] in "{[,"):
+    if start and ((start[0] == "[" and not a_pair) or (start[0] == "{" and start[-1] in "{[,")):
         whole = _parse(first + "".join(line for _, line in lines), path, number)
         for count, record in enumerate(whole if isinstance(whole, list) else [whole], 1):
             yield f"{path}, record {count}", record

@@ -20,6 +20,8 @@ Item = dict[str, float]
 # is so large that a weight too small to be penalised makes its tag certain.
 _EDGE = "edge"
 _EDGE_ITEM = {_EDGE: 30.0}
+# By default CRFsuite drops each feature whose values sum below 0, as half the dense ones do.
+_FIXED = {"feature.possible_transitions": True, "feature.minfreq": -1e30}
 
 
 class _Items:
@@ -85,7 +87,7 @@ def train(
     data: TrainingSet, parameters: dict[str, float], on_step: Callable[[float], None]
 ) -> Weights:
     """`parameters` are CRFsuite's own. The layout must give each tag its own column."""
-    trainer = _Trainer("lbfgs", {"feature.possible_transitions": True, **parameters})
+    trainer = _Trainer("lbfgs", _FIXED | parameters)
     trainer.on_step = on_step
     for items, tags in sequences(data):
         trainer.append(items, tags)

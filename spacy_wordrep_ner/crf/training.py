@@ -15,6 +15,7 @@ from .scheme import TagScheme
 from .weights import Weights
 
 TRAINERS = ("lbfgs", "crfsuite")
+_MANY_ENTITIES = 18_000
 _FEWEST_BATCHES = 3
 _HELD_OUT_PART = 8
 _MOST_HELD_OUT = 40
@@ -26,7 +27,7 @@ class TrainingSettings:
     scheme: str
     shared_weights: bool
     l1: float
-    l2: float
+    l2: float | None
     margin: float
     miss_margin: float
     shrinkage: float
@@ -40,16 +41,26 @@ class TrainingSettings:
         if self.trainer not in TRAINERS:
             raise ValueError(f"`trainer` must be one of {TRAINERS}, not {self.trainer!r}.")
         for name in ("l1", "l2", "margin", "miss_margin", "shrinkage", "tolerance"):
-            if not getattr(self, name) >= 0:
+            if not (getattr(self, name) or 0) >= 0:
                 raise ValueError(f"`{name}` must be 0 or more, not {getattr(self, name)}.")
         for name in ("min_count", "max_steps"):
             if getattr(self, name) < 1:
                 raise ValueError(f"`{name}` must be 1 or more, not {getattr(self, name)}.")
-        if self.trainer == "lbfgs" and (self.l1 or not self.l2):
+        if self.trainer == "lbfgs" and (self.l1 or self.l2 == 0):
             raise ValueError(
                 f"The lbfgs trainer needs l1 = 0 and l2 above 0, not l1 = {self.l1} and "
                 f'l2 = {self.l2}. For L1, set trainer = "crfsuite".'
             )
+
+    def l2_for(self, data: TrainingSet) -> float:
+        """Unless it is set, the penalty that suits this many entities. A margin makes the loss far
+        larger, and the penalty must keep up."""
+        if self.l2 is not None:
+            return self.l2
+        continues = data.layout.scheme.continues
+        n_entities = sum(np.count_nonzero(b.gold * ~continues[b.gold]) for b in data.batches)
+        full = 1.0 + 1.5 * self.margin if self.trainer == "lbfgs" else 1.0
+        return float(full * min(max(n_entities, 1) / _MANY_ENTITIES, 1.0) ** 0.7)
 
     def tag_columns(self, scheme: TagScheme) -> np.ndarray:
         shared = self.shared_weights and self.trainer == "lbfgs"
@@ -68,7 +79,11 @@ def fit(data: TrainingSet, settings: TrainingSettings, title: str) -> Weights:
         if settings.trainer == "crfsuite":
             from . import crfsuite
 
-            steps = {"c1": settings.l1, "c2": settings.l2, "max_iterations": settings.max_steps}
+            steps = {
+                "c1": settings.l1,
+                "c2": settings.l2_for(data),
+                "max_iterations": settings.max_steps,
+            }
             return crfsuite.train(data, steps, on_step)
         return _fit_factored(data, settings, on_step)
 
@@ -82,7 +97,11 @@ def _fit_factored(
 
     def descend(batches: list[Batch], n_steps: int) -> Weights:
         objective = Objective(
-            data._replace(batches=batches), settings.l2, settings.margin, settings.miss_margin, settings.shrinkage
+            data._replace(batches=batches),
+            settings.l2_for(data),
+            settings.margin,
+            settings.miss_margin,
+            settings.shrinkage,
         )
         vector = weights.vector
         steps = minimise(objective, objective.curvature, vector, history, settings.tolerance)

@@ -83,6 +83,8 @@ def _run_links(runs: np.ndarray, types: np.ndarray, breaks: np.ndarray, first_sl
 
 
 class Runs(ContextTemplate):
+    optional = False
+
     def __init__(self, bridges: Sequence[str]) -> None:
         run = "joined run" if bridges else "capitalised run"
         places = ("first word of", "last word of", "word before", "word after")

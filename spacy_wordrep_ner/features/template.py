@@ -84,6 +84,9 @@ class TokenTemplate(Template):
 class ContextTemplate(Template):
     """Adds slots, one a column, through which tokens see words outside their window."""
 
+    # Whether a short text may have none of these links. If so, training also sees such text.
+    optional = True
+
     def links(self, tokens: Tokens, first_slot: int) -> Links:
         raise NotImplementedError
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Span
 
@@ -11,6 +12,7 @@ from ..codeswitch.c45 import C45, Node
 from ..codeswitch.stacker import Stacker, StackerSettings
 from ..features.tokens import DocBatch
 from ..recogniser.model import Entities
+from ..recogniser.seen import seen_names
 from ..recogniser.training import training_batch
 from .component import GetExamples
 from .name_lists import read_names
@@ -38,6 +40,11 @@ class CodeswitchRecogniser(EntityRecogniser):
         super().__init__(nlp, name, overwrite, threshold)
         self.settings = settings
         self._stacker: Stacker | None = None
+        self._seen_names: np.ndarray | None = None
+
+    @property
+    def seen_names(self) -> np.ndarray | None:
+        return self._seen_names
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -72,7 +79,9 @@ class CodeswitchRecogniser(EntityRecogniser):
         if data is None:
             return
         examples, gold = data
-        self._announce(gold, len(examples), self.labels if self.settings.types else (), trained=True)
+        self._announce(
+            gold, len(examples), self.labels if self.settings.types else (), trained=True
+        )
         stacker = Stacker.untrained(
             self.settings,
             wrap_tagger(tagger) if "external" in self.settings.features else None,
@@ -80,10 +89,13 @@ class CodeswitchRecogniser(EntityRecogniser):
         )
         stacker.fit(training_batch([example.predicted for example in examples], gold), gold)
         self._stacker, self._fitted_here = stacker, True
+        self._seen_names = seen_names(examples)
 
     def _tree(self) -> Node:
         if not isinstance(self.stacker.classifier, C45):
-            raise ValueError(f"Only the c45 classifier has rules, not {self.stacker.settings.classifier}.")
+            raise ValueError(
+                f"Only the c45 classifier has rules, not {self.stacker.settings.classifier}."
+            )
         return self.stacker.classifier.root
 
     def rules(self) -> list[str]:
@@ -108,7 +120,11 @@ class CodeswitchRecogniser(EntityRecogniser):
         return [self._stacker.tagger.source] if self._stacker and self._stacker.tagger else []
 
     def _content(self) -> dict[str, Any]:
-        return {"stacker": self._stacker and self._stacker.to_dict()}
+        return {
+            "stacker": self._stacker and self._stacker.to_dict(),
+            "seen_names": self._seen_names,
+        }
 
     def _restore(self, content: dict[str, Any]) -> None:
         self._stacker = content["stacker"] and Stacker.from_dict(content["stacker"])
+        self._seen_names = content["seen_names"]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
@@ -16,7 +17,9 @@ from ..recogniser.bundled import BUNDLED_LANGUAGE, bundled_model, bundled_tables
 from ..recogniser.explanation import Explanation, Reason, explain, strongest_features
 from ..recogniser.model import Entities, Recogniser
 from ..recogniser.saved import SavedRecogniser
+from ..recogniser.seen import seen_names
 from ..recogniser.training import train
+from ..representations.brown import read_paths
 from .component import GetExamples
 from .recogniser import EntityRecogniser, ReadCorpus
 from .representation import marker
@@ -71,6 +74,11 @@ class CrfRecogniser(EntityRecogniser):
         model = self._model()
         return model.labels if model else ()
 
+    @property
+    def seen_names(self) -> np.ndarray | None:
+        model = self._model()
+        return model.seen_names if model else None
+
     def _recogniser(self, docs: Sequence[Doc]) -> Recogniser:
         model = self._model()
         if model is None:
@@ -117,6 +125,7 @@ class CrfRecogniser(EntityRecogniser):
         *,
         nlp: Language | None = None,
         corpus: ReadCorpus | None = None,
+        brown: dict[str, str | Path | None] | None = None,
         vectors: dict[str, str | Path | None] | None = None,
         vector_dimensions: int = 128,
         gazetteers: dict[str, str | Path | list[str] | None] | None = None,
@@ -125,7 +134,8 @@ class CrfRecogniser(EntityRecogniser):
     ) -> None:
         """Train from scratch. A `corpus` reader replaces the examples that spaCy passes.
 
-        `vectors` names sources of dense vectors, `gazetteers` files or lists of names, and
+        `brown` names paths files, `vectors` sources of dense vectors,
+        `gazetteers` files or lists of names, and
         `corpus_gazetteers` other labelled corpora whose entities serve as lists. `tagger` is
         "bundled" or a pipeline to stack on. The component keeps its own copy of each.
         """
@@ -139,6 +149,7 @@ class CrfRecogniser(EntityRecogniser):
         tables = join_tables(
             bundled,
             borrowed,
+            {name: read_paths(Path(path)) for name, path in (brown or {}).items() if path},
             vector_tables(vectors or {}, vector_dimensions, nlp, examples),
             gazetteer_tables(gazetteers or {}, corpus_gazetteers or {}, nlp),
         )
@@ -152,6 +163,11 @@ class CrfRecogniser(EntityRecogniser):
             docs = annotated_copies(examples, nlp, self)
             features = FeatureSet(with_parts_of_speech(specs, docs, examples), tables)
 
+        if not (features.word_columns or features.dense or features.token_columns):
+            raise ValueError(
+                f"{self.name!r} has no features: `features` is empty, or names only templates "
+                "whose tables or annotations are missing."
+            )
         self._announce(gold, len(docs), self.labels, trained=self._saved is not None)
         if len(features.specs) < len(specs):
             self._say(
@@ -161,7 +177,10 @@ class CrfRecogniser(EntityRecogniser):
         if unread := [name for name in tables if name not in {*features.tables, *bundled}]:
             self._say(f"no feature template reads these tables: {', '.join(unread)}")
         recogniser = train(docs, gold, features, self.settings, self._caseless)
-        self._saved, self._opened = SavedRecogniser.of(recogniser, borrowed), recogniser
+        self._saved, self._opened = (
+            SavedRecogniser.of(recogniser, seen_names(examples), borrowed),
+            recogniser,
+        )
         self._fitted_here = True
 
     def table_digests(self) -> list[str]:

@@ -71,7 +71,9 @@ def replace_entities(
 
 def clear_entities(doc: Doc) -> None:
     doc.from_array([ENT_IOB, ENT_TYPE, ENT_ID, ENT_KB_ID], np.zeros((len(doc), 4), np.uint64))
-    for key in [key for key in doc.user_data if isinstance(key, tuple) and key[:2] in (_PREFIX, _PRESET)]:
+    for key in [
+        key for key in doc.user_data if isinstance(key, tuple) and key[:2] in (_PREFIX, _PRESET)
+    ]:
         del doc.user_data[key]
 
 
@@ -127,3 +129,8 @@ def add_entities(
         places, confidences.tolist(), strict=True
     ):
         batch.docs[doc_number].user_data[(*_PREFIX, start, end)] = (labels[label], confidence)
+
+
+def entity_records(doc: Doc) -> list[tuple[int, int, str, float | None]]:
+    """Each entity's characters, label and confidence, without the cost of `span._`."""
+    return [(e.start_char, e.end_char, e.label_, _read_confidence(e)) for e in doc.ents]

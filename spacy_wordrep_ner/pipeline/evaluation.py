@@ -10,6 +10,7 @@ from spacy.training import Example
 
 from ..corpus.examples import read_examples
 from ..corpus.scoring import Scores, Span
+from .training_inputs import copy_doc
 
 _BATCH_DOCS = 256
 
@@ -27,7 +28,7 @@ def read_test_set(nlp: Language, path: Path, **options: Any) -> Iterator[Example
 def in_vocab_of(nlp: Language, examples: Iterable[Example]) -> Iterator[Example]:
     """Examples that were read before the pipeline existed, with docs that it can tag."""
     for example in examples:
-        yield Example(Doc(nlp.vocab).from_dict(example.predicted.to_dict()), example.reference)
+        yield Example(copy_doc(example.predicted, nlp.vocab), example.reference)
 
 
 def predict(nlp: Language, examples: Iterable[Example]) -> Iterator[Example]:

@@ -100,9 +100,6 @@ def make_crf_ner(
     from ..crf.training import TrainingSettings
     from .crf_ner import CrfRecogniser
 
-    if l2 is None:
-        # A margin makes the loss far larger, and the penalty must keep up.
-        l2 = 1.0 + 1.5 * margin if trainer == "lbfgs" else 1.0
     return CrfRecogniser(
         nlp,
         name,

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.scorer import get_ner_prf
@@ -36,6 +37,11 @@ class EntityRecogniser(Component):
 
     def _register_extensions(self) -> None:
         register_confidence()
+
+    @property
+    def seen_names(self) -> np.ndarray | None:
+        """The `name_keys` of the entities that it was trained on."""
+        raise NotImplementedError
 
     def _predict(self, batch: DocBatch) -> Entities:
         raise NotImplementedError

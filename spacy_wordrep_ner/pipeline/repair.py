@@ -60,7 +60,9 @@ class Repair(Component):
         self._gazetteer_rule = gazetteer_rule
         self._lengths = min_tokens, max_tokens
         self._capitalised_only = capitalised_only
-        self._de_keys, self._the_keys = (Words(words).folded_keys for words in (de_words, the_words))
+        self._de_keys, self._the_keys = (
+            Words(words).folded_keys for words in (de_words, the_words)
+        )
         self._protected = np.array([get_string_id(label) for label in protect_labels], np.uint64)
         self._table: GazetteerTable | None = None
         self._cache = TypeCache(_read_types)
@@ -87,7 +89,9 @@ class Repair(Component):
         """The positions that no rule may change."""
         tagged = batch.iob % 2 == 1
         locked = (types == 0) | np.isin(types, self._protected)
-        locked |= np.concatenate([doc.to_array([ENT_ID, ENT_KB_ID]) for doc in batch.docs]).any(axis=1)
+        locked |= np.concatenate([doc.to_array([ENT_ID, ENT_KB_ID]) for doc in batch.docs]).any(
+            axis=1
+        )
         for start, end in preset_spans(batch):
             locked[start:end] = True
         return locked & tagged
@@ -97,7 +101,9 @@ class Repair(Component):
         lengths = matches[:, 1] - matches[:, 0]
         wanted = (lengths >= self._lengths[0]) & (lengths <= self._lengths[1])
         if self._capitalised_only:
-            wanted &= tokens.flags[matches[:, 0]] & tokens.flags[matches[:, 1] - 1] & CAPITALISED > 0
+            wanted &= (
+                tokens.flags[matches[:, 0]] & tokens.flags[matches[:, 1] - 1] & CAPITALISED > 0
+            )
         return longest_first(matches[wanted], locked.copy())
 
     def annotate(self, docs: Sequence[Doc]) -> None:
@@ -116,7 +122,9 @@ class Repair(Component):
         listed = np.zeros(len(tokens), bool)
         if self._table and self._gazetteer_rule:
             label_ids = np.array([get_string_id(label) for label in self.labels], np.uint64)
-            repair.apply_matches(entities, labels, self._matches(self._table, tokens, locked), label_ids)
+            repair.apply_matches(
+                entities, labels, self._matches(self._table, tokens, locked), label_ids
+            )
             listed = entities != before
         # A listed name is right as it stands, even if it starts with "de".
         free = ~locked & ~listed

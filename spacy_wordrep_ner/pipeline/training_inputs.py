@@ -9,6 +9,7 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.vocab import Vocab
 
 from ..codeswitch.wrapped import WrappedTagger
 from ..features.annotations import POS_ATTRIBUTES
@@ -57,7 +58,9 @@ def vector_tables(
 
 
 def gazetteer_tables(
-    lists: Mapping[str, NameList | None], corpora: Mapping[str, str | Path | None], nlp: Language | None
+    lists: Mapping[str, NameList | None],
+    corpora: Mapping[str, str | Path | None],
+    nlp: Language | None,
 ) -> dict[str, Table]:
     given = {name: source for name, source in lists.items() if source}
     for name, path in corpora.items():
@@ -83,11 +86,18 @@ def join_tables(*groups: Mapping[str, Table]) -> dict[str, Table]:
     return tables
 
 
+def copy_doc(doc: Doc, vocab: Vocab | None) -> Doc:
+    """A copy that a pipeline with this vocab can annotate."""
+    return (
+        doc.copy() if vocab is None or vocab is doc.vocab else Doc(vocab).from_dict(doc.to_dict())
+    )
+
+
 def annotated_copies(
     examples: Sequence[Example], nlp: Language | None, component: object
 ) -> list[Doc]:
     """The docs as the earlier components leave them. Examples come without their annotations."""
-    docs = [example.predicted.copy() for example in examples]
+    docs = [copy_doc(example.predicted, nlp.vocab if nlp else None) for example in examples]
     for _, other in components_before(nlp, component):
         docs = list(other.pipe(docs) if hasattr(other, "pipe") else map(other, docs))
     return docs

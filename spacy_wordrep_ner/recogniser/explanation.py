@@ -64,7 +64,8 @@ class Explanation:
                 f"  {self.score:+6.2f}  against {self.rival}, made up of",
                 *(f"  {reason.weight:+6.2f}  {reason.feature}" for reason in shown),
                 f"  {rest:+6.2f}  {len(self.reasons) - len(shown)} weaker features",
-                "  By word: " + ", ".join(f"{w} {total:+.1f}" for w, total in self.by_word()[:most]),
+                "  By word: "
+                + ", ".join(f"{w} {total:+.1f}" for w, total in self.by_word()[:most]),
             ]
         )
 
@@ -165,7 +166,9 @@ def _reasons(
         sentence.offset + token: basis[:, path[token]] - basis[:, rival[token]]
         for token in np.flatnonzero(path != rival).tolist()
     }
-    groups: dict[tuple[str, str, object], dict[str, float]] = defaultdict(lambda: defaultdict(float))
+    groups: dict[tuple[str, str, object], dict[str, float]] = defaultdict(
+        lambda: defaultdict(float)
+    )
     for word, slot, source, feature, weight in _feature_weights(tagger, tokens, changes):
         if weight:
             groups[word, slot, source][feature] += float(weight)
@@ -184,7 +187,9 @@ def _locate(
     recogniser: Recogniser, batch: DocBatch, start: int, end: int
 ) -> tuple[Tagger, Tokens, _Sentence, int, int]:
     """The weights and the sequence that a span falls to, and its place there."""
-    parts = [(*part, *part[1].positions.searchsorted([start, end])) for part in recogniser.route(batch)]
+    parts = [
+        (*part, *part[1].positions.searchsorted([start, end])) for part in recogniser.route(batch)
+    ]
     parts = [part for part in parts if part[3] > part[2]]
     if len(parts) == 1:
         tagger, tokens, first, last = parts[0]

@@ -22,6 +22,7 @@ from .tagger import Tagger
 
 _BATCH_CELLS = 40_000  # tokens times tags
 _IOB_INSIDE = 1
+_WITHOUT_CONTEXT = 0.3
 # With fewer tokens in ordinary case than this share, there is nothing for cased weights to learn.
 _LEAST_CASED = 0.02
 
@@ -75,7 +76,9 @@ class Problem:
         dense_shapes = [(len(found.columns), features.reach(found)) for found in features.dense]
         tag_columns = settings.tag_columns(scheme)
         layout = Layout(scheme, tag_columns, len(features.slots), reaches, dense_shapes)
-        inputs = TokenInputs(tokens.window, features.links(tokens), self._of_tokens.numbers)
+        inputs = TokenInputs(
+            tokens.window, _thinned_links(features, tokens), self._of_tokens.numbers
+        )
         self.data = TrainingSet(
             layout,
             WordInputs(self._of_words.numbers, features.word_values(self.words)),
@@ -106,6 +109,21 @@ class Problem:
             )
             token_names[found] = [f"{template.columns[column]} = {value}" for value in values]
         return np.concatenate([word_names, token_names])
+
+
+def _thinned_links(features: FeatureSet, tokens: Tokens) -> list[Links]:
+    """Hide the wider context from some sentences.
+
+    In articles it is always there, and weights that counted on it would miss the names in a
+    short text.
+    """
+    sentences = np.cumsum(tokens.breaks > 0)
+    draws = np.random.default_rng(0).random(len(tokens) + 1)[sentences]
+    thinned = []
+    for template, links in zip(features.context, features.links(tokens), strict=True):
+        kept = (draws[links.tokens] >= _WITHOUT_CONTEXT) | (not template.optional)
+        thinned.append(Links(*(part[kept] for part in links)))
+    return thinned
 
 
 def _gold_tags(tokens: Tokens, gold: Gold, scheme: TagScheme) -> tuple[np.ndarray, np.ndarray]:

@@ -17,7 +17,7 @@ from .words import Words
 RARITY_PER_NAT = 8
 UNSEEN = 255
 
-_PATHS_ROW = re.compile(r"\s*([01]+)[\t ]+(\S+)(?:[\t ]+(\d+))?\s*")
+_PATHS_ROW = re.compile(r"\s*([01]+)[\t ]+([^\t\r\n]+?)(?:[\t ]+(\d+))?[\t \r\n]*")
 
 
 @kernel
@@ -75,7 +75,7 @@ def read_paths(path: Path) -> BrownTable:
             paths.append(row[1])
             words.append(row[2])
             counts.append(float(row[3] or 1))
-        elif line.strip() and not re.fullmatch(r"[01]+\t\s*\t\d+\s*", line):
+        elif line.strip():
             raise ValueError(
                 f"{path}, line {number}: expected a path of 0s and 1s, a word and a count, "
                 f"but found {line.strip()[:60]!r}."

@@ -72,10 +72,12 @@ class WordTable(Table):
 
     @staticmethod
     def word_content(words: Sequence[str], **per_word: np.ndarray) -> dict[str, Any]:
-        """Sort the words, which compresses well. Of two with one plain spelling, the first wins."""
+        """Sort the words, which compresses well. Of two with one plain spelling, the plainer wins."""
         row_of: dict[str, int] = {}
         for row, word in enumerate(words):
-            row_of.setdefault(plain(word), row)
+            spelling = plain(word)
+            if spelling not in row_of or words[row_of[spelling]] != spelling == word:
+                row_of[spelling] = row
         texts = sorted(word for word in row_of if word.strip())
         rows = np.array([row_of[word] for word in texts], np.int64)
         return {"words": archive.pack_texts(texts)} | {

@@ -1,0 +1,135 @@
+"""What the benchmarks share. Import it first: it holds the process to one core's worth of threads.
+
+WORDREP_DATA is the folder of corpora, laid out as benchmarks/README.md says. WORDREP_MODELS may
+be a folder that holds spaCy's pipelines, if they are not installed.
+"""
+
+import os
+
+for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ[variable] = "1"
+
+import contextlib
+import io
+import sys
+import time
+from bisect import bisect_left
+from itertools import accumulate, cycle
+from pathlib import Path
+
+import spacy
+from spacy.training import Example
+
+from spacy_wordrep_ner.base.text import read_lines
+from spacy_wordrep_ner.corpus.examples import read_examples
+from spacy_wordrep_ner.pipeline import evaluation, recipes
+from spacy_wordrep_ner.pipeline.tokenizer import blank
+
+if "WORDREP_DATA" not in os.environ:
+    sys.exit("Skipped: set WORDREP_DATA to the folder of corpora (see benchmarks/README.md).")
+
+DATA = Path(os.environ["WORDREP_DATA"])
+CONLL = {split: DATA / f"conll2002/esp.{split}" for split in ("train", "testa", "testb")}
+RAW = [DATA / f"raw/{name}.txt.xz" for name in ("parlamint", "wikipedia", "muchocine")]
+# Files that are slow to make and that several benchmarks use.
+WORK = Path(os.environ.get("WORDREP_WORK", "training/benchmarks"))
+
+
+def model_path(name):
+    folder = Path(os.environ.get("WORDREP_MODELS", "")) / name
+    return str(folder) if folder.is_dir() else name
+
+
+def load_peer(name="es_core_news_md"):
+    """The pipeline with its `ner` alone, which has its own token encoder."""
+    nlp = spacy.load(model_path(name), enable=["ner"])
+    for other in nlp.disabled:
+        nlp.remove_pipe(other)
+    return nlp
+
+
+def timed(function, *arguments, **options):
+    start = time.perf_counter()
+    result = function(*arguments, **options)
+    return time.perf_counter() - start, result
+
+
+def consume(docs):
+    return sum(len(doc) for doc in docs)
+
+
+def raw_paragraphs(n_words):
+    """Paragraphs from the start of each raw text, a third of the words from each."""
+    for path in RAW:
+        left = n_words / len(RAW)
+        for line in cycle(read_lines(path)):
+            if left <= 0:
+                break
+            left -= line.count(" ") + 1
+            yield line.strip()
+
+
+def examples(path, sentences_per_doc=10, language="es", **options):
+    return list(
+        read_examples(blank(language), path, sentences_per_doc=sentences_per_doc, **options)
+    )
+
+
+def first_tokens(labelled, n_tokens):
+    """The fewest docs from the start that hold this many tokens."""
+    return labelled[: bisect_left(list(accumulate(map(len, labelled))), n_tokens) + 1]
+
+
+def train(recipe, labelled, overrides=None):
+    config = recipes.load_recipe(recipe, overrides) if isinstance(recipe, str) else recipe
+    with contextlib.redirect_stderr(io.StringIO()):
+        return recipes.train_pipeline(config, labelled, [])
+
+
+def predictions(nlp, labelled):
+    return list(evaluation.predict(nlp, evaluation.in_vocab_of(nlp, labelled)))
+
+
+def f1(nlp, labelled):
+    return round(100 * evaluation.score(predictions(nlp, labelled)).f1, 2)
+
+
+def rewritten(labelled, change):
+    """The same tokens and entities, with `change` applied to each word."""
+    result = []
+    for example in labelled:
+        gold = example.reference
+        words = [change(token.text) for token in gold]
+        starts = [token.is_sent_start for token in gold]
+        predicted = spacy.tokens.Doc(gold.vocab, words, sent_starts=starts)
+        reference = predicted.copy()
+        reference.ents = [(ent.label_, ent.start, ent.end) for ent in gold.ents]
+        result.append(Example(predicted, reference))
+    return result
+
+
+def induced(kind):
+    """Brown clusters or word2vec vectors from all the raw text, made on first use."""
+    from spacy_wordrep_ner.cli import induce
+
+    path = WORK / {"brown": "raw.paths", "vectors": "raw.bin"}[kind]
+    if not path.exists():
+        options = {"workers": 1, "epochs": 4} if kind == "vectors" else {}
+        getattr(induce, kind)(RAW, path, **options)
+    return str(path)
+
+
+def row(*cells):
+    """Print a row of a Markdown table."""
+    print(
+        "|",
+        " | ".join(f"{cell:,}" if type(cell) is int else str(cell) for cell in cells),
+        "|",
+        flush=True,
+    )
+
+
+def header(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))

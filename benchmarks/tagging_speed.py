@@ -1,0 +1,71 @@
+"""Tagging speed beside the `ner` of es_core_news_md, on one core, from empty caches."""
+
+import argparse
+import re
+import subprocess
+import sys
+
+from common import consume, header, load_peer, model_path, raw_paragraphs, row, timed
+
+from spacy_wordrep_ner.pipeline.loading import load_pipeline
+
+FIRST_ENTITY = "import spacy; nlp = {}; assert nlp('Vive en Sevilla.').ents"
+OURS = "spacy.blank('es'); nlp.add_pipe('wordrep_crf_ner')"
+
+
+def tokenised(nlp, texts):
+    docs = [nlp.make_doc(text) for text in texts]
+    return timed(consume, nlp.pipe(docs))
+
+
+def raw(nlp, texts):
+    return timed(consume, nlp.pipe(texts))
+
+
+def one_at_a_time(nlp, texts):
+    return timed(consume, map(nlp, texts))
+
+
+def speed(load, measure, texts):
+    nlp = load()
+    nlp("Ana vive en Lima. ana vive en lima.")  # compiles the kernels and opens the tables
+    seconds, n_tokens = measure(nlp, texts)
+    return round(n_tokens / seconds)
+
+
+def start_up(load):
+    command = [sys.executable, "-c", FIRST_ENTITY.format(load)]
+    return min(timed(subprocess.run, command, check=True)[0] for _ in range(3))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", help="by default the bundled one")
+    parser.add_argument("--words", type=int, default=880_000, help="about a million tokens")
+    parser.add_argument("--peer-part", type=int, default=1, help="give the peer every nth text")
+    arguments = parser.parse_args()
+    paragraphs = list(raw_paragraphs(arguments.words))
+    sentences = [s for text in paragraphs[::10] for s in re.split(r"(?<=[.!?]) ", text)]
+
+    header("Tokens a second", "Ours", "spaCy `ner`", "Ratio")
+    for name, measure, texts in [
+        ("Already tokenised, `nlp.pipe`", tokenised, paragraphs),
+        ("Raw text, `nlp.pipe`", raw, paragraphs),
+        ("A sentence at a time, `nlp(text)`", one_at_a_time, sentences),
+    ]:
+        ours = speed(lambda: load_pipeline(arguments.model), measure, texts)
+        peer = speed(load_peer, measure, texts[:: arguments.peer_part])
+        row(name, ours, peer, f"{ours / peer:.1f}×")
+    if not arguments.model:
+        peer_load = f"spacy.load({model_path('es_core_news_md')!r})"
+        ours, peer = start_up(OURS), start_up(peer_load)
+        row(
+            "Seconds from a new process to an entity",
+            f"{ours:.2f}",
+            f"{peer:.2f}",
+            f"{peer / ours:.1f}×",
+        )
+
+
+if __name__ == "__main__":
+    main()

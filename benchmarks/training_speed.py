@@ -1,0 +1,69 @@
+"""Training on CoNLL-2002 beside CRFsuite or beside `spacy train`, each in its own process."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from common import CONLL, examples, f1, header, model_path, rewritten, row, timed
+
+import spacy
+from spacy.cli.init_config import init_config
+from spacy.tokens import DocBin
+
+from spacy_wordrep_ner.pipeline.recipes import load_recipe
+
+NO_VECTORS = ["word", "lower", "shape", "affixes", "brown", "frequency"]
+
+
+def run(name, config, folder):
+    """Times `spacy train` from start to finish, reading and saving included."""
+    config.to_disk(folder / "config.cfg")
+    command = [sys.executable, "-m", "spacy", "train", folder / "config.cfg", "-o", folder / name]
+    command += ["--paths.train", folder / "train.spacy", "--paths.dev", folder / "dev.spacy"]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    seconds, (_, status, usage) = timed(os.wait4, process.pid, 0)
+    if status:
+        sys.exit(f"Training {name} failed.")
+    nlp, test = spacy.load(folder / name / "model-best"), examples(CONLL["testb"])
+    scores = [f1(nlp, rewritten(test, change)) for change in (str, str.lower, str.upper)]
+    row(name, f"{seconds:.1f}", f"{usage.ru_maxrss / 1024:.0f}", *scores)
+    return seconds
+
+
+def crf(**settings):
+    config = load_recipe("default")
+    config["components"]["wordrep_crf_ner"].update(settings)
+    return config
+
+
+def spacy_ner():
+    config = init_config(lang="es", pipeline=["ner"], optimize="efficiency")
+    config["paths"]["vectors"] = model_path("es_core_news_md")
+    config["components"]["tok2vec"]["model"]["embed"]["include_static_vectors"] = True
+    return config
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("peer", choices=["crfsuite", "spacy"])
+    if parser.parse_args().peer == "crfsuite":
+        shared = {"features": NO_VECTORS, "caseless": False}
+        ours = "Factored L-BFGS", crf(**shared)
+        peer = "CRFsuite", crf(**shared, trainer="crfsuite", scheme="BIO", max_steps=100)
+    else:
+        ours, peer = ("default", crf()), ("spaCy ner", spacy_ner())
+    header("Trainer", "Seconds", "Peak MB", "testb F1", "Lower case", "Upper case")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for name, split in (("train", "train"), ("dev", "testa")):
+            docs = (example.reference for example in examples(CONLL[split]))
+            DocBin(docs=docs).to_disk(folder / f"{name}.spacy")
+        our_seconds, peer_seconds = run(*ours, folder), run(*peer, folder)
+    print(f"\nRatio: {peer_seconds / our_seconds:.1f}×")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,97 @@
+"""The forms that tagged records are written in. Workers render; the parent only writes."""
+
+import json
+from collections.abc import Iterable, Iterator
+from html import escape
+from pathlib import Path
+from typing import BinaryIO
+
+from spacy.tokens import Doc, DocBin
+from threadpoolctl import threadpool_limits
+
+from ..corpus.conll import conll_text
+from ..corpus.records import tokenised
+from ..reports import page
+from .inputs import Record
+from .tagging import TextTagger, pieces, storable
+
+_DECIMALS = 4
+
+
+class Renderer:
+    """Tags a batch of records and gives its part of the output."""
+
+    def __init__(self, model: str | None, output_format: str, code: Path | None = None) -> None:
+        self._settings = model, output_format, code
+        if code:
+            from spacy.util import import_file
+
+            import_file("user_code", code)
+        self._tagger = TextTagger(model)
+        self._render = getattr(self, f"_{output_format}")
+        # Forked workers then share the opened tables and compiled kernels.
+        self._tagger(["Ana vive en Lima. ana vive en lima."])
+        # The products are small, and BLAS threads would only compete with other workers.
+        threadpool_limits(1)
+
+    def __reduce__(self) -> tuple[type["Renderer"], tuple[str | None, str, Path | None]]:
+        return Renderer, self._settings
+
+    def __call__(self, records: list[Record]) -> tuple[int, bytes]:
+        return sum(len(record.text) for record in records), self._render(records)
+
+    def _jsonl(self, records: list[Record]) -> bytes:
+        lines = []
+        for record, found in zip(records, self._tagger([r.text for r in records]), strict=True):
+            ents = [
+                {
+                    "start": start,
+                    "end": end,
+                    "label": label,
+                    "text": text,
+                    "confidence": confidence and round(confidence, _DECIMALS),
+                }
+                for start, end, label, text, confidence in found
+            ]
+            lines.append(json.dumps(record.fields | {"ents": ents}, ensure_ascii=False) + "\n")
+        return "".join(lines).encode(errors="backslashreplace")
+
+    def _html(self, records: list[Record]) -> bytes:
+        parts = []
+        for record, found in zip(records, self._tagger([r.text for r in records]), strict=True):
+            others = (
+                f"{name}: {value}"
+                for name, value in record.fields.items()
+                if value != record.text and (name, value) != ("offset", 0)
+            )
+            marks = [
+                (entity.start, entity.end, entity.label, entity.confidence) for entity in found
+            ]
+            heading = f'<p class="note">{escape(" · ".join(others))}</p>'
+            parts.append(f"<article>{heading}{page.marked_text(record.text, marks)}</article>\n")
+        return "".join(parts).encode(errors="replace")
+
+    def _docs(self, records: list[Record]) -> Iterator[Doc]:
+        texts = (storable(piece) for record in records for piece in pieces([record.text]))
+        return self._tagger.nlp.pipe(texts)
+
+    def _conll(self, records: list[Record]) -> bytes:
+        return "".join(conll_text(tokenised(doc)) for doc in self._docs(records)).encode()
+
+    def _spacy(self, records: list[Record]) -> bytes:
+        return DocBin(store_user_data=True, docs=self._docs(records)).to_bytes()
+
+
+def write(parts: Iterable[bytes], output_format: str, file: BinaryIO) -> None:
+    if output_format == "spacy":
+        # A DocBin is one compressed whole, so this form alone is held in memory.
+        docs = DocBin(store_user_data=True)
+        for part in parts:
+            docs.merge(DocBin(store_user_data=True).from_bytes(part))
+        file.write(docs.to_bytes())
+    elif output_format == "html":
+        file.write(page.opening("Entities").encode())
+        file.writelines(parts)
+        file.write(page.CLOSING.encode())
+    else:
+        file.writelines(parts)

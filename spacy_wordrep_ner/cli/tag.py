@@ -1,0 +1,89 @@
+"""`wordrep-ner tag`: entities from text, files and folders."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from enum import Enum
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import Code, Encoding, Model, format_for, output_file
+
+
+class OutputFormat(str, Enum):
+    jsonl = "jsonl"
+    conll = "conll"
+    spacy = "spacy"
+    html = "html"
+
+
+class InputFormat(str, Enum):
+    text = "text"
+    lines = "lines"
+    jsonl = "jsonl"
+    csv = "csv"
+
+
+def tag(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help="Text, JSONL or CSV files, plain or compressed, or folders. By default stdin."
+        ),
+    ] = None,
+    text: Annotated[str | None, typer.Option(help="Tag this text.")] = None,
+    model: Model = None,
+    output_format: Annotated[
+        OutputFormat | None,
+        typer.Option("--format", help="By default the output's suffix, or jsonl."),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option(help="The file to write. By default stdout.")
+    ] = None,
+    workers: Annotated[int, typer.Option(min=1, help="How many processes to use.")] = 1,
+    column: Annotated[
+        str, typer.Option(help="The JSONL field or CSV column with the text.")
+    ] = "text",
+    input_format: Annotated[
+        InputFormat | None, typer.Option(help="By default each file's suffix. lines: a doc a line.")
+    ] = None,
+    encoding: Encoding = None,
+    code: Code = None,
+) -> None:
+    """Find entities. A JSONL record keeps its input's fields and adds `ents`."""
+    if not files and text is None and sys.stdin.isatty():
+        raise ValueError('Nothing to tag. Give files, --text "Vive en Sevilla.", or pipe text in.')
+    from tqdm import tqdm
+
+    from ..base.files import check_output
+    from ..base.text import STDIN, files_under
+    from ..batch import inputs, outputs
+    from ..batch.workers import in_order
+
+    sources = files or ([STDIN] if text is None else [])
+    paths = [file for path in sources for file in files_under(path, tuple(inputs.FORMAT_OF_SUFFIX))]
+    if output:
+        check_output(output, paths)
+    form = format_for(output, output_format, OutputFormat)
+    if form == "spacy" and not output and sys.stdout.isatty():
+        raise ValueError("The spacy format is binary. Give --output.")
+    kind = input_format.value if input_format else None
+    records = chain(
+        [] if text is None else [inputs.Record({"text": text}, text)],
+        chain.from_iterable(inputs.read_records(path, kind, column, encoding) for path in paths),
+    )
+    results = in_order(outputs.Renderer(model, form, code), inputs.in_batches(records), workers)
+    progress = tqdm(
+        desc="Tagging", unit=" characters", unit_scale=True, leave=False, disable=None, delay=1
+    )
+
+    def parts() -> Iterator[bytes]:
+        for size, part in results:
+            progress.update(size)
+            yield part
+
+    with progress, closing(results), output_file(output) as file:
+        outputs.write(parts(), form, file)

@@ -1,0 +1,56 @@
+"""Entities as a column of a Spark DataFrame. Needs the `spark` extra."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_type
+from pyspark.sql.types import StringType, StructField, StructType
+
+from .batch.inputs import Record, in_batches
+from .batch.tagging import Entity, TextTagger
+
+_FIELD_TYPES = (pa.int32(), pa.int32(), pa.string(), pa.string(), pa.float64())
+_ENTITIES = pa.list_(pa.struct(list(zip(Entity._fields, _FIELD_TYPES, strict=True))))
+
+
+@cache
+def _tagger(model: str | None) -> TextTagger:
+    """Spark reuses its Python workers, so each loads a model once."""
+    return TextTagger(model)
+
+
+def _tag(batch: pa.RecordBatch, place: int, output: str, model: str | None) -> pa.RecordBatch:
+    texts = batch.column(place)
+    records = (Record({}, text or "") for text in texts.to_pylist())
+    found = [
+        ents for part in in_batches(records) for ents in _tagger(model)([r.text for r in part])
+    ]
+    column = [
+        ents if valid else None
+        for ents, valid in zip(found, texts.is_valid().to_pylist(), strict=True)
+    ]
+    return batch.append_column(output, pa.array(column, _ENTITIES))
+
+
+def with_entities(
+    frame: DataFrame, column: str = "text", *, model: str | None = None, output: str = "ents"
+) -> DataFrame:
+    """Add an array of (start, end, label, text, confidence) for the text in `column`.
+
+    `model` is a package or folder that every worker has; by default the bundled Spanish model.
+    A null text gives null.
+    """
+    if column not in frame.columns or not isinstance(frame.schema[column].dataType, StringType):
+        raise ValueError(f"{column!r} is not a column of strings in {frame.schema.simpleString()}.")
+    if output.casefold() in map(str.casefold, frame.columns):
+        raise ValueError(f"The frame already has a column {output!r}. Name another with `output`.")
+    place, name = frame.columns.index(column), None if model is None else str(model)
+
+    def tag_partition(batches: Any) -> Iterator[pa.RecordBatch]:
+        return (_tag(batch, place, output, name) for batch in batches)
+
+    schema = StructType([*frame.schema.fields, StructField(output, from_arrow_type(_ENTITIES))])
+    return frame.mapInArrow(tag_partition, schema)

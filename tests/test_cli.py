@@ -1,0 +1,221 @@
+"""`wordrep-ner tag`, `train`, `evaluate` and `convert`."""
+
+import gzip
+import json
+import os
+import sys
+
+import pytest
+import spacy
+from helpers import SAMPLE, cli, ents
+from spacy.tokens import DocBin
+
+from spacy_wordrep_ner.batch import tagging
+from spacy_wordrep_ner.batch.workers import in_order
+from spacy_wordrep_ner.cli import main
+
+TEXT = "Habló José Núñez; luego fue a Quito."
+FOUND = [("José Núñez", "PER"), ("Quito", "LOC")]
+DEV = SAMPLE / "es/dev.conll"
+QUICK = ["--set", "components.wordrep_crf_ner.bundled_tables=false"]
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Runs the command in this process, and gives its exit code or message, and its output."""
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["wordrep-ner", *map(str, arguments)])
+        monkeypatch.setattr("signal.signal", lambda *_: None)
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, capsys.readouterr().out
+
+    return call
+
+
+def records(output, column="text"):
+    parsed = [json.loads(line) for line in output.split("\n") if line]
+    for record in parsed:
+        assert all(record[column][e["start"] : e["end"]] == e["text"] for e in record["ents"])
+        record["ents"] = [(ent["text"], ent["label"]) for ent in record["ents"]]
+    return parsed
+
+
+def test_text_and_stdin(command):
+    assert records(command("tag", "--text", TEXT)[1]) == [{"text": TEXT, "ents": FOUND}]
+    piped = cli("tag", "--input-format", "lines", input=f"{TEXT}\n\nNada.\n")
+    assert [(r["line"], r["ents"]) for r in records(piped.stdout)] == [(1, FOUND), (3, [])]
+    assert piped.stderr == ""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", f"\r\n{TEXT}\r\n"),
+        ("a.jsonl.gz", f'\r\n{{"id": "7", "text": "{TEXT}"}}\r\n\r\n'),
+        ("a.csv", f"id,text\n7,{TEXT}\n"),
+        ("a.csv", f'Informe;\r\n\r\nid;Text \r\n;\r\n7;"{TEXT}"\r\n\r\n'),
+        ("a.tsv", f"text\tid\n{TEXT}\t7"),
+    ],
+)
+def test_files_as_people_save_them(command, tmp_path, name, content, encoding):
+    data = content.encode(encoding)
+    (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
+    (record,) = records(command("tag", tmp_path)[1], "Text" if "Text" in content else "text")
+    assert record["ents"] == FOUND
+    assert record.get("id", "7") == "7"
+
+
+def test_null_empty_and_broken_texts_keep_their_records(command, tmp_path):
+    rows = [{"body": None}, {"body": ""}, {"body": f"\ud83d {TEXT}", "n": 2**70}]
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    found = records(command("tag", tmp_path / "a.jsonl", "--column", "body")[1], "body")
+    assert found == [row | {"ents": ents} for row, ents in zip(rows, [[], [], FOUND], strict=True)]
+
+
+def test_long_texts_are_cut_between_sentences(command, tmp_path, monkeypatch):
+    monkeypatch.setattr(tagging, "PIECE_CHARACTERS", 200)
+    text = f"{TEXT} " * 50
+    (tmp_path / "a.txt").write_text(text, encoding="utf-8")
+    (whole,) = records(command("tag", "--text", text)[1])
+    parts = records(command("tag", tmp_path / "a.txt")[1])
+    assert whole["ents"] == [ent for part in parts for ent in part["ents"]] == FOUND * 50
+    assert "".join(part["text"] for part in parts) == text
+    assert all(text.startswith(part["text"], part["offset"]) for part in parts)
+
+
+def test_other_output_formats(command, tmp_path):
+    for suffix in ("conll", "spacy", "html"):
+        command("tag", "--text", f"{TEXT} <script>", "--output", tmp_path / f"out.{suffix}")
+    assert "José\tB-PER\nNúñez\tI-PER\n;\tO\n" in (tmp_path / "out.conll").read_text("utf-8")
+    (doc,) = DocBin().from_disk(tmp_path / "out.spacy").get_docs(spacy.blank("es").vocab)
+    assert ents(doc)[:2] == FOUND
+    page = (tmp_path / "out.html").read_text("utf-8")
+    assert 'data-label="PER 0.' in page or 'data-label="PER 1.' in page
+    assert "<script>" not in page
+
+
+def test_workers_give_the_same_in_the_same_order(tmp_path, texts):
+    (tmp_path / "a.txt").write_text("\n".join(texts * 100), encoding="utf-8")
+    one, two = (
+        cli("tag", tmp_path, "--input-format", "lines", "--workers", n).stdout for n in (1, 2)
+    )
+    assert one == two
+    assert len(records(one)) == 3000
+
+
+def test_a_dead_worker_ends_the_run():
+    with pytest.raises(OSError, match="worker process died"):
+        list(in_order(os._exit, [1, 1], workers=2))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.jsonl", '{"text": "Lima"}\n{"txt": "a"}\n', "line 2: no field 'text'"),
+        ("a.jsonl", '{"text": 5}\n', "line 1: 'text' holds 5"),
+        ("a.csv", "id,body\n1,a\n", "no one column is named 'text'"),
+        ("a.csv", "id,text\n1,a\n2,uno, dos\n", "line 3: 3 cells under 2 names"),
+        ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2: unexpected end"),
+    ],
+)
+def test_a_bad_input_leaves_the_earlier_output(command, tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    (tmp_path / "out").write_text("earlier")
+    assert message in command("tag", tmp_path / name, "--output", tmp_path / "out")[0]
+    assert (tmp_path / "out").read_text() == "earlier"
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["tag", "missing.txt"], "missing.txt does not exist"),
+        (["tag", "--text", "a", "--model", "missing"], "neither a pipeline"),
+        (["tag", DEV, "--output", DEV], "is also an input"),
+        (["tag", DEV, "--encoding", "klingon"], "unknown encoding"),
+        (["train", DEV, "--output", SAMPLE], "not part of a pipeline"),
+        (["train", DEV, "--output", "new", "--config", "best"], "accurate, claeser, default"),
+        (["train", DEV, "--output", "new", "--lang", "zz"], "'zz'"),
+        (["fetch", "conll2003"], "Choose from conll2002"),
+    ],
+)
+def test_mistakes_get_one_line(command, arguments, message):
+    error, output = command(*arguments)
+    assert (error.startswith("Error: "), "\n" in error, output) == (True, False, "")
+    assert message in error
+
+
+def test_train_then_evaluate(command, tmp_path):
+    model = tmp_path / "model"
+    code, output = command("train", SAMPLE / "es/train.conll", "--output", model, *QUICK)
+    assert code == 0
+    assert "10 docs held out" in output
+    nlp = spacy.load(model)
+    assert "MIT" not in nlp.meta["license"]
+    scores = json.loads(command("evaluate", model, DEV, "--json")[1])
+    command("convert", DEV, "--output", tmp_path / "dev.spacy")
+    examples = spacy.training.Corpus(tmp_path / "dev.spacy")(nlp)
+    examples = [
+        spacy.training.Example(
+            spacy.tokens.Doc(
+                nlp.vocab,
+                [t.text for t in e.reference],
+                sent_starts=[t.is_sent_start for t in e.reference],
+            ),
+            e.reference,
+        )
+        for e in examples
+    ]
+    assert scores["ents_f"] == pytest.approx(nlp.evaluate(examples)["ents_f"])
+    assert 0.5 < scores["ents_f_interval"][0] < scores["ents_f"] < scores["ents_f_interval"][1]
+
+
+@pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_save_leaves_the_earlier_model(command, small, tmp_path, monkeypatch, failure):
+    def fail(path, data):
+        raise failure
+
+    small.to_disk(tmp_path / "model")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    monkeypatch.setattr("spacy_wordrep_ner.pipeline.component.write_bytes", fail)
+    assert command("train", DEV, "--output", tmp_path / "model", *QUICK)[0] != 0
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
+
+
+def test_train_takes_finer_tokens_when_the_labels_need_them(command, tmp_path):
+    rows = [{"text": f"CP:{41000 + n} de la calle", "label": [[3, 8, "ZIP"]]} for n in range(20)]
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    command("train", tmp_path / "a.jsonl", "--output", tmp_path / "model", *QUICK)
+    assert ents(spacy.load(tmp_path / "model")("CP:28029 de la calle")) == [("28029", "ZIP")]
+
+
+def test_conversions_keep_the_entities(command, tmp_path):
+    def entities(path):
+        return [record["ents"] for record in records(command("convert", path)[1])]
+
+    source = DEV
+    for suffix in ("spacy", "conll", "jsonl"):
+        command("convert", source, "--output", source := tmp_path / f"out.{suffix}")
+        assert entities(source) == entities(DEV)
+
+
+def test_the_report(command, tmp_path):
+    rows = [
+        {"text": "Vive en Quito <script>x</script>", "label": [[8, 13, "<b>"]]},
+        {"text": "El presidente Pedro Sánchez habló.", "label": []},
+        {"text": "Llegó a Madrid ayer.", "label": [[8, 14, "LOC"]]},
+    ]
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert (
+        command("evaluate", "bundled", tmp_path / "a.jsonl", "--report", tmp_path / "r.html")[0]
+        == 0
+    )
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "<script>" not in page
+    assert "&lt;b&gt;" in page
+    assert "Seen in training" in page
+    assert page.index("<b>Not in the gold labels") < page.index("<b>Other label")
+    assert "“Pedro Sánchez” as PER" in page

@@ -1,0 +1,59 @@
+import math
+
+import pytest
+import spacy
+from helpers import SMALL, cli, examples_of, train_crf
+
+TEXT = "Elena Robles dirige el Banco de Chile.\n\nayer llegó a quito. Robles volvió a Talca."
+
+
+def test_reasons_sum_to_the_score_of_every_entity(bundled, texts):
+    ner = bundled.get_pipe("wordrep_crf_ner")
+    for ent in (ent for doc in bundled.pipe([TEXT, *texts[:3]]) for ent in doc.ents):
+        why = ner.explain(ent)
+        assert sum(reason.weight for reason in why.reasons) == pytest.approx(why.score, abs=1e-4)
+        assert why.score >= 0
+        assert why.confidence == pytest.approx(ent._.confidence)
+        assert (ent.text, ent.label_) not in why.runner_up
+
+
+def test_a_missed_span_loses_to_what_was_found(bundled):
+    doc = bundled(TEXT)
+    why = bundled.get_pipe("wordrep_crf_ner").explain(doc[6:7], "LOC")
+    assert why.score < 0
+    assert why.runner_up == [("Banco de Chile", "ORG")]
+    assert sum(reason.weight for reason in why.reasons) == pytest.approx(why.score, abs=1e-4)
+
+
+@pytest.mark.parametrize("scheme", ["BILOU", "BIO"])
+def test_with_two_readings_the_score_is_the_log_odds(scheme):
+    examples = examples_of(spacy.blank("es"), "[Lima|LOC]", "[Lima|LOC]", "Lima", "Hoy")
+    nlp = train_crf(examples, features=["word"], scheme=scheme, margin=0.0, **SMALL)
+    why = nlp.get_pipe("wordrep_crf_ner").explain(nlp("Lima")[:])
+    assert why.score == pytest.approx(math.log(why.confidence / (1 - why.confidence)), abs=1e-4)
+    assert "this word “Lima”: word = “Lima”" in [reason.feature for reason in why.reasons_for()]
+
+
+def test_impossible_spans_and_labels(bundled):
+    ner, doc = bundled.get_pipe("wordrep_crf_ner"), bundled(TEXT)
+    with pytest.raises(ValueError, match="sentence boundary"):
+        ner.explain(doc[6:11])
+    with pytest.raises(ValueError, match="LOC, MISC, ORG, PER"):
+        ner.explain(doc[:1], "CITY")
+
+
+def test_strongest_features_name_the_cue():
+    marked = [
+        f"{cue} {name}"
+        for n in "ABCD"
+        for cue, name in [("don", f"[{n}a|PER]"), ("en", f"[{n}o|LOC]")]
+    ]
+    nlp = train_crf(examples_of(spacy.blank("es"), *marked), features=["word"], **SMALL)
+    strongest = nlp.get_pipe("wordrep_crf_ner").strongest_features("PER", 3)
+    assert strongest[0].feature == "previous word: word = “don”"
+
+
+def test_the_command():
+    output = cli("explain", "Vive en Talca.", "--span", "Talca", "--label", "PER").stdout
+    assert "“Talca” as PER" in output
+    assert "against “Talca” as LOC" in output

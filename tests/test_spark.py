@@ -1,0 +1,44 @@
+import os
+import sys
+
+import pytest
+
+from spacy_wordrep_ner.batch.tagging import TextTagger
+
+sql = pytest.importorskip("pyspark.sql", reason="the spark extra is not installed")
+
+
+@pytest.fixture(scope="module")
+def spark():
+    import pyspark
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("SPARK_HOME", os.environ.get("SPARK_HOME", pyspark.__path__[0]))
+        builder = sql.SparkSession.builder.master("local-cluster[2, 1, 1024]")
+        session = builder.config("spark.ui.enabled", "false").getOrCreate()
+        yield session
+        session.stop()
+
+
+def test_two_executors_match_one_process(spark, texts):
+    from spacy_wordrep_ner.spark import with_entities
+
+    bodies = [*texts, "", "😍 Vive en Quito."]
+    frame = spark.createDataFrame(list(enumerate([*bodies, None])), "id int, body string")
+    rows = with_entities(frame.repartition(4), "body").orderBy("id").collect()
+    assert [list(map(tuple, row.ents)) for row in rows[:-1]] == TextTagger(None)(bodies)
+    assert rows[-1].asDict() == {"id": len(bodies), "body": None, "ents": None}
+    executors = spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() - 1
+    assert executors == 2
+
+
+def test_wrong_columns_are_refused_before_the_job_runs(spark):
+    from spacy_wordrep_ner.spark import with_entities
+
+    frame = spark.createDataFrame([(1, "a")], "ents int, text string")
+    with pytest.raises(ValueError, match="not a column of strings"):
+        with_entities(frame, "ents")
+    with pytest.raises(ValueError, match="already has"):
+        with_entities(frame)

@@ -1,0 +1,66 @@
+import pickle
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from spacy.tokenizer import Tokenizer
+
+from spacy_wordrep_ner.pipeline.tokenizer import TOKENIZER, blank, chunk_splitter
+
+PIPELINES = {
+    (language, style): blank(language, {"@tokenizers": TOKENIZER, "style": style})
+    for language, style in [
+        ("es", "standard"),
+        ("pt", "standard"),
+        ("es", "fine"),
+        ("es", "tweets"),
+    ]
+}
+STOCK = {
+    key: Tokenizer(nlp.vocab).from_bytes(nlp.tokenizer.to_bytes(exclude=["vocab"]))
+    for key, nlp in PIPELINES.items()
+}
+PIECES = [
+    *"aZé5.,;:-—«»()¿'\"/%$😍 \n",
+    "km",
+    "Sr.",
+    "EE.UU.",
+    "pal",
+    "ONU",
+    "@a",
+    "#b",
+    "http://t.co/a",
+]
+
+
+def words(tokenizer, text):
+    return [token.text for token in tokenizer(text)]
+
+
+@pytest.mark.parametrize("key", PIPELINES)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_the_shortcuts_change_no_token(key, text):
+    nlp = PIPELINES[key]
+    assert words(nlp.tokenizer, text) == words(STOCK[key], text)
+    assert nlp(text).text == text
+    for chunk in text.split():
+        assert chunk_splitter(nlp)(chunk) == words(STOCK[key], chunk)
+
+
+@pytest.mark.parametrize(
+    ("style", "text", "expected"),
+    [
+        ("standard", "-de Colombia-, J. Gil 3-1", "- de Colombia - , J. Gil 3-1"),
+        ("fine", "Sexo:M. Dr. Gil 41013-Sevilla", "Sexo : M . Dr. Gil 41013 - Sevilla"),
+        (
+            "tweets",
+            "¡@lupe_88_: don't #a_b#c (https://t.co/x?a=b).",
+            "¡ @lupe_88_ : do n't #a_b #c ( https://t.co/x?a=b ) .",
+        ),
+        ("tweets", "ya👨‍👩‍👧👍🏽🇪🇸🇲🇽❤️sí a@b.com", "ya 👨‍👩‍👧 👍🏽 🇪🇸 🇲🇽 ❤️ sí a@b.com"),
+    ],
+)
+def test_styles(style, text, expected):
+    tokenizer = PIPELINES["es", style].tokenizer
+    assert words(tokenizer, text) == expected.split()
+    assert words(pickle.loads(pickle.dumps(tokenizer)), text) == expected.split()

@@ -24,11 +24,12 @@ from spacy.training import Example
 
 from spacy_wordrep_ner.corpus.examples import annotated_example
 from spacy_wordrep_ner.corpus.records import Annotated
+from spacy_wordrep_ner.features.defaults import DEFAULT_FEATURES
 from spacy_wordrep_ner.pipeline.evaluation import character_spans
 from spacy_wordrep_ner.pipeline.loading import load_pipeline
 
 SCORED_CASES = {
-    "Calidad y rapidez. Renault abrió una planta. Renault contratará más.": "Renault ORG, Renault ORG",
+    "Calidad y rapidez. Renault abrió una planta. Renault contratará más.": "Renault ORG twice",
     "ayer vi a pedro sánchez en madrid": "pedro sánchez PER, madrid LOC",
     "DETIENEN A JOSÉ NÚÑEZ EN BOGOTÁ": "JOSÉ NÚÑEZ PER, BOGOTÁ LOC",
     "@lupe_88 vamos to Miami con Shakira 😍 https://t.co/x1": "Miami LOC, Shakira PER",
@@ -132,6 +133,10 @@ def main():
 
     training = examples(CONLL["train"])
     models = {"bundled": bundled, "default": train("default", training)}
+    no_vectors = [spec for spec in DEFAULT_FEATURES if "vectors" not in str(spec)]
+    models["no vectors"] = train(
+        "default", training, {"components.wordrep_crf_ner.features": no_vectors}
+    )
     models["accurate"] = train("accurate", training, accurate_overrides())
     header("testb", *models)
     for name, labelled in [
@@ -149,7 +154,7 @@ def main():
         curves = {model: reliability(nlp, labelled) for model, nlp in models.items()}
         row(f"Calibration error, {name}", *(f"{curve[-1]:.3f}" for curve in curves.values()))
     if arguments.plot:
-        plot(curves, arguments.plot)
+        plot({name: curves[name] for name in ("bundled", "default")}, arguments.plot)
 
     header("Text", "Wanted", "Bundled model")
     for text, wanted in SCORED_CASES.items():

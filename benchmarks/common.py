@@ -6,12 +6,15 @@ be a folder that holds spaCy's pipelines, if they are not installed.
 
 import os
 
-for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
+for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"):
     os.environ[variable] = "1"
 
+import argparse
 import contextlib
 import io
+import subprocess
 import sys
+import tempfile
 import time
 from bisect import bisect_left
 from itertools import accumulate, cycle
@@ -52,6 +55,18 @@ def timed(function, *arguments, **options):
     start = time.perf_counter()
     result = function(*arguments, **options)
     return time.perf_counter() - start, result
+
+
+def measured(command):
+    """Run a command. Gives its seconds, and the peak MB of its largest process."""
+    with tempfile.NamedTemporaryFile("r") as usage:
+        # GNU time, because a forked child of this process would report this one's peak.
+        timer = ["/usr/bin/time", "-f", "%e %M", "-o", usage.name]
+        done = subprocess.run([*timer, *command], capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(done.stderr[-2000:])
+        seconds, kilobytes = usage.read().split()
+    return round(float(seconds), 1), int(kilobytes) // 1024
 
 
 def consume(docs):
@@ -106,6 +121,16 @@ def rewritten(labelled, change):
         reference.ents = [(ent.label_, ent.start, ent.end) for ent in gold.ents]
         result.append(Example(predicted, reference))
     return result
+
+
+def run_parts(description, *parts):
+    """Run the functions that the command line names, or all, each with a scratch folder."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(by_name)}; by default all")
+    for name in parser.parse_args().parts or by_name:
+        with tempfile.TemporaryDirectory() as folder:
+            by_name[name](Path(folder))
 
 
 def induced(kind):

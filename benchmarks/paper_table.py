@@ -106,9 +106,12 @@ def main():
     parser.add_argument("--trainer", default="crfsuite", help="lbfgs is many times quicker")
     parser.add_argument("--rows", type=int, nargs="*", default=range(1, len(ROWS) + 1))
     parser.add_argument("--plot", type=Path, help="where to draw the chart")
+    parser.add_argument("--speed", action="store_true", help="time tagging instead")
     arguments = parser.parse_args()
     training, test = (examples(CONLL[split], 1, keep_pos=True) for split in ("train", "testb"))
     tables = representations(training)
+    if arguments.speed:
+        return speed(tables, training)
 
     header("Tag", "Published prototypes", "Ours")
     for tag, published in TABLE_5.items():

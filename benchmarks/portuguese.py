@@ -8,13 +8,18 @@ MODELS = {
     "`stacked`": ("stacked", {}),
     "`default`": ("default", {}),
     "`accurate`": ("accurate", {}),
-    "`accurate` with `pt_core_news_md` vectors": ("accurate", {"paths.vectors": model_path("pt_core_news_md")}),
+    "`accurate` with `pt_core_news_md` vectors": (
+        "accurate",
+        {"paths.vectors": model_path("pt_core_news_md")},
+    ),
 }
 
 
 def main():
     training, test = (
-        examples(DATA / f"uner_bosque/pt_bosque-ud-{split}.iob2", language="pt", join_contractions=True)
+        examples(
+            DATA / f"uner_bosque/pt_bosque-ud-{split}.iob2", language="pt", join_contractions=True
+        )
         for split in ("train", "test")
     )
     harem, mini = (

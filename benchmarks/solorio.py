@@ -13,9 +13,19 @@ from spacy_wordrep_ner.recogniser.training import training_batch
 
 WORDS, FOLDS = 20_000, 10
 PUBLISHED = {
-    "Spanish": ["91.1 / 84.8 / 98.8", "78.4 / 51.3 / 97.9", "91.1 / 84.8 / 98.8", "92.8 / 89.0 / 99.2"],
-    "Portuguese": ["71.5 / 80.5 / 98.0", "87.5 / 90.8 / 99.4", "82.7 / 86.4 / 99.3", "90.8 / 93.3 / 99.4"],
-}  # fmt: skip
+    "Spanish": [
+        "91.1 / 84.8 / 98.8",
+        "78.4 / 51.3 / 97.9",
+        "91.1 / 84.8 / 98.8",
+        "92.8 / 89.0 / 99.2",
+    ],
+    "Portuguese": [
+        "71.5 / 80.5 / 98.0",
+        "87.5 / 90.8 / 99.4",
+        "82.7 / 86.4 / 99.3",
+        "90.8 / 93.3 / 99.4",
+    ],
+}
 
 
 def by_class(gold, found):
@@ -54,14 +64,24 @@ def main():
     header("B / I / O F1", "Features", "Published", "On the bundled model", "On `es_core_news_md`")
     for language, corpus in corpora.items():
         labelled, published = first_tokens(corpus, WORDS), PUBLISHED[language]
-        for number, features in enumerate([["internal"], ["external"], ["internal", "external"]], 1):
-            (ours, j48, alone), seconds = cross_validate(labelled, features, taggers["bundled"], number == 3)
+        for number, features in enumerate(
+            [["internal"], ["external"], ["internal", "external"]], 1
+        ):
+            (ours, j48, alone), seconds = cross_validate(
+                labelled, features, taggers["bundled"], number == 3
+            )
             (on_md, _, md_alone), _ = cross_validate(labelled, features, taggers["md"], False)
             if number == 1:
                 row(language, "the tagger alone", published[0], alone, md_alone)
             row(language, " and ".join(features), published[number], ours, on_md)
         row(language, "the same, by J48", "", j48, "")
-        row(language, "seconds a fold, ours and J48's", "", f"{seconds[0]:.2f} and {seconds[1]:.2f}", "")
+        row(
+            language,
+            "seconds a fold, ours and J48's",
+            "",
+            f"{seconds[0]:.2f} and {seconds[1]:.2f}",
+            "",
+        )
 
 
 if __name__ == "__main__":

@@ -1,13 +1,11 @@
 """Training on CoNLL-2002 beside CRFsuite or beside `spacy train`, each in its own process."""
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from common import CONLL, examples, f1, header, model_path, rewritten, row, timed
+from common import CONLL, examples, f1, header, measured, model_path, rewritten, row
 
 import spacy
 from spacy.cli.init_config import init_config
@@ -23,13 +21,10 @@ def run(name, config, folder):
     config.to_disk(folder / "config.cfg")
     command = [sys.executable, "-m", "spacy", "train", folder / "config.cfg", "-o", folder / name]
     command += ["--paths.train", folder / "train.spacy", "--paths.dev", folder / "dev.spacy"]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    seconds, (_, status, usage) = timed(os.wait4, process.pid, 0)
-    if status:
-        sys.exit(f"Training {name} failed.")
+    seconds, megabytes = measured(command)
     nlp, test = spacy.load(folder / name / "model-best"), examples(CONLL["testb"])
     scores = [f1(nlp, rewritten(test, change)) for change in (str, str.lower, str.upper)]
-    row(name, f"{seconds:.1f}", f"{usage.ru_maxrss / 1024:.0f}", *scores)
+    row(name, seconds, megabytes, *scores)
     return seconds
 
 

@@ -23,8 +23,17 @@ from sklearn.metrics import f1_score
 from spacy_wordrep_ner.pipeline import evaluation
 from spacy_wordrep_ner.pipeline.tokenizer import blank
 
-FILES = {"first_names": "first_names", "surnames": "surnames", "places": "us_places", "groups": "bands", "games": "games"}
-LISTS = {name: str(DATA / f"gazetteers/{file}.txt") for name, file in (FILES | {"films": "films"}).items()}
+FILES = {
+    "first_names": "first_names",
+    "surnames": "surnames",
+    "places": "us_places",
+    "groups": "bands",
+    "games": "games",
+}
+LISTS = {
+    name: str(DATA / f"gazetteers/{file}.txt")
+    for name, file in (FILES | {"films": "films"}).items()
+}
 CLAESER = {f"paths.{name}": LISTS[name] for name in ("first_names", "surnames", "places")}
 TWEETS = {f"paths.{name}": path for name, path in LISTS.items()} | {
     "paths.brown": str(DATA / "brown/en-twitter-c800.paths.xz"),
@@ -38,7 +47,18 @@ PUBLISHED = {
     "forest": (45, [40, 43, 48, 48]),
     "adaboost": (39, [23, 27, 28, 28]),
 }
-TABLE_4 = {"EVENT": 16.39, "GROUP": 30.53, "LOC": 58.51, "ORG": 21.40, "OTHER": 6.67, "PER": 66.11, "PROD": 54.11, "TIME": 5.06, "TITLE": 17.93, "All": 53.65}  # fmt: skip
+TABLE_4 = {
+    "EVENT": 16.39,
+    "GROUP": 30.53,
+    "LOC": 58.51,
+    "ORG": 21.40,
+    "OTHER": 6.67,
+    "PER": 66.11,
+    "PROD": 54.11,
+    "TIME": 5.06,
+    "TITLE": 17.93,
+    "All": 53.65,
+}
 RULES = {
     "gazetteers": {"gazetteer_rule": True},
     "capitalised gazetteers": {"gazetteer_rule": True, "capitalised_only": True},
@@ -49,8 +69,11 @@ RULES = {
 
 
 def claeser(training, classifier, repair=False):
-    lists = {"paths.groups": LISTS["groups"], "paths.titles": LISTS["games"]} if repair else {}
-    nlp = train("claeser", training, CLAESER | lists | {"components.wordrep_codeswitch_ner.classifier": classifier})
+    nlp = train(
+        "claeser",
+        training,
+        CLAESER | {"components.wordrep_codeswitch_ner.classifier": classifier},
+    )
     if not repair:
         nlp.remove_pipe("wordrep_repair")
     return nlp
@@ -58,17 +81,29 @@ def claeser(training, classifier, repair=False):
 
 def token_macro_f1(nlp, labelled):
     pairs = ((e.reference, e.predicted) for e in predictions(nlp, labelled))
-    gold, found = ([token.ent_type_ for doc in docs for token in doc] for docs in zip(*pairs, strict=True))
+    gold, found = (
+        [token.ent_type_ for doc in docs for token in doc] for docs in zip(*pairs, strict=True)
+    )
     return round(100 * f1_score(gold, found, average="macro"))
 
 
 def classifiers(training, dev):
     sizes = (30_000, 80_000, 120_000, 200_000)
-    header("Classifier", "Entity F1 (published)", "Seconds", *(f"Macro F1 from {n:,} tokens" for n in sizes))
+    header(
+        "Classifier",
+        "Entity F1 (published)",
+        "Seconds",
+        *(f"Macro F1 from {n:,} tokens" for n in sizes),
+    )
     for name, (published, curve) in PUBLISHED.items():
         seconds, nlp = timed(claeser, training, name)
         ours = [token_macro_f1(claeser(first_tokens(training, n), name), dev) for n in sizes]
-        row(name, f"{f1(nlp, dev)} ({published})", round(seconds), *(f"{a} ({b})" for a, b in zip(ours, curve, strict=True)))
+        row(
+            name,
+            f"{f1(nlp, dev)} ({published})",
+            round(seconds),
+            *(f"{a} ({b})" for a, b in zip(ours, curve, strict=True)),
+        )
 
 
 def rules(training, dev):
@@ -87,20 +122,29 @@ def rules(training, dev):
 
 
 def recipes(training, dev):
-    repaired = claeser(training, "svm", repair=True)
-    pipelines = {"SVM": repaired, "`claeser`": repaired, "`tweets`": train("tweets", training, TWEETS)}
-    pipelines["`tweets`, no files"] = train("tweets", training)
+    svm = claeser(training, "svm", repair=True)
+    pipelines = {"`claeser`": svm, "With all three rules": svm}
+    pipelines |= {
+        "`tweets`": train("tweets", training, TWEETS),
+        "No files": train("tweets", training),
+    }
     columns = []
     for name, nlp in pipelines.items():
-        with nlp.select_pipes(disable=["wordrep_repair"] if name == "SVM" else []):
-            columns.append({r[0]: r[3] for r in evaluation.score(predictions(nlp, dev)).rows()})
+        if name == "With all three rules":
+            lists = {"GROUP": LISTS["groups"], "TITLE": LISTS["games"]}
+            nlp.replace_pipe("wordrep_repair", "wordrep_repair").initialize(gazetteers=lists)
+        columns.append({r[0]: r[3] for r in evaluation.score(predictions(nlp, dev)).rows()})
     header("F1 on dev", "Published SVM", *pipelines)
     for label, published in TABLE_4.items():
         row(label, published, *(column[label] for column in columns))
 
     texts = [example.reference.text for example in training]
     header("Tweets already tokenised", "Tokens a second")
-    timed_ones = {"`tweets`": pipelines["`tweets`"], "`stacked`": train("stacked", training), "spaCy `ner`": load_peer()}
+    timed_ones = {
+        "`tweets`": pipelines["`tweets`"],
+        "`stacked`": train("stacked", training),
+        "spaCy `ner`": load_peer(),
+    }
     for name, nlp in timed_ones.items():
         nlp = type(nlp).from_config(nlp.config).from_bytes(nlp.to_bytes())  # empties the caches
         nlp("Ana vive en Lima. ana vive en lima.")
@@ -119,7 +163,10 @@ def language(training, dev):
             for gold, token in zip(example.reference, example.predicted, strict=True)
             if gold.ent_type_ in ("SPA", "ENG")
         ]
-        row(split, f"{100 * f1_score(*np.transpose(pairs), labels=['es', 'en'], average='macro'):.2f}")
+        row(
+            split,
+            f"{100 * f1_score(*np.transpose(pairs), labels=['es', 'en'], average='macro'):.2f}",
+        )
 
 
 def main():

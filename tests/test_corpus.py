@@ -143,7 +143,10 @@ def test_docbins_folders_and_archives(tmp_path):
 
 
 def test_portuguese_contractions(tmp_path):
-    content = "De_O o_O Banco_B-ORG de_I-ORG o_I-ORG Brasil_I-ORG a_O a_O sede_O de_O O_B-ORG Globo_I-ORG em_O o_B-LOC Rio_I-LOC"
+    content = (
+        "De_O o_O Banco_B-ORG de_I-ORG o_I-ORG Brasil_I-ORG a_O a_O sede_O "
+        "de_O O_B-ORG Globo_I-ORG em_O o_B-LOC Rio_I-LOC"
+    )
     (doc,) = read(written(tmp_path, "a.txt", content), join_contractions=True)
     assert doc.text.strip() == "Do Banco do Brasil à sede de O Globo no Rio"
     assert ents(doc) == [("Banco do Brasil", "ORG"), ("O Globo", "ORG"), ("Rio", "LOC")]

@@ -1,6 +1,6 @@
 """The decoder and the trainers, against brute force, finite differences and CRFsuite."""
 
-from itertools import islice, product
+from itertools import islice, pairwise, product
 
 import numpy as np
 import pycrfsuite
@@ -51,7 +51,7 @@ def test_spans_and_probabilities_match_brute_force(scheme_name, seed):
     found = decode(constrain(emissions.copy(), permitted), bounds, chain, scheme)
 
     expected = {}
-    for start, end in zip(bounds, bounds[1:], strict=False):
+    for start, end in pairwise(bounds):
         readings = list(every_reading(emissions[start:end], transitions, scheme))
         if seed % 2 and start == 0:
             readings = [r for r in readings if (1, 3) in [span[:2] for span in r[1]]]

@@ -61,7 +61,7 @@ def _flat(value: Any) -> Any:
         return value
     # Numbers compress far better with all their first bytes together, then their second bytes.
     planes = value.ravel().view(np.uint8).reshape(-1, value.itemsize).T
-    compressed = zlib.compress(np.ascontiguousarray(planes), 4)
+    compressed = zlib.compress(planes.tobytes(), 4)
     return {_ARRAY: compressed, "dtype": value.dtype.str, "shape": value.shape}
 
 

@@ -1,11 +1,11 @@
 """How kernels are compiled."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 # Kernels are serial, because numba's thread pool kills forked children. Sums may be reordered
 # for SIMD, but infinities keep their meaning: they mark illegal tags.
@@ -16,14 +16,14 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile on first use, and keep the result on disk where a folder is writable."""
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return numba.njit(**_OPTIONS)(function)
 
 
-def inlined(function: Function) -> Function:
+def inlined(function: Callable[..., Result]) -> Callable[..., Result]:
     """A step that is compiled into the kernels that call it."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+    return numba.njit(inline="always", **_OPTIONS)(function)

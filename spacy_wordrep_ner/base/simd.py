@@ -12,8 +12,7 @@ from numba.extending import intrinsic
 LANES = 8
 
 
-@intrinsic
-def add_lanes(typing: Any, total: Any, at: Any, source: Any, start: Any, factor: Any) -> Any:
+def _add_lanes(typing: Any, total: Any, at: Any, source: Any, start: Any, factor: Any) -> Any:
     """`total.flat[at:at + 8] += factor * source.flat[start:start + 8]`, with no bounds check."""
     if any(array.dtype != types.float32 or array.layout != "C" for array in (total, source)):
         return None
@@ -37,3 +36,6 @@ def add_lanes(typing: Any, total: Any, at: Any, source: Any, start: Any, factor:
         builder.store(builder.fadd(builder.load(target, align=4), addend), target, align=4)
 
     return types.void(total, types.intp, source, types.intp, types.float32), generate
+
+
+add_lanes: Any = intrinsic(_add_lanes)

@@ -57,7 +57,7 @@ def _choose_tokenizer(config: "Config", path: Path, **options: Any) -> list["Exa
         with warnings.catch_warnings(record=True) as fine_notes:
             finer = _read(config, path, **options)
         if (still_lost := _misaligned(finer)) < lost / 2:
-            shares = f"{lost:.1%} of the entities end inside a standard token, {still_lost:.1%} inside a fine one"
+            shares = f"{lost:.1%} of the entities end inside a token, and with it {still_lost:.1%}"
             print(f"Using the fine tokeniser: {shares}.", file=sys.stderr)
             examples, notes = finer, fine_notes
         else:

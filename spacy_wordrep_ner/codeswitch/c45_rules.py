@@ -24,7 +24,7 @@ def _condition(node: Node, attributes: Sequence[Attribute], values: Sequence[int
 
 
 def _rule(conditions: list[str], counts: np.ndarray, classes: Sequence[str]) -> str:
-    outcome = f"{classes[counts.argmax()]} ({counts.max():.0f} of {counts.sum():.0f})"
+    outcome = f"{classes[int(counts.argmax())]} ({counts.max():.0f} of {counts.sum():.0f})"
     return f"if {' and '.join(conditions)} then {outcome}" if conditions else f"always {outcome}"
 
 

@@ -54,7 +54,7 @@ def _multiway(counts: np.ndarray, before: float, least: int) -> tuple[float, flo
 
 @inlined
 def _threshold(counts: np.ndarray, before: float, least: int) -> tuple[float, float, int]:
-    """The same for the best cut, and the last value below it. Many cuts to choose from cost gain."""
+    """The same for the best cut, and the last value below it. Choosing among cuts costs gain."""
     right, total = counts.sum(axis=0), counts.sum()
     left = np.zeros_like(right)
     smallest = max(least, min(0.1 * total / len(right), 25.0))

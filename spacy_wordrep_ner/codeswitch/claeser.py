@@ -1,4 +1,4 @@
-"""The 14 features of Claeser et al. 2018. Its "tweet" is a sentence that the doc marks, or the doc."""
+"""The 14 features of Claeser et al. 2018. A tweet is a marked sentence, or the doc."""
 
 import re
 from collections import Counter, defaultdict

@@ -8,6 +8,10 @@ import numpy as np
 from ..base import archive
 from ..base.keys import KeyIndex, first_positions
 
+_RARE = "(rare or unseen)"
+_MANY_VALUES = 200
+_LEAST_COUNT = 10
+
 
 class Column(NamedTuple):
     """A categorical column has uint64 keys and can name the value at a row. Others hold numbers."""
@@ -28,7 +32,10 @@ class Attribute(NamedTuple):
 
 
 class Schema:
-    """Numbers the values that categorical columns had in training. Unseen ones become -1."""
+    """Numbers the values that categorical columns had in training. Rare and unseen ones are 0.
+
+    Pooling rare words lets a tree learn what to do with the words that it has never seen.
+    """
 
     def __init__(self, attributes: list[Attribute], keys: dict[str, np.ndarray]) -> None:
         self.attributes = attributes
@@ -43,8 +50,11 @@ class Schema:
                 attributes.append(Attribute(name, None))
                 continue
             index = KeyIndex()
-            rows = first_positions(index.add(values), 0, index.size)
-            attributes.append(Attribute(name, [describe(row) for row in rows.tolist()]))
+            numbers = index.add(values)
+            rows = first_positions(numbers, 0, index.size)
+            if index.size > _MANY_VALUES:
+                rows = rows[np.bincount(numbers) >= _LEAST_COUNT]
+            attributes.append(Attribute(name, [_RARE, *map(describe, rows.tolist())]))
             keys[name] = values[rows]
         return cls(attributes, keys)
 
@@ -54,7 +64,7 @@ class Schema:
         matrix = np.empty((len(self.attributes), len(columns[0].values)), np.float32)
         for row, (name, categories) in zip(matrix, self.attributes, strict=True):
             values = np.ascontiguousarray(by_name[name])
-            row[:] = values if categories is None else self._indexes[name].find(values[None])[0]
+            row[:] = values if categories is None else self._indexes[name].find(values[None])[0] + 1
         return matrix.T
 
     def to_dict(self) -> dict[str, Any]:

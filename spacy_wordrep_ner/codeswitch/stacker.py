@@ -51,7 +51,7 @@ class _TypeReader:
 
 
 class Stacker:
-    """A class is 0 for O, and 1 + 2 * label for B or 2 + 2 * label for I. Reduced tags are all I."""
+    """A class is 0 for O, 1 + 2 * label for B, or 2 + 2 * label for I or a reduced tag."""
 
     def __init__(
         self,

@@ -97,7 +97,9 @@ class WrappedTagger(Table):
             folder = Path(scratch).resolve()
             for name, data in self.content["files"].items():
                 if not (path := (folder / name).resolve()).is_relative_to(folder):
-                    raise ModelFileError(f"The wrapped tagger has a file outside its folder: {name}.")
+                    raise ModelFileError(
+                        f"The wrapped tagger has a file outside its folder: {name}."
+                    )
                 write_bytes(path, data)
             return util.load_model_from_path(folder), threading.Lock()
 

@@ -21,7 +21,7 @@ class _Row(NamedTuple):
 
 
 class _Columns(NamedTuple):
-    count: int
+    width: int
     word: int
     tag: int
     part_of_speech: int | None
@@ -73,7 +73,7 @@ def _is_comment(cells: list[str], columns: _Columns) -> bool:
     """`#` and `#tag` are tokens when their row has a tag in the right place."""
     if not cells[0].startswith("#"):
         return columns.word > 0 and bool(_WORD_RANGE.fullmatch(cells[0]))
-    if columns.word > 0 or len(cells) != columns.count:
+    if columns.word > 0 or len(cells) != columns.width:
         return True
     tag = cells[columns.tag]
     return not (tag in columns.tags or tag == "O" or PREFIXED_TAG.fullmatch(tag))
@@ -84,7 +84,7 @@ def _check_tags(path: Path, rows: list[_Row], columns: _Columns) -> None:
     pattern = PREFIXED_TAG if prefixed else _BARE_TYPE
     wrong = {tag for tag in columns.tags if tag != "O" and not pattern.fullmatch(tag)}
     for line, cells in rows if wrong else ():
-        if len(cells) == columns.count and cells[columns.tag] in wrong and cells[0][0] != "#":
+        if len(cells) == columns.width and cells[columns.tag] in wrong and cells[0][0] != "#":
             raise ValueError(f"{path}, line {line}: {cells[columns.tag]!r} is not an entity tag.")
 
 
@@ -111,11 +111,11 @@ def read_conll(path: Path, lines: Iterable[str], sentences_per_doc: int) -> Iter
                 documents.append([])
         elif _is_comment(cells, columns):
             continue
-        elif len(cells) == columns.count:
+        elif len(cells) == columns.width:
             pending.append(cells)
         else:
             raise ValueError(
-                f"{path}, line {line}: expected {columns.count} columns like the other lines, "
+                f"{path}, line {line}: expected {columns.width} columns like the other lines, "
                 f"but found {len(cells)}: {' '.join(cells)[:60]!r}."
             )
     if len(documents) == 1:

@@ -77,7 +77,7 @@ def without_overlaps(document: Annotated) -> tuple[list[tuple[int, int, str]], i
 
     Also returns how many were dropped. Exact duplicates count as one span.
     """
-    trimmed = {}
+    trimmed: dict[tuple[int, int, str], None] = {}
     for start, end, label in document.spans:
         quote = document.text[start:end]
         if quote.strip():

@@ -73,6 +73,8 @@ def _lay_out(
                 pending = max(pending, SENTENCE)
             if flag & SPACE:
                 continue
+            if iob[token] == _IOB_INSIDE and pending != DOC:
+                pending = NO_BREAK
             if sentence_starts[token] == 0 and last & TERMINAL and not flag & CLOSER:
                 lower_case = flag & HAS_LOWER and not flag & CAPITALISED
                 if (not before_last & INITIAL) if last & PERIOD else not lower_case:
@@ -83,7 +85,7 @@ def _lay_out(
             shouted = 0 if pending or flag & HAS_LOWER else shouted
             shouted += case == CAPITALISED
             positions[size] = token
-            breaks[size] = NO_BREAK if iob[token] == _IOB_INSIDE and pending != DOC else pending
+            breaks[size] = pending
             size += 1
             pending, line_breaks, last, before_last = NO_BREAK, 0, flag, last
     return positions[:size], breaks[:size]
@@ -200,7 +202,7 @@ class Tokens:
 
     def text(self, token: int) -> str:
         position = self.positions[token]
-        doc = self.batch.doc_numbers(position)
+        doc = int(self.batch.doc_numbers(position))
         return plain(self.batch.docs[doc][position - self.batch.bounds[doc]].text)
 
     def select(self, chosen: np.ndarray) -> "Tokens":

@@ -1,4 +1,4 @@
-"""`wordrep_codeswitch_ner`: a token classifier on a Spanish tagger's output and its own features."""
+"""`wordrep_codeswitch_ner`: a token classifier on a tagger's output and its own features."""
 
 from pathlib import Path
 from typing import Any

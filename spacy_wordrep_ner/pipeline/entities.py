@@ -1,6 +1,7 @@
 """Writing entities and their confidences to docs."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from spacy.attrs import ENT_ID, ENT_IOB, ENT_KB_ID, ENT_TYPE
@@ -15,13 +16,17 @@ _PREFIX = ("._.", "wordrep_confidence")
 _PRESET = ("._.", "wordrep_preset")
 
 
+def _notes(doc: Doc) -> dict[Any, Any]:
+    return doc.user_data
+
+
 def _read_confidence(span: Span) -> float | None:
-    stored = span.doc.user_data.get((*_PREFIX, span.start_char, span.end_char))
+    stored = _notes(span.doc).get((*_PREFIX, span.start_char, span.end_char))
     return stored[1] if stored and stored[0] == span.label_ else None
 
 
 def _write_confidence(span: Span, confidence: float | None) -> None:
-    span.doc.user_data[(*_PREFIX, span.start_char, span.end_char)] = (span.label_, confidence)
+    _notes(span.doc)[(*_PREFIX, span.start_char, span.end_char)] = (span.label_, confidence)
 
 
 def register_confidence() -> None:
@@ -33,15 +38,15 @@ def mark_presets(batch: DocBatch) -> None:
     for doc in batch.docs:
         for ent in doc.ents:
             if _read_confidence(ent) is None:
-                doc.user_data[(*_PRESET, ent.start_char, ent.end_char)] = True
+                _notes(doc)[(*_PRESET, ent.start_char, ent.end_char)] = True
 
 
 def preset_spans(batch: DocBatch) -> Iterator[tuple[int, int]]:
     """The positions of the entities that `mark_presets` noted."""
     for doc, offset in zip(batch.docs, batch.bounds.tolist(), strict=False):
-        for key in doc.user_data:
+        for key in _notes(doc):
             marked = isinstance(key, tuple) and key[:2] == _PRESET
-            if marked and (span := doc.char_span(*key[2:], alignment_mode="expand")):
+            if marked and (span := doc.char_span(key[2], key[3], alignment_mode="expand")):
                 yield offset + span.start, offset + span.end
 
 
@@ -63,18 +68,18 @@ def replace_entities(
         columns[start, 0] = _BEGIN if is_new else _OUTSIDE
         last_character = int(batch.characters[end - 1] + batch.lengths[end - 1])
         key = (*_PREFIX, int(batch.characters[start]), last_character)
-        batch.docs[number].user_data.pop(key, None)
+        _notes(batch.docs[number]).pop(key, None)
     for number in set(numbers):
         own = columns[batch.bounds[number] : batch.bounds[number + 1]]
         batch.docs[number].from_array([ENT_IOB, ENT_TYPE], own)
 
 
 def clear_entities(doc: Doc) -> None:
-    doc.from_array([ENT_IOB, ENT_TYPE, ENT_ID, ENT_KB_ID], np.zeros((len(doc), 4), np.uint64))
+    doc.from_array([ENT_IOB, ENT_TYPE, ENT_ID, ENT_KB_ID], np.zeros((len(doc), 4), np.uint64))  # type: ignore[arg-type]
     for key in [
-        key for key in doc.user_data if isinstance(key, tuple) and key[:2] in (_PREFIX, _PRESET)
+        key for key in _notes(doc) if isinstance(key, tuple) and key[:2] in (_PREFIX, _PRESET)
     ]:
-        del doc.user_data[key]
+        del _notes(doc)[key]
 
 
 @kernel
@@ -123,12 +128,12 @@ def add_entities(
     columns = _entity_columns(batch.kept_iob, types, spans, label_ids)
     bounds = batch.bounds.tolist()
     for doc, start, end in zip(batch.docs, bounds, bounds[1:], strict=False):
-        doc.from_array([ENT_IOB, ENT_TYPE], columns[start:end])
+        doc.from_array([ENT_IOB, ENT_TYPE], columns[start:end])  # type: ignore[arg-type]
     places = _places(spans, batch.bounds, batch.characters, batch.lengths).tolist()
     for (doc_number, start, end, label), confidence in zip(
         places, confidences.tolist(), strict=True
     ):
-        batch.docs[doc_number].user_data[(*_PREFIX, start, end)] = (labels[label], confidence)
+        _notes(batch.docs[doc_number])[(*_PREFIX, start, end)] = (labels[label], confidence)
 
 
 def entity_records(doc: Doc) -> list[tuple[int, int, str, float | None]]:

@@ -33,7 +33,16 @@ def load_recipe(recipe: str | Path, overrides: dict[str, Any] | None = None) -> 
         raise ValueError(
             f"{recipe} is neither a config file nor a recipe ({', '.join(recipe_names())})."
         )
-    return util.load_config(path, overrides=overrides or {}, interpolate=False)
+    config = util.load_config(path, interpolate=False)
+    for dotted, value in (overrides or {}).items():
+        *sections, key = dotted.split(".")
+        section: Any = config
+        for name in sections:
+            section = section.get(name) if isinstance(section, dict) else None
+        if not isinstance(section, dict) or (sections == ["paths"] and key not in section):
+            raise ValueError(f"The config {recipe} has no {dotted} to set.")
+        section[key] = value
+    return config
 
 
 def hold_out(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:

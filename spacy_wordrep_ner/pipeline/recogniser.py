@@ -53,7 +53,7 @@ class EntityRecogniser(Component):
                 f"{self.name!r} comes after the recogniser {rival!r}, so say whose entities win. "
                 f"With overwrite = true, ours replace those of {rival!r}. With overwrite = false, "
                 "theirs are kept and we only fill the gaps. Set it with "
-                f'nlp.add_pipe("{self.factory}", config={{"overwrite": True}}), or remove {rival!r}.'
+                f'nlp.add_pipe("{self.factory}", config={{"overwrite": True}}).'
             )
         spans, confidences = self._predict(batch)
         if self.threshold:
@@ -71,9 +71,9 @@ class EntityRecogniser(Component):
             return self._rival_when_pickled
         for name, other in components_before(nlp, self):
             statistical = isinstance(other, TrainablePipe | EntityRecogniser)
-            if statistical and name not in nlp.disabled:
-                if "doc.ents" in nlp.get_pipe_meta(name).assigns:
-                    return name
+            enabled = statistical and name not in nlp.disabled
+            if enabled and "doc.ents" in nlp.get_pipe_meta(name).assigns:
+                return name
         return None
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:

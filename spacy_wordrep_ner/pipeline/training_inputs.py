@@ -112,7 +112,7 @@ def _varies(docs: Sequence[Doc], attribute: str) -> bool:
 def with_parts_of_speech(
     specs: list[dict[str, Any]], docs: Sequence[Doc], examples: Sequence[Example]
 ) -> list[dict[str, Any]]:
-    """Point `pos` templates at what a tagger or else the corpus gives. Drop them if neither does."""
+    """Point `pos` templates at what a tagger or else the corpus gives, or drop them."""
     references = [example.reference for example in examples]
     settled = []
     for spec in specs:
@@ -120,13 +120,12 @@ def with_parts_of_speech(
             settled.append(spec)
             continue
         attributes = dict.fromkeys([spec["attribute"], *POS_ATTRIBUTES])
-        attribute = next((name for name in attributes if _varies(docs, name)), None)
-        if attribute is None:
-            attribute = next((name for name in attributes if _varies(references, name)), None)
-            for doc, example in zip(docs, examples, strict=True) if attribute else ():
-                values = example.get_aligned(attribute, as_string=True)
-                ids = [doc.vocab.strings.add(value or "") for value in values]
-                doc.from_array(attribute, np.array(ids, np.uint64))
-        if attribute:
-            settled.append(spec | {"attribute": attribute})
+        found = [name for name in attributes if _varies(docs, name)]
+        if not found and (found := [name for name in attributes if _varies(references, name)]):
+            for doc, example in zip(docs, examples, strict=True):
+                values = example.get_aligned(found[0], as_string=True)
+                ids: Any = np.array([doc.vocab.strings.add(v or "") for v in values], np.uint64)
+                doc.from_array(found[0], ids)
+        if found:
+            settled.append(spec | {"attribute": found[0]})
     return settled

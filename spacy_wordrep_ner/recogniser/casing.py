@@ -79,5 +79,5 @@ class Casing:
         choices = np.array([LOWER, TITLE, UPPER])
         rarities = self._rarities(words)[:, choices]
         best = np.where(rarities.min(axis=1) == UNSEEN, TITLE, choices[rarities.argmin(axis=1)])
-        recase = {LOWER: str, TITLE: str.capitalize, UPPER: str.upper}
+        recase = {LOWER: str.lower, TITLE: str.capitalize, UPPER: str.upper}
         return Words([recase[c](text) for c, text in zip(best.tolist(), words.texts, strict=True)])

@@ -188,11 +188,12 @@ def _locate(
 ) -> tuple[Tagger, Tokens, _Sentence, int, int]:
     """The weights and the sequence that a span falls to, and its place there."""
     parts = [
-        (*part, *part[1].positions.searchsorted([start, end])) for part in recogniser.route(batch)
+        (tagger, tokens, tokens.positions.searchsorted([start, end]).tolist())
+        for tagger, tokens in recogniser.route(batch)
     ]
-    parts = [part for part in parts if part[3] > part[2]]
+    parts = [part for part in parts if part[2][1] > part[2][0]]
     if len(parts) == 1:
-        tagger, tokens, first, last = parts[0]
+        tagger, tokens, (first, last) = parts[0]
         sentence = _Sentence(tagger, tokens, first)
         if last - sentence.offset <= len(sentence.emissions):
             return tagger, tokens, sentence, first - sentence.offset, last - sentence.offset

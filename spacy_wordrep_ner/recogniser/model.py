@@ -89,7 +89,7 @@ class Recogniser:
         if features.signature != list(saved["signature"]):
             changed = sorted(set(features.signature) ^ set(saved["signature"]))
             raise ValueError(
-                f"The feature templates no longer give what this model was trained with: {changed}. "
+                f"The templates no longer give what this model was trained with: {changed}. "
                 "Register the templates as they were, or train again."
             )
         taggers = [

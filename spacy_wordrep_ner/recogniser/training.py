@@ -166,7 +166,7 @@ def _batches(
 
 
 def training_batch(docs: Sequence[Doc], gold: Gold) -> DocBatch:
-    """The docs with their gold sentence starts, and no break inside a gold entity."""
+    """The docs with their gold sentence starts, and no hard break inside a gold entity."""
     batch = DocBatch(docs)
     batch.sentence_starts = np.where(
         gold.sentence_starts, gold.sentence_starts, batch.sentence_starts

@@ -82,7 +82,7 @@ def _threshold_chart(examples: Sequence[Example], n_gold: int) -> str:
     parts.append('<text x="240" y="244" text-anchor="middle">Threshold</text>')
     rows = [(f"{t:.2f}", f"{100 * p:.1f}", f"{100 * r:.1f}") for t, p, r in points]
     numbers = page.table([("Threshold", "Precision", "Recall"), *rows])
-    chart = f'<svg viewBox="0 0 460 250" role="img" aria-label="Precision and recall">{"".join(parts)}</svg>'
+    chart = f'<svg viewBox="0 0 460 250" role="img">{"".join(parts)}</svg>'
     return f"{chart}<details><summary>The numbers</summary>{numbers}</details>"
 
 
@@ -106,7 +106,7 @@ def _ranked(
         sure = max((c for c in map(confidence, error.found) if c is not None), default=None)
         if not error.found and (n_weighed := n_weighed + 1) <= _WEIGHED_MISSES:
             explanation = _explain(explainer, error)
-            sure = explanation and 1 - explanation.confidence
+            sure = 1 - explanation.confidence if explanation else None
         ranked.append((sure, error))
     return sorted(ranked, key=lambda item: -(item[0] or 0))
 
@@ -137,14 +137,15 @@ def _error_list(examples: Sequence[Example], explainer: CrfRecogniser | None) ->
         f"{kind.lower()}: {n:,}" for kind, n in Counter(e.kind for e in errors).most_common()
     )
     parts = [
-        f"<p>{len(errors):,} disagreements ({kinds or 'none'}). The {min(len(errors), _SHOWN_ERRORS)} "
-        "that the model is surest of follow: these are often mistakes in the gold labels.</p>"
+        f"<p>{len(errors):,} disagreements ({kinds or 'none'}). Up to {_SHOWN_ERRORS} follow, "
+        "the model's surest first: those are often mistakes in the gold labels.</p>"
     ]
     for sure, error in _ranked(errors, explainer)[:_SHOWN_ERRORS]:
         explanation = _explain(explainer, error)
+        sureness = "" if sure is None else f" · {sure:.3f}"
         why = f"<details><summary>Why</summary><pre>{escape(str(explanation))}</pre></details>"
         parts.append(
-            f'<article><p class="note"><b>{error.kind}</b>{"" if sure is None else f" · {sure:.3f}"}</p>'
+            f'<article><p class="note"><b>{error.kind}</b>{sureness}</p>'
             f'<div class="pair"><small>Gold</small>{_in_context(error, error.gold, False)}'
             f"<small>Found</small>{_in_context(error, error.found, True)}</div>"
             f"{why if explanation else ''}</article>\n"
@@ -161,9 +162,10 @@ def evaluation_page(
 ) -> str:
     """`examples` are tagged. `seen` holds the `name_keys` of the training set's entities."""
     low, high = scores.interval()
+    interval = f"<p>95% interval of F1: {100 * low:.2f} to {100 * high:.2f}</p>"
     unknown = "<p>This pipeline does not record what it was trained on. Give --train.</p>"
     sections = {
-        "Scores by label": f"{page.table(scores.rows())}<p>95% interval of F1: {100 * low:.2f} to {100 * high:.2f}</p>",
+        "Scores by label": page.table(scores.rows()) + interval,
         "Confusions": _confusion_table(examples),
         "Seen and unseen entities": unknown if seen is None else _seen_table(examples, seen),
         "Precision and recall against the threshold": _threshold_chart(examples, scores.total[2]),

@@ -23,7 +23,8 @@ th, td { padding: .2rem .8rem; text-align: right; border-bottom: 1px solid #e4e4
 th:first-child, td:first-child { text-align: left }
 .wide { overflow-x: auto }
 .pair { display: grid; grid-template-columns: 3.5rem 1fr; align-items: baseline }
-pre { white-space: pre-wrap; overflow-wrap: anywhere; font-size: .8rem; background: #f6f6f6; padding: .6rem }
+pre { white-space: pre-wrap; overflow-wrap: anywhere; font-size: .8rem;
+  background: #f6f6f6; padding: .6rem }
 summary { cursor: pointer; font-size: .85rem; color: #245 }
 svg { max-width: 34rem; font-size: 12px }
 """

@@ -31,7 +31,7 @@ class BinarizedTable(BitTable):
 
     @classmethod
     def build(cls, embeddings: Embeddings) -> "BinarizedTable":
-        """+1 from the mean of a dimension's positive values up, -1 from that of its negatives down."""
+        """+1 from the mean of a dimension's positives up, -1 from that of its negatives down."""
         words_in_row = np.bincount(embeddings.entries, minlength=embeddings.n_rows).astype(float)
         totals, counts = np.zeros((2, 2 * embeddings.dimensions))
         for place, block in embeddings.blocks("Finding thresholds"):

@@ -72,7 +72,7 @@ class WordTable(Table):
 
     @staticmethod
     def word_content(words: Sequence[str], **per_word: np.ndarray) -> dict[str, Any]:
-        """Sort the words, which compresses well. Of two with one plain spelling, the plainer wins."""
+        """Sorted words compress well. Of two with one plain spelling, the plainer wins."""
         row_of: dict[str, int] = {}
         for row, word in enumerate(words):
             spelling = plain(word)

@@ -11,7 +11,6 @@ from common import (
     examples,
     f1,
     header,
-    induced,
     load_peer,
     predictions,
     rewritten,
@@ -24,7 +23,7 @@ from spacy.training import Example
 
 from spacy_wordrep_ner.corpus.examples import annotated_example
 from spacy_wordrep_ner.corpus.records import Annotated
-from spacy_wordrep_ner.features.defaults import DEFAULT_FEATURES
+from spacy_wordrep_ner.pipeline.default_features import DEFAULT_FEATURES
 from spacy_wordrep_ner.pipeline.evaluation import character_spans
 from spacy_wordrep_ner.pipeline.loading import load_pipeline
 
@@ -97,7 +96,6 @@ def plot(curves, path):
 def accurate_overrides():
     names = DATA / "gazetteers"
     return {
-        "paths.vectors": induced("vectors"),
         "paths.first_names": str(names / "first_names.txt"),
         "paths.surnames": str(names / "surnames.txt"),
         "paths.corpus_a": str(DATA / "ancora/train.conll"),

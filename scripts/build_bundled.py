@@ -14,9 +14,9 @@ from spacy_wordrep_ner.base.text import files_under, read_lines
 from spacy_wordrep_ner.corpus.ancora import ancora_split, read_ancora
 from spacy_wordrep_ner.corpus.documents import unpacked
 from spacy_wordrep_ner.corpus.examples import read_examples, tokenised_example
-from spacy_wordrep_ner.features.defaults import DEFAULT_FEATURES
 from spacy_wordrep_ner.features.feature_set import FeatureSet
 from spacy_wordrep_ner.pipeline import evaluation
+from spacy_wordrep_ner.pipeline.default_features import DEFAULT_FEATURES
 from spacy_wordrep_ner.pipeline.name_lists import read_gazetteers
 from spacy_wordrep_ner.pipeline.tokenizer import blank, chunk_splitter
 from spacy_wordrep_ner.recogniser.bundled import BUNDLED_PATH

@@ -13,6 +13,7 @@ from spacy.tokens import DocBin
 from spacy_wordrep_ner.batch import tagging
 from spacy_wordrep_ner.batch.workers import in_order
 from spacy_wordrep_ner.cli import main
+from spacy_wordrep_ner.corpus.examples import read_examples
 
 TEXT = "Habló José Núñez; luego fue a Quito."
 FOUND = [("José Núñez", "PER"), ("Quito", "LOC")]
@@ -57,6 +58,7 @@ def test_text_and_stdin(command):
         ("a.jsonl.gz", f'\r\n{{"id": "7", "text": "{TEXT}"}}\r\n\r\n'),
         ("a.csv", f"id,text\n7,{TEXT}\n"),
         ("a.csv", f'Informe;\r\n\r\nid;Text \r\n;\r\n7;"{TEXT}"\r\n\r\n'),
+        ("a.csv", f"text\n{TEXT.replace(';', ',')}\n"),
         ("a.tsv", f"text\tid\n{TEXT}\t7"),
     ],
 )
@@ -156,19 +158,7 @@ def test_train_then_evaluate(command, tmp_path):
     nlp = spacy.load(model)
     assert "MIT" not in nlp.meta["license"]
     scores = json.loads(command("evaluate", model, DEV, "--json")[1])
-    command("convert", DEV, "--output", tmp_path / "dev.spacy")
-    examples = spacy.training.Corpus(tmp_path / "dev.spacy")(nlp)
-    examples = [
-        spacy.training.Example(
-            spacy.tokens.Doc(
-                nlp.vocab,
-                [t.text for t in e.reference],
-                sent_starts=[t.is_sent_start for t in e.reference],
-            ),
-            e.reference,
-        )
-        for e in examples
-    ]
+    examples = list(read_examples(nlp, DEV))
     assert scores["ents_f"] == pytest.approx(nlp.evaluate(examples)["ents_f"])
     assert 0.5 < scores["ents_f_interval"][0] < scores["ents_f"] < scores["ents_f_interval"][1]
 

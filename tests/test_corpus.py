@@ -4,6 +4,7 @@ import hashlib
 import http.server
 import json
 import threading
+import unicodedata
 import zipfile
 from functools import partial
 
@@ -47,6 +48,10 @@ FILES = {
     "bioes": "\n\n" + columns("B-PER E-PER O S-LOC", "{word}   {tag} "),
     "bare.conll": "# a comment\n" + columns("PER PER O LOC"),
     "uner.iob2": "# newdoc id = 1\n# text = José\n" + columns(IOB2, "{i}\t{word}\t{tag}\t-\t-"),
+    "nested.tsv": columns(IOB2, "{word}\t{tag}\tO").replace("I-PER\tO", "I-PER\tB-LOC"),
+    "lower.conll": columns("b-PER i-PER O b-LOC"),
+    "tagged_gold.jsonl": dumps({"text": TEXT, "label": SPANS, "ents": [[11, 14, "X"]]}),
+    "text_and_tags.jsonl": dumps({"text": TEXT, "tokens": WORDS, "tags": IOB2.split()}),
     "word_tag.txt": columns(IOB2, "{word}_{tag}").replace("\n", " "),
     "prodigy.jsonl": dumps(
         {"text": TEXT, "spans": [{"start": a, "end": b, "label": n} for a, b, n in SPANS]}
@@ -121,6 +126,11 @@ def test_brat_fragments(tmp_path):
 def test_offsets_that_count_an_emoji_as_two(tmp_path):
     record = {"text": "😍 Lima", "spans": [{"start": 3, "end": 7, "label": "LOC", "text": "Lima"}]}
     assert ents(read(written(tmp_path, "a.jsonl", dumps(record)))[0]) == [("Lima", "LOC")]
+
+
+def test_offsets_without_quotes_survive_decomposed_accents(tmp_path):
+    content = unicodedata.normalize("NFD", FILES["doccano.jsonl"])
+    assert ents(read(written(tmp_path, "a.jsonl", content))[0]) == EXPECTED
 
 
 def test_what_is_left_out_is_counted_aloud(tmp_path):
@@ -240,6 +250,19 @@ def test_lines_survive_any_block_boundary(tmp_path, monkeypatch, encoding):
     for size in range(24, 60):
         monkeypatch.setattr(text_files, "_BLOCK_BYTES", size)
         assert list(text_files.read_lines(tmp_path / "a")) == lines
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("José\n".encode() * 5 + b"caf\xe9", "line 6: not utf-8"),
+        (TEXT.encode("utf-16-le"), "no BOM"),
+    ],
+)
+def test_text_that_would_be_garbled_is_refused(tmp_path, data, message):
+    (tmp_path / "a").write_bytes(data)
+    with pytest.raises(ValueError, match=message):
+        text_files.read_text(tmp_path / "a")
 
 
 def test_scores_by_hand():

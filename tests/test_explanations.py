@@ -3,6 +3,7 @@ import math
 import pytest
 import spacy
 from helpers import SMALL, cli, examples_of, train_crf
+from spacy.tokens import Span
 
 TEXT = "Elena Robles dirige el Banco de Chile.\n\nayer llegó a quito. Robles volvió a Talca."
 
@@ -15,6 +16,20 @@ def test_reasons_sum_to_the_score_of_every_entity(bundled, texts):
         assert why.score >= 0
         assert why.confidence == pytest.approx(ent._.confidence)
         assert (ent.text, ent.label_) not in why.runner_up
+
+
+def test_a_long_doc_and_a_changed_one(bundled):
+    ner, doc = (
+        bundled.get_pipe("wordrep_crf_ner"),
+        bundled("Luego Elena Robles viajó a Quito. " * 200),
+    )
+    for ent in doc.ents[::57]:
+        assert ner.explain(ent).confidence == pytest.approx(ent._.confidence, abs=1e-6)
+    doc.set_ents([Span(doc, 1, 2, "ODD")], default="unmodified")
+    assert (
+        ner.explain(doc[2:3], "PER").confidence
+        > ner.explain(bundled(doc.text)[2:3], "PER").confidence
+    )
 
 
 def test_a_missed_span_loses_to_what_was_found(bundled):

@@ -47,6 +47,7 @@ NLP = repairer()
             "fue [de|LOC] [de Lima|LOC] a [Río Grande de Oro|LOC]",
             "fue de de [Lima|LOC] a [Río Grande de Oro|LOC]",
         ),
+        ({}, "[Hijos de Café Tacvba|ORG]", "[Hijos|ORG] de [Café Tacvba|GROUP]"),
         ({}, "vi De Ushuaia a Quiaca", "vi [De Ushuaia a Quiaca|TITLE]"),
         ({}, "saw The [Killers|GROUP] at the bar", "saw [The Killers|GROUP] at the bar"),
         (

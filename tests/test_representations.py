@@ -132,6 +132,14 @@ def test_prototypes(vectors_file):
     assert strict == [("Lima",), (), ("Ana",), ("Ana",), ()]
 
 
+def test_prototypes_follow_new_labels(vectors_file):
+    nlp = spacy.blank("es")
+    component = nlp.add_pipe("wordrep_prototypes")
+    component.initialize(lambda: examples_of(nlp, "en [Lima|LOC]"), source=vectors_file)
+    nlp.initialize(lambda: examples_of(nlp, "en [Ana|PER]"))
+    assert component.table.by_tag == {"B-PER": ["Ana"], "O": ["en"]}
+
+
 def save_pipeline(path):
     nlp = spacy.blank("es")
     for word, vector in VECTORS.items():

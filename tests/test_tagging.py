@@ -109,6 +109,12 @@ def test_a_ruler_before_it_keeps_its_entities():
     assert [token.text for token in doc] == [token.text for token in nlp.make_doc(CHILE)]
 
 
+def test_a_preset_over_a_shouted_sentence_spares_its_neighbours(bundled):
+    doc = bundled.make_doc("Pedro Sánchez vio Viva México. VIVA LA PATRIA. Viva Zapata en Madrid.")
+    doc.ents = [Span(doc, 3, 12, "FILM")]
+    assert [label for _, label in ents(bundled(doc))] == ["PER", "FILM", "LOC"]
+
+
 def test_blocked_tokens_stay_blocked_and_a_preset_o_binds_nothing(bundled):
     doc = bundled.make_doc(CHILE)
     doc.set_ents([], blocked=[doc[6:7]])

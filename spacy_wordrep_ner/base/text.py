@@ -3,6 +3,7 @@
 import codecs
 import io
 import lzma
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ COMPRESSED = (".gz", ".bz2", ".xz")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK_BYTES = 2**20
 _BOM = "\ufeff"
+_UTF16_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_UTF8_ACCENT = re.compile(rb"\xc3[\xa0-\xbf]")
 
 
 def open_file(path: Path, mode: str, **options: Any) -> IO[Any]:
@@ -32,6 +35,9 @@ def format_suffix(path: Path) -> str:
 def _encoding_of(sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
+    # A UTF-8 file with one stray byte also decodes as Windows-1252, with every accent garbled.
+    if not sample.startswith(_UTF16_BOMS) and len(_UTF8_ACCENT.findall(sample)) > 2:
+        return "utf_8"
     # No text is too odd to read: the first encoding that decodes it wins.
     matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
     possible = {name for match in matches for name in match.could_be_from_charset}
@@ -54,6 +60,8 @@ def read_blocks(path: Path, encoding: str | None = None, keep_bom: bool = False)
     lines_before = 0
     try:
         for number, block in enumerate(_byte_blocks(path)):
+            if decoder is None and block[:40].count(0) > 15 and not block.startswith(_UTF16_BOMS):
+                raise ValueError(f"{path} is binary, or UTF-16 with no BOM. Give --encoding.")
             # ASCII reads the same in each, so the first block with more than that decides.
             if decoder is None and not block.isascii():
                 decoder = codecs.getincrementaldecoder(_encoding_of(block))()

@@ -20,7 +20,8 @@ FORMAT_OF_SUFFIX = {
     ".csv": "csv",
     ".tsv": "csv",
 }
-_DELIMITERS = ",;\t|"
+# Tabs first, so that a file of one column keeps its commas.
+_DELIMITERS = "\t;,|"
 _HEADER_ROWS = 20
 _BATCH_CHARACTERS = 200_000
 _RECORD_CHARACTERS = 100  # what a record counts for besides its text

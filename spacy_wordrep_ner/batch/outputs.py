@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from ..corpus.conll import conll_text
 from ..corpus.records import tokenised
+from ..pipeline.loading import import_code
 from ..reports import page
 from .inputs import Record
 from .tagging import TextTagger, pieces, storable
@@ -23,10 +24,7 @@ class Renderer:
 
     def __init__(self, model: str | None, output_format: str, code: Path | None = None) -> None:
         self._settings = model, output_format, code
-        if code:
-            from spacy.util import import_file
-
-            import_file("user_code", code)
+        import_code(code)
         self._tagger = TextTagger(model)
         self._render = getattr(self, f"_{output_format}")
         # Forked workers then share the opened tables and compiled kernels.

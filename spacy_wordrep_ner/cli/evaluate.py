@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Code, Encoding, JoinContractions, SentencesPerDoc, import_code
+from .options import Code, Encoding, JoinContractions, SentencesPerDoc
 
 
 def evaluate(
@@ -27,7 +27,7 @@ def evaluate(
 
     from ..base.files import check_output, write_bytes
     from ..pipeline import evaluation
-    from ..pipeline.loading import find_explainer, find_seen_names, load_pipeline
+    from ..pipeline.loading import find_explainer, find_seen_names, import_code, load_pipeline
 
     if report:
         check_output(report, [test])

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Code, Model, import_code
+from .options import Code, Model
 
 
 def explain(
@@ -21,7 +21,7 @@ def explain(
     code: Code = None,
 ) -> None:
     """Say why each entity in a text was found, or list each label's strongest features."""
-    from ..pipeline.loading import find_explainer, load_pipeline
+    from ..pipeline.loading import find_explainer, import_code, load_pipeline
 
     import_code(code)
     nlp = load_pipeline(model)

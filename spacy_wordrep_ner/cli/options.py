@@ -29,13 +29,6 @@ JoinContractions = Annotated[
 ]
 
 
-def import_code(path: Path | None) -> None:
-    if path is not None:
-        from spacy.util import import_file
-
-        import_file("user_code", path)
-
-
 @contextmanager
 def output_file(path: Path | None) -> Iterator[BinaryIO]:
     """Stdout, or a file that appears only when it is complete."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .options import Code, Encoding, JoinContractions, import_code
+from .options import Code, Encoding, JoinContractions
 
 if TYPE_CHECKING:
     from spacy.training import Example
@@ -104,8 +104,11 @@ def train(
 ) -> None:
     """Train a pipeline on labelled text, and print its scores by label."""
     from ..pipeline import evaluation, recipes
+    from ..pipeline.loading import import_code
     from ..pipeline.terms import record_terms
 
+    if any(str(path) == "-" or path.is_fifo() for path in (train, dev) if path):
+        raise ValueError("Training reads its data more than once, so it needs files, not pipes.")
     import_code(code)
     recipes.check_replaceable(output)
     recipe = recipes.load_recipe(

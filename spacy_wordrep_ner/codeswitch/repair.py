@@ -27,6 +27,14 @@ def drop_leading(entities: np.ndarray, droppable: np.ndarray) -> None:
 
 
 @kernel
+def drop_dangling(entities: np.ndarray, before: np.ndarray, droppable: np.ndarray) -> None:
+    """An entity that a match cut short does not end in a word such as "de"."""
+    for word in range(len(entities) - 1):
+        if droppable[word] and before[word + 1] == entities[word] != entities[word + 1]:
+            entities[word] = 0
+
+
+@kernel
 def join_articles(
     entities: np.ndarray, labels: np.ndarray, articles: np.ndarray, extendable: np.ndarray
 ) -> None:

@@ -15,17 +15,11 @@ from spacy.tokens import Doc
 
 from ..base.archive import ModelFileError
 from ..base.files import write_bytes
-from ..base.strings import hash_texts
-from ..crf.sums import WINDOW
-from ..features.template import Tables, TokenTemplate, keys_of, tables_of, templates
-from ..features.tokens import DocBatch, Tokens, windows
+from ..features.tokens import DocBatch
 from ..recogniser.bundled import BUNDLED_LICENCE, BUNDLED_SOURCE, bundled_model
 from ..recogniser.model import Recogniser
 from ..recogniser.saved import SavedRecogniser
 from ..representations.table import Table
-from ..representations.words import Words
-
-_CONFIDENCE_BINS = [0.5, 0.75, 0.9]
 
 
 class Output(NamedTuple):
@@ -140,43 +134,3 @@ class WrappedTagger(Table):
         return _output(
             len(batch.orths), np.array(spans), np.ones(len(spans)), labels, parts_of_speech
         )
-
-
-class Stacked(TokenTemplate):
-    """The wrapped tagger's tags and parts of speech in the window, and how sure it is."""
-
-    def __init__(self, name: str, tagger: WrappedTagger) -> None:
-        windowed = [f"{column}[{offset}]" for column in ("tag", "pos") for offset in WINDOW]
-        super().__init__([*windowed, "tag and confidence"], name)
-        self._tagger = tagger
-
-    def _values(self, tokens: Tokens) -> tuple[Output, np.ndarray, np.ndarray]:
-        output = self._tagger.tag(tokens.batch)
-        bins = np.digitize(output.confidences[tokens.positions], _CONFIDENCE_BINS)
-        return output, output.tags[tokens.positions], bins
-
-    def keys(self, tokens: Tokens) -> np.ndarray:
-        output, tags, bins = self._values(tokens)
-        tag_keys = hash_texts(output.tag_names)[tags]
-        pos_keys = np.zeros_like(tag_keys)
-        if output.parts_of_speech:
-            pos_keys = keys_of(output.parts_of_speech)[tokens.positions]
-        blocks = [windows(keys, tokens.breaks) for keys in (tag_keys, pos_keys)]
-        return np.column_stack([*blocks, tag_keys + bins.astype(np.uint64)])
-
-    def describe(self, tokens: Tokens, words: Words, rows: np.ndarray, column: int) -> list[str]:
-        output, tags, bins = self._values(tokens)
-        kind, slot = divmod(column, len(WINDOW))
-        places = rows + WINDOW[slot]
-        if kind == 1 and output.parts_of_speech:
-            return [str(output.parts_of_speech[place]) for place in tokens.positions[places]]
-        least = [0, *_CONFIDENCE_BINS]
-        return [
-            output.tag_names[tags[place]] + (f" from {least[bins[place]]}" if kind == 2 else "")
-            for place in places
-        ]
-
-
-@templates.register("stacked")
-def stacked(tables: Tables) -> list[TokenTemplate]:
-    return [Stacked(name, tagger) for name, tagger in tables_of(tables, WrappedTagger)]

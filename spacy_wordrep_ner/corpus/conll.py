@@ -40,6 +40,12 @@ def _split(lines: list[str]) -> list[_Row]:
     return rows
 
 
+def _same_labels(tags: Iterable[str], others: Iterable[str]) -> bool:
+    """Whether two columns are layers of one annotation, of which the first is the outer."""
+    own, other = ({tag.partition("-")[2] for tag in set(found)} - {""} for found in (tags, others))
+    return bool(own & other) or set(tags) == set(others) or (set(others) == {"O"} and "O" in tags)
+
+
 def _find_columns(path: Path, rows: list[_Row]) -> _Columns:
     tokens = [row.cells for row in rows if row.cells and not row.cells[0].startswith("#")]
     tokens = [cells for cells in tokens if not _DOCUMENT_MARK.match(cells[0])]
@@ -65,6 +71,8 @@ def _find_columns(path: Path, rows: list[_Row]) -> _Columns:
             f"{path}: found no column of entity tags. Expected a token a line, with tags such as "
             "B-PER and O in a later column."
         )
+    last = columns[found[0]]
+    found.sort(key=lambda column: column if _same_labels(columns[column], last) else count)
     part_of_speech = word + 1 if found[0] > word + 1 else None
     return _Columns(count, word, found[0], part_of_speech, set(columns[found[0]]))
 
@@ -76,6 +84,8 @@ def _is_comment(cells: list[str], columns: _Columns) -> bool:
     if columns.word > 0 or len(cells) != columns.width:
         return True
     tag = cells[columns.tag]
+    if len(cells[0]) > 1 and tag.isupper() and _BARE_TYPE.fullmatch(tag):
+        return False
     return not (tag in columns.tags or tag == "O" or PREFIXED_TAG.fullmatch(tag))
 
 

@@ -59,11 +59,13 @@ def annotated_example(nlp: Language, document: Annotated, notes: Counter[str]) -
     return Example(predicted, reference)
 
 
-def _stored_example(nlp: Language, reference: Doc) -> Example:
-    """As spaCy's own reader: tokenise again if the text is known."""
-    if reference.has_unknown_spaces:
-        return Example(Doc(nlp.vocab, [token.text for token in reference]), reference)
-    return Example(nlp.tokenizer(reference.text), reference)
+def _stored_example(nlp: Language, reference: Doc, keep_pos: bool) -> Example:
+    """A doc whose text is known is tokenised again. Any other is like a file of tokens."""
+    if not reference.has_unknown_spaces:
+        return Example(nlp.tokenizer(reference.text), reference)
+    predicted = Doc(nlp.vocab, [token.text for token in reference])
+    kept: list[int | str] = ["SENT_START", "TAG", "POS"] if keep_pos else ["SENT_START"]
+    return Example(predicted.from_array(kept, reference.to_array(kept)), reference)  # type: ignore[arg-type]
 
 
 def read_examples(
@@ -88,7 +90,7 @@ def read_examples(
         elif isinstance(document, Annotated):
             example = annotated_example(nlp, document, notes)
         else:
-            example = _stored_example(nlp, document)
+            example = _stored_example(nlp, document, keep_pos)
         if len(example.reference):
             yield example
     for note, count in (+notes).items():

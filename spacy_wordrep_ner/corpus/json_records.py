@@ -13,7 +13,8 @@ from .standoff import Mark, place_marks
 from .tags import spans_of
 
 _TEXT_KEYS = ("text", "doc_text", "data", "content")
-_SPAN_KEYS = ("spans", "entities", "ents", "label", "labels", "ner")
+# Only the first that a record has counts, so that our predictions never join the gold labels.
+_SPAN_KEYS = ("spans", "entities", "label", "labels", "ner", "ents")
 _TAG_KEYS = ("ner_tags", "tags", "labels")
 SKIPPED = "records that were rejected or never annotated were skipped"
 
@@ -53,7 +54,7 @@ def _mark(span: Any, origin: str) -> Mark:
             (start, end, label), quote = span, None
         if isinstance(label, str) and label.strip() and isinstance(quote, str | None):
             return Mark(int(start), int(end), label.strip(), quote, origin)
-    except (LookupError, TypeError, ValueError):
+    except (LookupError, OverflowError, TypeError, ValueError):
         pass
     raise ValueError(
         f"{origin}: expected a span with a start, an end and a label, not {span!r:.80}."
@@ -103,11 +104,13 @@ def read_json_documents(
         record = _as_fields(raw, origin)
         text = next((record[key] for key in _TEXT_KEYS if isinstance(record.get(key), str)), None)
         lists = [record[key] for key in _SPAN_KEYS if isinstance(record.get(key), list)]
-        # A list of strings holds tags or the labels of the whole text.
-        spans = [span for found in lists for span in found if not isinstance(span, str)]
+        # A list of strings holds tags, or the labels of the whole text.
+        span_lists = [found for found in lists if not any(isinstance(span, str) for span in found)]
+        spans = span_lists[0] if span_lists else []
+        tagged = not span_lists and any(key in record for key in _TAG_KEYS)
         if record.get("answer", "accept") != "accept":
             notes[SKIPPED] += 1
-        elif "tokens" in record and (text is None or ("ner_tags" in record and not spans)):
+        elif "tokens" in record and (text is None or tagged):
             yield _from_tokens(record, origin)
         elif text is None:
             raise ValueError(f"{origin}: no `text` field among {', '.join(record)}.")

@@ -42,29 +42,41 @@ def _words(text: str) -> list[str]:
     return unicodedata.normalize("NFC", text.replace(_BOM, "")).split()
 
 
-def _fits(text: str, mark: Mark) -> bool:
+def _inside_word(text: str, place: int) -> bool:
+    around = text[place - 1 : place + 1] if 0 < place < len(text) else "  "
+    return all(char.isalnum() or unicodedata.combining(char) for char in around)
+
+
+def _fits(text: str, mark: Mark, whole_words: bool = False) -> bool:
     if not 0 <= mark.start < mark.end <= len(text):
         return False
-    return mark.quote is None or _words(text[mark.start : mark.end]) == _words(mark.quote)
+    marked = text[mark.start : mark.end]
+    if mark.quote is not None:
+        return _words(marked) == _words(mark.quote)
+    return not whole_words or not (
+        marked != marked.strip() or _inside_word(text, mark.start) or _inside_word(text, mark.end)
+    )
+
+
+def _candidates(text: str, marks: Sequence[Mark]) -> Iterator[tuple[str, Sequence[Mark], bool]]:
+    """Spans without quotes must cover whole words for another reading to be believed."""
+    for reading in _readings(text):
+        yield reading, marks, True
+        if max(reading, default="") > "\uffff":
+            yield reading, _from_utf16(reading, marks), True
+    yield text, marks, False
 
 
 def place_marks(text: str, marks: Sequence[Mark], origin: str) -> Annotated:
     """Find the reading of the text under which every span matches its quote."""
-    quoted = any(mark.quote is not None for mark in marks)
-    for reading in _readings(text) if quoted else [text]:
-        placed = marks
-        if (
-            quoted
-            and max(reading, default="") > "\uffff"
-            and not all(_fits(reading, m) for m in marks)
-        ):
-            placed = _from_utf16(reading, marks)
-        if all(_fits(reading, mark) for mark in placed):
+    for reading, placed, whole_words in _candidates(text, marks):
+        if all(_fits(reading, mark, whole_words) for mark in placed):
             shift = int(reading.startswith(_BOM))
             spans = [(max(mark.start - shift, 0), mark.end - shift, mark.label) for mark in placed]
             return Annotated(reading[shift:], spans, origin)
     closest = max(_readings(text), key=lambda reading: sum(_fits(reading, m) for m in marks))
-    mark = next(mark for mark in marks if not _fits(closest if quoted else text, mark))
+    mark = next((mark for mark in marks if not _fits(closest, mark)), None)
+    mark = mark or next(mark for mark in marks if not _fits(text, mark))
     if mark.quote is None or mark.end > len(closest):
         problem = f"do not mark a span in a text of {len(text):,} characters"
     else:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 TokenSpan = tuple[int, int, str]
 
 UNTYPED = "ENT"
-PREFIXED_TAG = re.compile(r"([BILUESM])(?:[-_](.+))?")
+PREFIXED_TAG = re.compile(r"([BILUESM]|[bi](?=-))(?:[-_](.+))?")
 
 
 def spans_of(tags: Iterable[str]) -> list[TokenSpan]:
@@ -19,7 +19,7 @@ def spans_of(tags: Iterable[str]) -> list[TokenSpan]:
             open_label = None
             continue
         match = PREFIXED_TAG.fullmatch(tag)
-        role, label = (match[1], match[2] or UNTYPED) if match else ("I", tag)
+        role, label = (match[1].upper(), match[2] or UNTYPED) if match else ("I", tag)
         if label == open_label and role in "ILEM":
             spans[-1] = (spans[-1][0], token + 1, label)
         else:

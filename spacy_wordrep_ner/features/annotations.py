@@ -5,7 +5,7 @@ from spacy.tokens import Token
 
 from ..crf.sums import WINDOW
 from ..representations.words import Words
-from .template import Tables, TokenTemplate, keys_of, templates
+from .template import Tables, TokenTemplate, check_window, keys_of, templates
 from .tokens import Tokens, windows
 
 POS_ATTRIBUTES = ("TAG", "POS")
@@ -15,8 +15,7 @@ class _Annotation(TokenTemplate):
     reads_annotations = True
 
     def __init__(self, name: str, window: int) -> None:
-        if window not in range(max(WINDOW) + 1):
-            raise ValueError(f"A template's `window` must be 0, 1 or 2, not {window!r}.")
+        check_window(window)
         super().__init__([f"{name}[{offset}]" for offset in WINDOW[: 2 * window + 1]])
 
     def _token_keys(self, tokens: Tokens) -> np.ndarray:

@@ -24,6 +24,11 @@ def tables_of(tables: Tables, kind: type[AnyTable]) -> list[tuple[str, AnyTable]
     return [(name, table) for name, table in tables.items() if isinstance(table, kind)]
 
 
+def check_window(window: int) -> None:
+    if window not in range(max(WINDOW) + 1):
+        raise ValueError(f"A template's `window` must be 0, 1 or 2, not {window!r}.")
+
+
 class Template:
     def __init__(self, columns: Sequence[str], table: str | None = None) -> None:
         """`table` names the table that the template reads, and is added to its column names."""
@@ -43,8 +48,7 @@ class _PerWord(Template):
     ) -> None:
         """A token sees the words up to `window` away, or with `context` those in every slot."""
         super().__init__(columns, table)
-        if window not in range(max(WINDOW) + 1):
-            raise ValueError(f"A template's `window` must be 0, 1 or 2, not {window!r}.")
+        check_window(window)
         if context and window != max(WINDOW):
             raise ValueError(f"`context` needs the full window of 2, not {window}.")
         self.window = window

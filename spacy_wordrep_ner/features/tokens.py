@@ -8,6 +8,7 @@ import numpy as np
 from spacy.attrs import ENT_IOB, IDX, LENGTH, ORTH, SENT_START
 from spacy.tokens import Doc
 
+from ..base.iob import IOB_INSIDE
 from ..base.jit import kernel
 from ..base.keys import SEED, KeyIndex, first_positions
 from ..crf.sums import WINDOW
@@ -22,8 +23,10 @@ SPACE, CAPITALISED, HAS_UPPER, HAS_LOWER, INITIAL, TERMINAL, PERIOD, CLOSER, LOW
     4 << bit for bit in range(9)
 )
 
+# In `kept_iob` while training. No hard break may fall inside a gold entity, but a wrong guess may,
+# as it will when tagging.
+INSIDE_GOLD = 4
 _ATTRIBUTES = [ORTH, SENT_START, ENT_IOB, IDX, LENGTH]
-_IOB_INSIDE = 1
 # This many words in capitals, followed by an ordinary capitalised word, were a headline.
 _HEADLINE_WORDS = 3
 _OFFSETS = np.array(WINDOW)
@@ -73,7 +76,7 @@ def _lay_out(
                 pending = max(pending, SENTENCE)
             if flag & SPACE:
                 continue
-            if iob[token] == _IOB_INSIDE and pending != DOC:
+            if iob[token] == INSIDE_GOLD and pending != DOC:
                 pending = NO_BREAK
             if sentence_starts[token] == 0 and last & TERMINAL and not flag & CLOSER:
                 lower_case = flag & HAS_LOWER and not flag & CAPITALISED
@@ -85,7 +88,7 @@ def _lay_out(
             shouted = 0 if pending or flag & HAS_LOWER else shouted
             shouted += case == CAPITALISED
             positions[size] = token
-            breaks[size] = pending
+            breaks[size] = NO_BREAK if iob[token] == IOB_INSIDE and pending != DOC else pending
             size += 1
             pending, line_breaks, last, before_last = NO_BREAK, 0, flag, last
     return positions[:size], breaks[:size]

@@ -1,5 +1,6 @@
 """What all our components share: batching, and saving as one file."""
 
+import warnings
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -34,6 +35,16 @@ def components_before(nlp: Language | None, component: object) -> list[tuple[str
     components = list(nlp.components) if nlp else []
     places = [place for place, (_, other) in enumerate(components) if other is component]
     return components[: places[0]] if places else []
+
+
+def set_extension(kind: Any, name: str, getter: Any, setter: Any = None) -> None:
+    """Register an attribute of docs, spans or tokens, and say so if it takes another's place."""
+    existing = kind.get_extension(name)
+    if existing is not None and existing[2] is not getter:
+        warnings.warn(
+            f"{kind.__name__}._.{name} was registered by other code, and is now ours.", stacklevel=2
+        )
+    kind.set_extension(name, getter=getter, setter=setter, force=True)
 
 
 def _batches(docs: Iterable[Doc], batch_size: int) -> Iterator[list[Doc]]:

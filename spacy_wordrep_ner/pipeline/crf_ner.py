@@ -8,19 +8,21 @@ import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
+from ..base.iob import IOB_OUTSIDE
 from ..codeswitch.wrapped import WrappedTagger
 from ..crf.training import TrainingSettings
-from ..features.defaults import DEFAULT_FEATURES
 from ..features.feature_set import FeatureSet, Spec, complete_spec
 from ..features.tokens import DocBatch
 from ..recogniser.bundled import BUNDLED_LANGUAGE, bundled_model, bundled_tables
-from ..recogniser.explanation import Explanation, Reason, explain, strongest_features
+from ..recogniser.explainer import Explainer, strongest_features
+from ..recogniser.explanation import Explanation, Reason
 from ..recogniser.model import Entities, Recogniser
 from ..recogniser.saved import SavedRecogniser
 from ..recogniser.seen import seen_names
 from ..recogniser.training import train
 from ..representations.brown import read_paths
 from .component import GetExamples
+from .default_features import DEFAULT_FEATURES
 from .recogniser import EntityRecogniser, ReadCorpus
 from .representation import marker
 from .training_inputs import (
@@ -32,6 +34,8 @@ from .training_inputs import (
     with_parts_of_speech,
     wrap_tagger,
 )
+
+_EXPLAINED_ATTRIBUTES: list[int | str] = ["ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE", "TAG", "POS"]
 
 
 class CrfRecogniser(EntityRecogniser):
@@ -62,6 +66,8 @@ class CrfRecogniser(EntityRecogniser):
         self.settings = settings
         self._saved: SavedRecogniser | None = None
         self._opened: Recogniser | None = None
+        # Explaining each entity of a long doc must not score the whole doc each time.
+        self._last_explained: tuple[object, Explainer] | None = None
 
     def _model(self) -> SavedRecogniser | None:
         """Until it is trained or loaded, a Spanish component is the bundled model."""
@@ -107,14 +113,23 @@ class CrfRecogniser(EntityRecogniser):
 
         The label is `label`, or the span's own, or else the one that comes closest.
         """
-        doc = span.doc
-        batch = DocBatch([doc], keep_entities=not self.overwrite)
-        batch.kept_iob[span.start : span.end] = 0
-        for ent in doc.ents:
-            if ent._.confidence is not None or (ent.start < span.end and span.start < ent.end):
+        doc, recogniser = span.doc, self._recogniser([span.doc])
+        state = doc.to_array(_EXPLAINED_ATTRIBUTES).tobytes(), id(doc), id(recogniser)
+        last = self._last_explained
+        if last is None or last[0] != state or last[1].batch.kept_iob[span.start : span.end].any():
+            batch = DocBatch([doc], keep_entities=not self.overwrite)
+            own = [ent for ent in doc.ents if ent._.confidence is not None]
+            for ent in own:
                 batch.kept_iob[ent.start : ent.end] = 0
-        label = label or span.label_ or None
-        return explain(self._recogniser([doc]), batch, span.start, span.end, label)
+            batch.kept_iob[batch.kept_iob == IOB_OUTSIDE] = 0
+            # Presets under the span are lifted, and then the result serves this span only.
+            lifted = [ent for ent in doc.ents if ent.start < span.end and span.start < ent.end]
+            reusable = not batch.kept_iob[span.start : span.end].any()
+            for ent in [*lifted, span]:
+                batch.kept_iob[ent.start : ent.end] = 0
+            last = state, Explainer(recogniser, batch)
+            self._last_explained = last if reusable else None
+        return last[1].explain(span.start, span.end, label or span.label_ or None)
 
     def strongest_features(self, label: str, most: int = 20) -> list[Reason]:
         return strongest_features(self._recogniser([]), label, most)
@@ -201,4 +216,4 @@ class CrfRecogniser(EntityRecogniser):
         self._opened = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_opened": None}
+        return super().__getstate__() | {"_opened": None, "_last_explained": None}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from spacy.language import Language
 from spacy.training import Example
+from spacy.vocab import Vocab
 
 from ..recogniser.bundled import bundled_table
 from ..representations.bits import BinarizedTable, PrototypeTable, top_by_npmi
@@ -18,7 +19,7 @@ from .representation import Representation
 
 
 def find_embeddings(
-    source: str | Path | None, nlp: Language | None, examples: Sequence[Example]
+    source: str | Path | Vocab | None, nlp: Language | None, examples: Sequence[Example]
 ) -> Embeddings:
     """With no source: the pipeline's own vectors, or else the bundled Spanish ones."""
     words = (token.text for example in examples for token in example.predicted)
@@ -31,6 +32,11 @@ def find_embeddings(
 
 class _FromVectors(Representation):
     needs_labels = False
+    # The source of the table, if it was built in this process.
+    _sources: tuple[str | Path | None, ...] = ()
+
+    def _suits(self, examples: Sequence[Example]) -> bool:
+        return True
 
     def _build(self, embeddings: Embeddings, examples: Sequence[Example]) -> WordTable:
         raise NotImplementedError
@@ -43,13 +49,22 @@ class _FromVectors(Representation):
         source: str | Path | None = None,
     ) -> None:
         """`source` is a vectors file or a spaCy pipeline. Without one, a present table stays."""
-        if source is None and self._table is not None:
+        if source is None and self._table is not None and not self.needs_labels:
             return
         examples = list(get_examples()) if get_examples else []
-        if not (self.needs_labels and is_placeholder(examples)):
-            self._table = self._build(
-                find_embeddings(source, nlp or self._nlp(), examples), examples
-            )
+        if self.needs_labels and is_placeholder(examples):
+            return
+        if source is None and self._table is not None:
+            if not examples or self._suits(examples):
+                return
+            if not self._sources:
+                raise ValueError(
+                    f"{self.name!r} was built from other labels. Give its vectors again: "
+                    f'nlp.get_pipe("{self.name}").initialize(lambda: examples, source=...).'
+                )
+            (source,) = self._sources
+        self._table = self._build(find_embeddings(source, nlp or self._nlp(), examples), examples)
+        self._sources = (source,)
 
 
 class Clusters(_FromVectors):
@@ -106,6 +121,10 @@ class Prototypes(_FromVectors):
         super().__init__(nlp, name, attribute)
         self._per_tag = per_tag
         self._threshold = threshold
+
+    def _suits(self, examples: Sequence[Example]) -> bool:
+        by_tag = top_by_npmi(_tagged_words(examples), self._per_tag)
+        return isinstance(self._table, PrototypeTable) and self._table.by_tag == by_tag
 
     def _build(self, embeddings: Embeddings, examples: Sequence[Example]) -> PrototypeTable:
         by_tag = top_by_npmi(_tagged_words(examples), self._per_tag)

@@ -7,10 +7,11 @@ import numpy as np
 from spacy.attrs import ENT_ID, ENT_IOB, ENT_KB_ID, ENT_TYPE
 from spacy.tokens import Doc, Span
 
+from ..base.iob import IOB_BEGIN, IOB_INSIDE, IOB_OUTSIDE
 from ..base.jit import kernel
 from ..features.tokens import DocBatch
+from .component import set_extension
 
-_INSIDE, _OUTSIDE, _BEGIN = 1, 2, 3
 # The key has the form of a span extension's, so spaCy moves it when docs are cut or joined.
 _PREFIX = ("._.", "wordrep_confidence")
 _PRESET = ("._.", "wordrep_preset")
@@ -30,7 +31,7 @@ def _write_confidence(span: Span, confidence: float | None) -> None:
 
 
 def register_confidence() -> None:
-    Span.set_extension("confidence", getter=_read_confidence, setter=_write_confidence, force=True)
+    set_extension(Span, "confidence", _read_confidence, _write_confidence)
 
 
 def mark_presets(batch: DocBatch) -> None:
@@ -64,8 +65,8 @@ def replace_entities(
             vocab.strings.add(label)
     columns = np.column_stack([batch.iob, batch.attribute(ENT_TYPE)])
     for number, (start, end, label_id, is_new) in zip(numbers, changes, strict=True):
-        columns[start:end] = (_INSIDE, label_id) if is_new else (_OUTSIDE, 0)
-        columns[start, 0] = _BEGIN if is_new else _OUTSIDE
+        columns[start:end] = (IOB_INSIDE, label_id) if is_new else (IOB_OUTSIDE, 0)
+        columns[start, 0] = IOB_BEGIN if is_new else IOB_OUTSIDE
         last_character = int(batch.characters[end - 1] + batch.lengths[end - 1])
         key = (*_PREFIX, int(batch.characters[start]), last_character)
         _notes(batch.docs[number]).pop(key, None)
@@ -88,13 +89,13 @@ def _entity_columns(
 ) -> np.ndarray:
     columns = np.zeros((len(iob), 2), np.uint64)
     for token in range(len(iob)):
-        kept = iob[token] == _INSIDE or iob[token] == _BEGIN
-        columns[token, 0] = iob[token] if kept else _OUTSIDE
+        kept = iob[token] == IOB_INSIDE or iob[token] == IOB_BEGIN
+        columns[token, 0] = iob[token] if kept else IOB_OUTSIDE
         if kept:
             columns[token, 1] = types[token]
     for span in range(len(spans)):
         for token in range(spans[span, 0], spans[span, 1]):
-            columns[token, 0] = _BEGIN if token == spans[span, 0] else _INSIDE
+            columns[token, 0] = IOB_BEGIN if token == spans[span, 0] else IOB_INSIDE
             columns[token, 1] = label_ids[spans[span, 2]]
     return columns
 

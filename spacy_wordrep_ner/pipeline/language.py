@@ -17,15 +17,21 @@ from ..features.type_cache import TypeCache
 from ..recogniser.bundled import bundled_table
 from ..representations.brown import BrownTable
 from ..representations.words import Words
-from .component import Component
+from .component import Component, set_extension
 
 # Holds the characters where the language changes, and what it changes to. Offsets outlive
-# retokenising.
+# retokenising. The text's length comes last, to notice a doc that was cut out of this one.
 _KEY = "wordrep_language"
 
 
+def _end(doc: Doc) -> int:
+    return doc[-1].idx + len(doc[-1]) if len(doc) else 0
+
+
 def _token_language(token: Token) -> str | None:
-    starts, languages = token.doc.user_data.get(_KEY, ((), ()))
+    starts, languages, last = token.doc.user_data.get(_KEY, ((), (), None))
+    if last != _end(token.doc):
+        return None
     run = bisect_right(starts, token.idx) - 1
     return language.LANGUAGES[languages[run]] if run >= 0 else None
 
@@ -68,10 +74,10 @@ class LanguageTagger(Component):
         self._cache = TypeCache(partial(_read_types, tables))
 
     def _register_extensions(self) -> None:
-        Token.set_extension("language", getter=_token_language, force=True)
+        set_extension(Token, "language", _token_language)
         for kind in (Doc, Span):
-            kind.set_extension("majority_language", getter=_majority, force=True)
-            kind.set_extension("switch_points", getter=_switch_points, force=True)
+            set_extension(kind, "majority_language", _majority)
+            set_extension(kind, "switch_points", _switch_points)
 
     def annotate(self, docs: Sequence[Doc]) -> None:
         batch = DocBatch(docs)
@@ -83,7 +89,7 @@ class LanguageTagger(Component):
         starts, found = batch.characters[changes].tolist(), languages[changes].tolist()
         cuts = pairwise(changes.searchsorted(batch.bounds).tolist())
         for doc, (first, last) in zip(docs, cuts, strict=True):
-            doc.user_data[_KEY] = (starts[first:last], found[first:last])
+            doc.user_data[_KEY] = (starts[first:last], found[first:last], _end(doc))
 
     def table_digests(self) -> list[str]:
         return [table.digest for table in self._tables]

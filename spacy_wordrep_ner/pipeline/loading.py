@@ -13,6 +13,12 @@ from .tokenizer import blank
 from .training_inputs import BUNDLED
 
 
+def import_code(path: Path | None) -> None:
+    """Run a user's file that registers templates or components."""
+    if path is not None:
+        spacy.util.import_file("user_code", path)
+
+
 def load_pipeline(model: str | Path | None = None) -> Language:
     """A folder or an installed package, or by default the bundled Spanish model."""
     if model is None or (model == BUNDLED and not Path(BUNDLED).exists()):

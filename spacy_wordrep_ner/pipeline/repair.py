@@ -10,6 +10,7 @@ from spacy.language import Language
 from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
+from ..base.iob import IOB_INSIDE
 from ..codeswitch import repair
 from ..features.tokens import CAPITALISED, SENTENCE, DocBatch, Tokens, TypeFacts, word_flags
 from ..features.type_cache import TypeCache
@@ -18,8 +19,6 @@ from ..representations.words import Words
 from .component import Component, GetExamples
 from .entities import preset_spans, register_confidence, replace_entities
 from .name_lists import read_gazetteers
-
-_INSIDE = 1
 
 
 def _read_types(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -115,7 +114,7 @@ class Repair(Component):
         types = batch.attribute(ENT_TYPE)
         locked = self._locked(batch, types)[tokens.positions]
         labels = types[tokens.positions]
-        before = np.cumsum(batch.iob != _INSIDE)[tokens.positions] + 1
+        before = np.cumsum(batch.iob != IOB_INSIDE)[tokens.positions] + 1
         before *= (labels > 0) & (batch.iob[tokens.positions] % 2 == 1)
         entities, old_labels = before.copy(), labels.copy()
 
@@ -128,7 +127,9 @@ class Repair(Component):
             listed = entities != before
         # A listed name is right as it stands, even if it starts with "de".
         free = ~locked & ~listed
-        repair.drop_leading(entities, np.isin(tokens.folded_keys, self._de_keys) & free)
+        droppable = np.isin(tokens.folded_keys, self._de_keys) & free
+        repair.drop_dangling(entities, before, droppable)
+        repair.drop_leading(entities, droppable)
         articles = np.isin(tokens.folded_keys, self._the_keys) & free
         repair.join_articles(entities, labels, articles, ~locked & (tokens.breaks < SENTENCE))
 

@@ -50,7 +50,8 @@ def vector_tables(
         raise ValueError(f"`vector_dimensions` must be 1 or more, not {dimensions}.")
     return {
         name: VectorTable.build(
-            find_embeddings(None if source == _OWN_VECTORS else source, nlp, examples), dimensions
+            find_embeddings(nlp.vocab if nlp and source == _OWN_VECTORS else source, nlp, examples),
+            dimensions,
         )
         for name, source in sources.items()
         if source

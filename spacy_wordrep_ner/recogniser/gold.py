@@ -9,7 +9,8 @@ from spacy.attrs import ENT_IOB, ENT_TYPE, IS_SPACE, LENGTH, ORTH, SENT_START
 from spacy.tokens import Doc
 from spacy.training import Example
 
-_MISSING, _INSIDE, _OUTSIDE, _BEGIN = range(4)
+from ..base.iob import IOB_INSIDE, IOB_MISSING
+
 _MOST_WARNINGS = 5
 
 
@@ -24,7 +25,7 @@ class Gold(NamedTuple):
 def _entities(doc: Doc, iob: np.ndarray, types: np.ndarray) -> list[tuple[int, int, str]]:
     spans: list[tuple[int, int, str]] = []
     for token in np.flatnonzero(types * (iob % 2)).tolist():
-        if iob[token] == _INSIDE and spans and spans[-1][1] == token:
+        if iob[token] == IOB_INSIDE and spans and spans[-1][1] == token:
             spans[-1] = (spans[-1][0], token + 1, spans[-1][2])
         else:
             spans.append((token, token + 1, doc.vocab.strings[int(types[token])]))
@@ -42,7 +43,7 @@ def _align(example: Example, misaligned: list[str]) -> Gold:
     orths, iob, types, starts = reference.to_array([ORTH, ENT_IOB, ENT_TYPE, SENT_START]).T
     spans = _entities(reference, iob, types)
     if np.array_equal(orths, predicted.to_array(ORTH)):
-        return Gold(spans, iob != _MISSING, starts)
+        return Gold(spans, iob != IOB_MISSING, starts)
 
     gold_edges, edges = _edges(reference), _edges(predicted)
     if gold_edges[-1] != edges[-1]:
@@ -59,7 +60,7 @@ def _align(example: Example, misaligned: list[str]) -> Gold:
     firsts = edges.searchsorted(gold_edges[:-1], side="right") - 1
     lasts = edges.searchsorted(gold_edges[1:], side="left")
     known = np.ones(len(predicted), bool)
-    for token in np.flatnonzero(iob == _MISSING):
+    for token in np.flatnonzero(iob == IOB_MISSING):
         known[firsts[token] : lasts[token]] = False
     aligned = []
     for start, end, label in spans:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from spacy.attrs import ENT_TYPE
 
+from ..base.iob import IOB_INSIDE
 from ..base.jit import kernel
 from ..crf.decoding import constrain, decode
 from ..crf.scheme import OUTSIDE, TagScheme
@@ -15,8 +16,6 @@ from ..features.tokens import SENTENCE, DocBatch, Tokens, bounds_of
 from .casing import caseless_tokens
 from .reader import Reader
 from .tagger import Tagger
-
-_IOB_INSIDE = 1
 
 
 class Entities(NamedTuple):
@@ -107,7 +106,7 @@ def permitted_tags(tokens: Tokens, scheme: TagScheme) -> np.ndarray | None:
     permitted = np.ones((len(tokens), len(scheme)), bool)
     entity_types = batch.attribute(ENT_TYPE)
     preset = np.flatnonzero(batch.kept_iob & 1)
-    opens = batch.kept_iob[preset] != _IOB_INSIDE
+    opens = batch.kept_iob[preset] != IOB_INSIDE
     opens |= (np.diff(preset, prepend=-2) > 1) | np.isin(preset, batch.bounds)
     firsts, lasts = preset[opens], preset[np.roll(opens, -1)]
     strings = batch.docs[0].vocab.strings

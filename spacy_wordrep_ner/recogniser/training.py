@@ -13,7 +13,7 @@ from ..crf.sums import Links
 from ..crf.training import TrainingSettings, fit
 from ..crf.weights import Layout, TokenInputs, WordInputs
 from ..features.feature_set import FeatureSet
-from ..features.tokens import SENTENCE, DocBatch, Tokens, bounds_of
+from ..features.tokens import INSIDE_GOLD, SENTENCE, DocBatch, Tokens, bounds_of
 from .casing import caseless_tokens
 from .gold import Gold
 from .model import Recogniser
@@ -21,7 +21,6 @@ from .reader import Reader
 from .tagger import Tagger
 
 _BATCH_CELLS = 40_000  # tokens times tags
-_IOB_INSIDE = 1
 _WITHOUT_CONTEXT = 0.3
 # With fewer tokens in ordinary case than this share, there is nothing for cased weights to learn.
 _LEAST_CASED = 0.02
@@ -172,7 +171,7 @@ def training_batch(docs: Sequence[Doc], gold: Gold) -> DocBatch:
         gold.sentence_starts, gold.sentence_starts, batch.sentence_starts
     )
     for start, end, _ in gold.spans:
-        batch.kept_iob[start + 1 : end] = _IOB_INSIDE
+        batch.kept_iob[start + 1 : end] = INSIDE_GOLD
     return batch
 
 

@@ -17,7 +17,7 @@ from .errors import NO_MATCH, Disagreement, confidence, confusions, disagreement
 
 _SHOWN_ERRORS = 200
 _WEIGHED_MISSES = 1000
-_CONTEXT = 90
+_CONTEXT_TOKENS = 12
 _THRESHOLDS = np.linspace(0, 0.95, 20)
 
 
@@ -99,36 +99,38 @@ def _explain(explainer: CrfRecogniser | None, error: Disagreement) -> Explanatio
 def _ranked(
     errors: list[Disagreement], explainer: CrfRecogniser | None
 ) -> list[tuple[float | None, Disagreement]]:
-    """The model's confidence is in what it found, or for a miss that the gold entity is none."""
+    """The model's confidence is in what it found, or for a miss that the gold entity is none.
+
+    The latter is taken per word, since any long span is improbable.
+    """
     ranked: list[tuple[float | None, Disagreement]] = []
     n_weighed = 0
     for error in errors:
         sure = max((c for c in map(confidence, error.found) if c is not None), default=None)
         if not error.found and (n_weighed := n_weighed + 1) <= _WEIGHED_MISSES:
             explanation = _explain(explainer, error)
-            sure = 1 - explanation.confidence if explanation else None
+            sure = 1 - explanation.confidence ** (1 / len(error.gold[0])) if explanation else None
         ranked.append((sure, error))
     return sorted(ranked, key=lambda item: -(item[0] or 0))
 
 
 def _in_context(error: Disagreement, spans: list[Span], sure: bool) -> str:
-    first = min(error.found + error.gold, key=lambda span: span.start_char)
-    doc, last = first.doc, max(span.end_char for span in error.found + error.gold)
-    context = doc[
-        max(first.start - _CONTEXT, 0) : first.start + (last - first.start_char) + _CONTEXT
-    ]
-    start = max(first.start_char - _CONTEXT, context.start_char)
-    text = context.text[start - context.start_char : last + _CONTEXT - context.start_char]
+    every = error.found + error.gold
+    first, last = min(span.start_char for span in every), max(span.end_char for span in every)
+    doc = every[0].doc
+    inner = doc.char_span(first, last, alignment_mode="expand") or every[0]
+    context = doc[max(inner.start - _CONTEXT_TOKENS, 0) : inner.end + _CONTEXT_TOKENS]
+    shift = context.start_char
     marks = [
         (
-            span.start_char - start,
-            span.end_char - start,
+            span.start_char - shift,
+            span.end_char - shift,
             span.label_,
             confidence(span) if sure else None,
         )
         for span in spans
     ]
-    return page.marked_text(text.replace("\n", " ").replace("\r", " "), marks)
+    return page.marked_text(context.text.replace("\n", " ").replace("\r", " "), marks)
 
 
 def _error_list(examples: Sequence[Example], explainer: CrfRecogniser | None) -> str:

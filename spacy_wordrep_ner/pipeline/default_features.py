@@ -1,6 +1,6 @@
 """The features of the default recipe. Templates that find no table of their kind add nothing."""
 
-from .feature_set import Spec
+from ..features.feature_set import Spec
 
 # Words that may stand inside a Spanish, Portuguese or English name.
 _BRIDGES = ["de", "del", "la", "las", "los", "el", "y", "e", "do", "da", "dos", "das", "of", "the"]

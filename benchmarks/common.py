@@ -38,6 +38,9 @@ RAW = [DATA / f"raw/{name}.txt.xz" for name in ("parlamint", "wikipedia", "mucho
 WORK = Path(os.environ.get("WORDREP_WORK", "training/benchmarks"))
 
 
+_TIMED_OUT = 124
+
+
 def model_path(name):
     folder = Path(os.environ.get("WORDREP_MODELS", "")) / name
     return str(folder) if folder.is_dir() else name
@@ -58,11 +61,16 @@ def timed(function, *arguments, **options):
 
 
 def measured(command):
-    """Run a command. Gives its seconds, and the peak MB of its largest process."""
+    """Run a command. Gives its seconds, and the peak MB of its largest process.
+
+    Gives None if `timeout` stopped it.
+    """
     with tempfile.NamedTemporaryFile("r") as usage:
         # GNU time, because a forked child of this process would report this one's peak.
         timer = ["/usr/bin/time", "-f", "%e %M", "-o", usage.name]
         done = subprocess.run([*timer, *command], capture_output=True, text=True)
+        if done.returncode == _TIMED_OUT:
+            return None
         if done.returncode:
             sys.exit(done.stderr[-2000:])
         seconds, kilobytes = usage.read().split()

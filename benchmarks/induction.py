@@ -53,7 +53,8 @@ def brown(folder):
     ours = [*INDUCE, REVIEWS, "--classes", "256", "--pretokenized", "--output", paths]
     row("Ours", *measured(ours), bits(paths))
     row("`wcluster`'s output", "", "", bits(DATA / "brown/muchocine-c256.paths.xz"))
-    row("`brown-clustering`", *measured([sys.executable, "-c", PEER, REVIEWS, paths]), bits(paths))
+    cost = measured(["timeout", "540", sys.executable, "-c", PEER, REVIEWS, paths])
+    row("`brown-clustering`", *((*cost, bits(paths)) if cost else ("stopped at 540", "", "")))
 
 
 def large(folder):

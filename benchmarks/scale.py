@@ -118,7 +118,7 @@ def clinical(folder):
             "--set",
             "components.wordrep_crf_ner.caseless=false",
         ]
-        for name, options in [("One command", []), ("With standard tokens", standard)]:
+        for name, options in [("One command", []), ("Standard tokens, cased only", standard)]:
             cost = measured([*command, *options])
             scores = json.loads((folder / "model/meta.json").read_text("utf-8"))["performance"]
             row(name, f"{100 * scores['ents_f']:.2f}", *cost)

@@ -4,12 +4,13 @@ import argparse
 import re
 import subprocess
 import sys
+import time
 
 from common import consume, header, load_peer, model_path, raw_paragraphs, row, timed
 
 from spacy_wordrep_ner.pipeline.loading import load_pipeline
 
-FIRST_ENTITY = "import spacy; nlp = {}; assert nlp('Vive en Sevilla.').ents"
+FIRST_ENTITY = "import spacy, time; nlp = {}; nlp('Vive en Sevilla.').ents[0]; print(time.time())"
 OURS = "spacy.blank('es'); nlp.add_pipe('wordrep_crf_ner')"
 
 
@@ -35,7 +36,8 @@ def speed(load, measure, texts):
 
 def start_up(load):
     command = [sys.executable, "-c", FIRST_ENTITY.format(load)]
-    return min(timed(subprocess.run, command, check=True)[0] for _ in range(3))
+    times = ((time.time(), float(subprocess.check_output(command))) for _ in range(5))
+    return min(end - start for start, end in times)
 
 
 def main():
@@ -45,13 +47,14 @@ def main():
     parser.add_argument("--peer-part", type=int, default=1, help="give the peer every nth text")
     arguments = parser.parse_args()
     paragraphs = list(raw_paragraphs(arguments.words))
-    sentences = [s for text in paragraphs[::10] for s in re.split(r"(?<=[.!?]) ", text)]
+    sentences = [s for text in paragraphs for s in re.split(r"(?<=[.!?]) ", text)]
 
     header("Tokens a second", "Ours", "spaCy `ner`", "Ratio")
     for name, measure, texts in [
         ("Already tokenised, `nlp.pipe`", tokenised, paragraphs),
         ("Raw text, `nlp.pipe`", raw, paragraphs),
         ("A sentence at a time, `nlp(text)`", one_at_a_time, sentences),
+        ("The same, on every tenth sentence", one_at_a_time, sentences[::10]),
     ]:
         ours = speed(lambda: load_pipeline(arguments.model), measure, texts)
         peer = speed(load_peer, measure, texts[:: arguments.peer_part])

@@ -53,6 +53,11 @@ def test_brown_paths_fall_back_on_other_cases(paths_file):
     assert values("wordrep_brown", paths_file, words) == ["000", "000", "001", "01", None]
 
 
+def test_words_of_every_utf8_length(paths_file):
+    paths_file.write_text("00\taño\t1\n01\t北京\t1\n1\t😍\t1\n", encoding="utf-8")
+    assert values("wordrep_brown", paths_file, ["año", "北京", "😍"]) == ["00", "01", "1"]
+
+
 def test_lookups_paths_are_the_low_bits_of_spacys_numbers():
     data = pytest.importorskip("spacy_lookups_data")
     numbers = spacy.util.load_language_data(data.es["lexeme_cluster"])

@@ -41,7 +41,7 @@ def unpack(kind: str, data: bytes) -> dict[str, Any]:
 
 def pack_texts(texts: list[str]) -> dict[str, np.ndarray]:
     lengths = np.fromiter(map(len, texts), np.int32, len(texts))
-    return {"utf8": np.frombuffer("".join(texts).encode(), np.uint8), "lengths": lengths}
+    return {"utf8": np.frombuffer(bytearray("".join(texts), "utf-8"), np.uint8), "lengths": lengths}
 
 
 def unpack_texts(saved: dict[str, np.ndarray]) -> list[str]:

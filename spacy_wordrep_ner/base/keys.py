@@ -23,7 +23,8 @@ def probe(buckets: np.ndarray, key: np.uint64) -> np.uint64:
     """The bucket that holds `key`, or the empty one where it belongs."""
     mask = np.uint64(len(buckets) - 1)
     bucket = ((key * _MULTIPLIER) >> _HALF) & mask
-    while buckets[bucket, 0] != key and buckets[bucket, 0] != NO_KEY:
+    # One branch, which is seldom taken, in place of two that cannot be predicted.
+    while min(buckets[bucket, 0] ^ key, buckets[bucket, 0]) != NO_KEY:
         bucket = (bucket + _ONE) & mask
     return bucket
 

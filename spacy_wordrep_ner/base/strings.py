@@ -88,6 +88,26 @@ def _squeezed_hashes(chars: np.ndarray, bounds: np.ndarray, limits: np.ndarray) 
     return keys
 
 
+@kernel
+def utf8_hashes(utf8: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """`hash_texts` of joined strings of these lengths. Decoding a table first takes far longer."""
+    keys = np.empty(len(lengths), np.uint64)
+    place = 0
+    for i in range(len(lengths)):
+        key = SEED
+        for _ in range(lengths[i]):
+            char = np.int64(utf8[place])
+            size = 1 if char < 0x80 else 2 if char < 0xE0 else 3 if char < 0xF0 else 4
+            if size > 1:
+                char &= 0x7F >> size
+                for following in range(place + 1, place + size):
+                    char = char << 6 | utf8[following] & 0x3F
+            key = mix(key, np.uint64(char))
+            place += size
+        keys[i] = key
+    return keys
+
+
 def code_points(text: str) -> np.ndarray:
     return np.frombuffer(bytearray(text, "utf-32-le"), np.uint32)
 

@@ -130,11 +130,10 @@ def add_entities(
     bounds = batch.bounds.tolist()
     for doc, start, end in zip(batch.docs, bounds, bounds[1:], strict=False):
         doc.from_array([ENT_IOB, ENT_TYPE], columns[start:end])  # type: ignore[arg-type]
-    places = _places(spans, batch.bounds, batch.characters, batch.lengths).tolist()
-    for (doc_number, start, end, label), confidence in zip(
-        places, confidences.tolist(), strict=True
-    ):
-        _notes(batch.docs[doc_number])[(*_PREFIX, start, end)] = (labels[label], confidence)
+    places = _places(spans, batch.bounds, batch.characters, batch.lengths).T.tolist()
+    notes = list(map(_notes, batch.docs))
+    for number, start, end, label, confidence in zip(*places, confidences.tolist(), strict=True):
+        notes[number][_PREFIX[0], _PREFIX[1], start, end] = (labels[label], confidence)
 
 
 def entity_records(doc: Doc) -> list[tuple[int, int, str, float | None]]:

@@ -1,5 +1,6 @@
 """A recogniser in its saved form, with the tables that it carries and those that it borrows."""
 
+import gc
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -51,5 +52,12 @@ class SavedRecogniser:
         return LIVE_TABLES[saved["digest"]]
 
     def open(self) -> Recogniser:
-        tables = {name: self.table(name) for name in self.tables}
-        return Recogniser.from_dict(archive.unpack("CRF", self.model), tables)
+        # The first kernel call imports much of numba, which would set off full collections.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            tables = {name: self.table(name) for name in self.tables}
+            return Recogniser.from_dict(archive.unpack("CRF", self.model), tables)
+        finally:
+            if collecting:
+                gc.enable()

@@ -35,7 +35,10 @@ class Tagger:
     @cached_property
     def _opened(self) -> tuple[Weights, KeyIndex, bytes]:
         content: dict[str, Any] = archive.unpack(_WEIGHTS, self.data)
-        return Weights.from_dict(content["weights"]), KeyIndex.of(content["keys"]), content["names"]
+        # Most look-ups here miss, and misses are quickest in a sparse index.
+        index = KeyIndex(2 * len(content["keys"]))
+        index.add(content["keys"])
+        return Weights.from_dict(content["weights"]), index, content["names"]
 
     @cached_property
     def weights(self) -> Weights:

@@ -11,7 +11,7 @@ import numpy as np
 from ..base import archive
 from ..base.jit import kernel
 from ..base.keys import KeyIndex, number_of
-from ..base.strings import Strings, code_points
+from ..base.strings import Strings, code_points, utf8_hashes
 from .words import Words, plain
 
 AnyTable = TypeVar("AnyTable", bound="Table")
@@ -95,7 +95,7 @@ class WordTable(Table):
 
     @cached_property
     def _index(self) -> KeyIndex:
-        return KeyIndex.of(self.words().hashes())
+        return KeyIndex.of(utf8_hashes(**self.content["words"]))
 
     def look_up(self, words: Words) -> np.ndarray:
         """The entry of each word as written, or else in title, lower or upper case, or -1."""

@@ -58,12 +58,13 @@ def representations(training):
     return nlp
 
 
-def trained(tables, names, training, trainer, without=()):
+def trained(tables, names, training, recipe, changes, without=()):
     nlp = blank("es")
     for name in names:
         nlp.add_pipe(name, source=tables)
-    settings = dict(load_recipe("paper")["components"]["wordrep_crf_ner"], trainer=trainer)
-    settings["features"] = [spec for spec in settings["features"] if spec not in without]
+    settings = dict(load_recipe(recipe)["components"]["wordrep_crf_ner"], **changes)
+    if "features" in settings:
+        settings["features"] = [spec for spec in settings["features"] if spec not in without]
     nlp.add_pipe(settings.pop("factory"), config=settings).initialize(lambda: training, nlp=nlp)
     return nlp
 
@@ -88,17 +89,18 @@ def plot(scores, path):
 
 
 def speed(tables, training):
+    """The paper's features pair the clusters, which takes 15 more look-ups a token."""
     texts = list(raw_paragraphs(880_000))
-    pipelines = {
-        "Brown": ["brown"],
-        "All four": ["brown", "clusters", "binarized", "prototypes"],
-    }
-    header("Tagging", "Tokens a second")
-    for title, names in pipelines.items():
-        nlp = trained(tables, names, training, "lbfgs", without=["pos"])
-        nlp("Ana vive en Lima.")
-        seconds, n_tokens = timed(consume, nlp.pipe([nlp.make_doc(text) for text in texts]))
-        row(title, round(n_tokens / seconds))
+    header("Tokens a second", "Brown alone", "All four", "Ratio")
+    for recipe in ("paper", "default"):
+        speeds = []
+        for names in (["brown"], ["brown", "clusters", "binarized", "prototypes"]):
+            changes = {"trainer": "lbfgs", "bundled_tables": False, "caseless": False}
+            nlp = trained(tables, names, training, recipe, changes, without=["pos"])
+            nlp("Ana vive en Lima.")
+            seconds, n_tokens = timed(consume, nlp.pipe([nlp.make_doc(text) for text in texts]))
+            speeds.append(round(n_tokens / seconds))
+        row(f"`{recipe}` features", *speeds, f"{speeds[1] / speeds[0]:.0%}")
 
 
 def main():
@@ -119,7 +121,9 @@ def main():
     header("Model", "Published", f"Ours ({arguments.trainer})")
     scores = []
     for title, (names, published) in (list(ROWS.items())[number - 1] for number in arguments.rows):
-        scores.append(f1(trained(tables, names, training, arguments.trainer), test))
+        scores.append(
+            f1(trained(tables, names, training, "paper", {"trainer": arguments.trainer}), test)
+        )
         row(title, f"{published:.2f}", f"{scores[-1]:.2f}")
     if arguments.plot:
         plot(scores, arguments.plot)

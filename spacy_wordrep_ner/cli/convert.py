@@ -30,7 +30,7 @@ def convert(
     join_contractions: JoinContractions = False,
     encoding: Encoding = None,
 ) -> None:
-    """Convert labelled text to JSONL with offsets, CoNLL or a DocBin, and count what it holds."""
+    """Convert labelled text to JSONL, CoNLL or a DocBin."""
     from spacy.tokens import DocBin
 
     from ..base.files import check_output

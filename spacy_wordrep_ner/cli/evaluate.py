@@ -22,7 +22,7 @@ def evaluate(
     encoding: Encoding = None,
     code: Code = None,
 ) -> None:
-    """Entity precision, recall and F1 by exact span, as conlleval gives them."""
+    """Score a pipeline by exact spans, as conlleval does."""
     from tqdm import tqdm
 
     from ..base.files import check_output, write_bytes

@@ -20,7 +20,7 @@ def explain(
     text_option: Annotated[str | None, typer.Option("--text", help="The same as TEXT.")] = None,
     code: Code = None,
 ) -> None:
-    """Say why each entity in a text was found, or list each label's strongest features."""
+    """Say why entities were found. With no text, list each label's strongest features."""
     from ..pipeline.loading import find_explainer, import_code, load_pipeline
 
     import_code(code)

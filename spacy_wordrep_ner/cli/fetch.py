@@ -15,7 +15,7 @@ def fetch(
         str | None, typer.Option(help="A local copy, or a mirror's address, to take it from.")
     ] = None,
 ) -> None:
-    """Download a public corpus, verify it, and print its files and its terms."""
+    """Download and verify a public corpus."""
     from ..corpus import datasets
 
     paths = datasets.fetch(corpus, output or Path("assets") / corpus, source)

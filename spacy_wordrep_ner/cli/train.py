@@ -102,7 +102,7 @@ def train(
     encoding: Encoding = None,
     code: Code = None,
 ) -> None:
-    """Train a pipeline on labelled text, and print its scores by label."""
+    """Train on labelled text, and print scores by label."""
     from ..pipeline import evaluation, recipes
     from ..pipeline.loading import import_code
     from ..pipeline.terms import record_terms

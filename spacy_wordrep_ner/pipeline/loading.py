@@ -29,7 +29,10 @@ def load_pipeline(model: str | Path | None = None) -> Language:
         raise FileNotFoundError(
             f"{model} is neither a pipeline's folder (it has no config.cfg) nor an installed one."
         )
-    return spacy.load(model)
+    try:
+        return spacy.load(model)
+    except ValueError as error:
+        raise ValueError(f"The pipeline {model} cannot be loaded: {error}") from error
 
 
 def find_explainer(nlp: Language) -> CrfRecogniser | None:

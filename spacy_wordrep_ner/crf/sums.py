@@ -60,6 +60,20 @@ def spread_features(
 
 
 @kernel
+def add_indicators(totals: np.ndarray, indicators: np.ndarray, block: np.ndarray) -> None:
+    """`totals += indicators @ block` for bytes that are mostly 0."""
+    found = np.empty(indicators.shape[1], np.int64)
+    size = block.shape[1]
+    for item in range(len(indicators)):
+        n_found = 0
+        for column in range(indicators.shape[1]):
+            found[n_found] = column
+            n_found += indicators[item, column] != 0
+        for i in range(n_found):
+            _add(totals, item * totals.shape[1], block, found[i] * size, size, 1.0)
+
+
+@kernel
 def gather_window(scores: np.ndarray, window: np.ndarray, rows: np.ndarray) -> None:
     """`window` is (tokens, 5): the word type in each slot of `WINDOW`."""
     _, n_slots, width = rows.shape

@@ -23,7 +23,7 @@ class WordInputs(NamedTuple):
     """What is known of each word type."""
 
     features: np.ndarray  # (types, columns)
-    dense: list[np.ndarray]  # each (types, dimensions)
+    dense: list[np.ndarray]  # each (types, dimensions) of float32, or of uint8 for 0 and 1
 
 
 class TokenInputs(NamedTuple):
@@ -92,7 +92,10 @@ class Weights:
         rows = np.zeros((len(words.features), layout.n_slots * layout.width), np.float32)
         sums.add_features(rows, words.features, layout.offsets, self.vector)
         for values, block in zip(words.dense, self.dense, strict=True):
-            rows[:, : block.shape[1]] += values @ block
+            if values.dtype == np.uint8:
+                sums.add_indicators(rows, values, block)
+            else:
+                rows[:, : block.shape[1]] += values @ block
         return rows.reshape(len(rows), layout.n_slots, layout.width)
 
     def emissions(self, rows: np.ndarray, tokens: TokenInputs) -> np.ndarray:

@@ -51,7 +51,7 @@ def clusters(tables: Tables, window: int = 2, context: bool = False) -> list[Wor
 
 
 class Bits(DenseTemplate):
-    """Dense, because one matrix product is quicker than a look-up for each bit that is set."""
+    """Dense, so that the bits that are set need no look-up."""
 
     def __init__(self, name: str, table: BitTable, naming: str, window: int, context: bool) -> None:
         super().__init__([naming.format(bit) for bit in table.names], window, context, name)

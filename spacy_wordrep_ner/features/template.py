@@ -67,7 +67,7 @@ class WordTemplate(_PerWord):
 
 class DenseTemplate(_PerWord):
     def values(self, words: Words) -> np.ndarray:
-        """(words, columns) of float32."""
+        """(words, columns) of float32, or of uint8 if all are 0 or 1."""
         raise NotImplementedError
 
 

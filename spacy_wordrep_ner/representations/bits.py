@@ -23,7 +23,7 @@ class BitTable(WordTable):
         return np.unpackbits(packed, axis=1, count=len(self.names))
 
     def indicators(self, words: Words) -> np.ndarray:
-        return self._bits(self.look_up(words)).astype(np.float32)
+        return self._bits(self.look_up(words))
 
 
 class BinarizedTable(BitTable):

@@ -110,7 +110,7 @@ def main():
     sentences, documents = examples(CONLL["testb"], 1), examples(CONLL["testb"])
     bundled, peer = load_pipeline(), load_peer()
 
-    header("Not trained on CoNLL", "Sentences", "Documents", "`es_core_news_md`, documents")
+    header("Not trained on CoNLL", "Sentences", "Documents", "`es_core_news_md`, the same two")
     for name, path in [
         ("CoNLL testb", CONLL["testb"]),
         ("AnCora test", DATA / "ancora/test.conll"),
@@ -126,7 +126,7 @@ def main():
             name,
             f1(bundled, single),
             f1(bundled, grouped),
-            f1(peer, grouped) if "CoNLL" in name else "trained on it",
+            f"{f1(peer, single)} and {f1(peer, grouped)}" if "CoNLL" in name else "trained on it",
         )
 
     training = examples(CONLL["train"])

@@ -96,7 +96,7 @@ commands:
   - name: paper
     help: "Rerun the nine rows of Copara et al.'s Table 6. Needs WORDREP_DATA: see benchmarks/README.md."
     script:
-      - "python benchmarks/paper_table.py"
+      - "python benchmarks/paper_table.py --trainer lbfgs"
     no_skip: true
 
   - name: bundled

@@ -8,7 +8,10 @@ import time
 
 from common import consume, header, load_peer, model_path, raw_paragraphs, row, timed
 
+import spacy
+
 from spacy_wordrep_ner.pipeline.loading import load_pipeline
+from spacy_wordrep_ner.pipeline.tokenizer import blank
 
 FIRST_ENTITY = "import spacy, time; nlp = {}; nlp('Vive en Sevilla.').ents[0]; print(time.time())"
 OURS = "spacy.blank('es'); nlp.add_pipe('wordrep_crf_ner')"
@@ -59,6 +62,9 @@ def main():
         ours = speed(lambda: load_pipeline(arguments.model), measure, texts)
         peer = speed(load_peer, measure, texts[:: arguments.peer_part])
         row(name, ours, peer, f"{ours / peer:.1f}×")
+    alone = speed(lambda: blank("es"), raw, paragraphs)
+    stock = speed(lambda: spacy.blank("es"), raw, paragraphs)
+    row("The tokeniser alone", alone, stock, f"{alone / stock:.1f}×")
     if not arguments.model:
         peer_load = f"spacy.load({model_path('es_core_news_md')!r})"
         ours, peer = start_up(OURS), start_up(peer_load)

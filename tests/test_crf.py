@@ -147,13 +147,13 @@ def test_paths_and_marginals_match_crfsuite(tmp_path):
     chain = Chain(weights.transitions, np.ones((5, 5), bool))
     edges = np.column_stack([batch.bounds[:-1], batch.bounds[1:]])
     posterior, path = (
-        chain.posterior(np.exp(emissions), edges),
+        chain.posterior(emissions, edges),
         chain.best_path(emissions, batch.bounds),
     )
     for (items, _), (start, end) in zip(sequences, edges, strict=True):
         assert tagger.tag(items)[1:-1] == [str(tag) for tag in path[start:end]]
         theirs = [[tagger.marginal(str(tag), i) for tag in range(5)] for i in range(1, 5)]
-        ours = (posterior.alpha * posterior.beta)[start:end]
+        ours = posterior.marginals[start:end, :5]
         np.testing.assert_allclose(ours, theirs, atol=2e-3)
 
 

@@ -3,12 +3,16 @@
 import numpy as np
 
 from .jit import inlined, kernel
+from .simd import prefetch
 
 NO_KEY = np.uint64(0)
 SEED = np.uint64(0xCBF29CE484222325)
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 _ONE = np.uint64(1)
+# A large index is not in the CPU's cache, so each bucket is asked for this many keys early.
+_AHEAD = np.uint64(32)
+_BLOCK = 512
 
 
 @inlined
@@ -19,12 +23,22 @@ def mix(state: np.uint64, value: np.uint64) -> np.uint64:
 
 
 @inlined
+def _home(buckets: np.ndarray, key: np.uint64) -> np.uint64:
+    return ((key * _MULTIPLIER) >> _HALF) & np.uint64(len(buckets) - 1)
+
+
+@inlined
+def _holds_another(buckets: np.ndarray, bucket: np.uint64, key: np.uint64) -> bool:
+    # One test, which is seldom true, in place of two that cannot be predicted.
+    return min(buckets[bucket, 0] ^ key, buckets[bucket, 0]) != NO_KEY
+
+
+@inlined
 def probe(buckets: np.ndarray, key: np.uint64) -> np.uint64:
     """The bucket that holds `key`, or the empty one where it belongs."""
     mask = np.uint64(len(buckets) - 1)
-    bucket = ((key * _MULTIPLIER) >> _HALF) & mask
-    # One branch, which is seldom taken, in place of two that cannot be predicted.
-    while min(buckets[bucket, 0] ^ key, buckets[bucket, 0]) != NO_KEY:
+    bucket = _home(buckets, key)
+    while _holds_another(buckets, bucket, key):
         bucket = (bucket + _ONE) & mask
     return bucket
 
@@ -52,11 +66,21 @@ def bucket_count(n_keys: int) -> int:
 
 
 @kernel
-def _find(buckets: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    numbers = np.empty(keys.shape, np.int32)
-    for row in range(len(keys)):
-        for column in range(keys.shape[1]):
-            numbers[row, column] = number_of(buckets, keys[row, column])
+def find_numbers(buckets: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """`number_of` for many keys. Most are settled by one look, in a loop without branches."""
+    numbers = np.empty(len(keys), np.int32)
+    displaced = np.empty(_BLOCK, np.uint64)
+    for start in range(0, len(keys), _BLOCK):
+        n_displaced = np.uint64(0)
+        for i in range(np.uint64(start), np.uint64(min(start + _BLOCK, len(keys)))):
+            upcoming = keys[min(i + _AHEAD, np.uint64(len(keys) - 1))]
+            prefetch(buckets, 2 * np.int64(_home(buckets, upcoming)))
+            bucket = _home(buckets, keys[i])
+            numbers[i] = np.int32(buckets[bucket, 1]) - np.int32(1)
+            displaced[n_displaced] = i
+            n_displaced += np.uint64(_holds_another(buckets, bucket, keys[i]))
+        for i in displaced[:n_displaced]:
+            numbers[i] = number_of(buckets, keys[i])
     return numbers
 
 
@@ -96,8 +120,8 @@ class KeyIndex:
         return index
 
     def find(self, keys: np.ndarray) -> np.ndarray:
-        """The number of each key in a matrix, or -1."""
-        return _find(self.buckets, keys)
+        """The number of each key, in any shape, or -1."""
+        return find_numbers(self.buckets, keys.ravel()).reshape(keys.shape)
 
     def add(self, keys: np.ndarray) -> np.ndarray:
         """The number of each key, in any shape. Unknown keys get the next numbers."""

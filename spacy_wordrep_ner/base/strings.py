@@ -76,7 +76,9 @@ def _translated_hashes(
     keys = np.empty((len(bounds) - 1, len(choices)), np.uint64)
     for column in range(len(choices)):
         first, rest = tables[choices[column, 0]], tables[choices[column, 1]]
-        keys[:, column] = _hashes(_translate(chars, bounds, first, rest), bounds)
+        translated = _translate(chars, bounds, first, rest)
+        for i in range(len(keys)):
+            keys[i, column] = _hash(translated, bounds[i], bounds[i + 1])
     return keys
 
 
@@ -84,7 +86,9 @@ def _translated_hashes(
 def _squeezed_hashes(chars: np.ndarray, bounds: np.ndarray, limits: np.ndarray) -> np.ndarray:
     keys = np.empty((len(bounds) - 1, len(limits)), np.uint64)
     for column, limit in enumerate(limits):
-        keys[:, column] = _hashes(*_squeeze(chars, bounds, limit))
+        kept, kept_bounds = _squeeze(chars, bounds, limit)
+        for i in range(len(keys)):
+            keys[i, column] = _hash(kept, kept_bounds[i], kept_bounds[i + 1])
     return keys
 
 

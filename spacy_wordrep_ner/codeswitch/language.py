@@ -1,5 +1,7 @@
 """Spanish, English or neither for each token, from word frequencies and context."""
 
+from functools import cache
+
 import numpy as np
 
 from ..base.jit import kernel
@@ -18,14 +20,12 @@ _MOST_EVIDENCE = 6.0
 _RAREST = 19 * RARITY_PER_NAT
 
 
+@cache
 def _chain() -> Chain:
     """NEITHER is only the edge that a chain begins and ends on."""
     transitions = np.zeros((3, 3))
     transitions[SPANISH, ENGLISH] = transitions[ENGLISH, SPANISH] = -_SWITCH_COST
     return Chain(transitions, np.ones((3, 3), bool))
-
-
-_CHAIN = _chain()
 
 
 def frequencies(words: Words, spanish: BrownTable, english: BrownTable) -> np.ndarray:
@@ -53,7 +53,7 @@ def identify(tokens: Tokens, leads: np.ndarray) -> np.ndarray:
     emissions[:, SPANISH] = leads[words]
     bounds = words.searchsorted(bounds_of(tokens.breaks, GUESSED))
     languages = np.full(len(tokens), NEITHER, np.int32)
-    languages[words] = _CHAIN.best_path(emissions, bounds)
+    languages[words] = _chain().best_path(emissions, bounds)
     return languages
 
 

@@ -1,19 +1,34 @@
 """Inference on a batch of tag sequences laid end to end.
 
-Shapes: `emissions`, `potentials`, `alpha` and `beta` are (tokens, tags); `transitions` and
-`moves`, their exponential, are (tags, tags). Sequence s covers `bounds[s]:bounds[s + 1]`, and
-begins and ends as if beside an O. The legal successors of tag i lie in `reach[i, 0]:reach[i, 1]`.
+Shapes: `emissions` and `potentials`, their exponential, are (tokens, tags); `transitions` and
+`moves`, their exponential, are (tags, tags). `alpha` and `onward` are (tokens, width), where the
+width is the tags rounded up to whole blocks of `LANES`. Sequence s covers
+`bounds[s]:bounds[s + 1]`, and begins and ends as if beside an O.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..base.jit import inlined, kernel
+from ..base.simd import LANES, filled, lane_sum, load, store
 from .scheme import OUTSIDE
 
 # A tag is never more than this far below its token's best, so no legal path underflows to 0.
 _LOWEST_EMISSION = np.float32(-80.0)
+# Subnormal floats would slow every later step.
+_LEAST_MARGINAL = 1e-15
+
+
+class Steps(NamedTuple):
+    """A (tags, tags) matrix without its illegal parts, as rows of `LANES` columns.
+
+    Block b of the columns has rows `edges[b]:edges[b + 1]`, an even number of them.
+    """
+
+    edges: np.ndarray
+    sources: np.ndarray  # (rows,) the row of the whole matrix that each is from
+    values: np.ndarray  # (rows, LANES)
 
 
 @kernel
@@ -29,132 +44,170 @@ def rescale(emissions: np.ndarray) -> None:
 
 
 @kernel
+def _steps(matrix: np.ndarray, illegal: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    n_tags, n_blocks = len(matrix), -(-len(matrix) // LANES)
+    edges = np.zeros(n_blocks + 1, np.uint32)
+    sources = np.zeros(n_blocks * (n_tags + 1), np.uint32)
+    values = np.full((len(sources), LANES), illegal)
+    size = 0
+    for block in range(n_blocks):
+        for source in range(n_tags):
+            legal = False
+            for tag in range(block * LANES, min((block + 1) * LANES, n_tags)):
+                values[size, tag % LANES] = matrix[source, tag]
+                legal |= matrix[source, tag] != illegal
+            sources[size] = source
+            size += legal
+        edges[block + 1] = size = size + size % 2
+    return edges, sources, values
+
+
+@inlined
+def _product(vectors: np.ndarray, row: int, steps: tuple[np.ndarray, ...], block: int) -> Any:
+    """One block of `vectors[row] @ matrix`. Two sums run at once, as each must wait for itself."""
+    edges, sources, values = steps
+    even = odd = filled(0.0)
+    for i in range(edges[block], edges[block + 1], 2):
+        even += load(values, i * LANES) * vectors[row, sources[i]]
+        odd += load(values, (i + 1) * LANES) * vectors[row, sources[i + 1]]
+    return even + odd
+
+
+@inlined
+def _best_source(scores: np.ndarray, row: int, transitions: np.ndarray, tag: int) -> int:
+    source, best = OUTSIDE, -np.inf
+    for other in range(len(transitions)):
+        if scores[row, other] + transitions[other, tag] > best:
+            source, best = other, scores[row, other] + transitions[other, tag]
+    return source
+
+
+@kernel
 def _viterbi(
     emissions: np.ndarray,
     bounds: np.ndarray,
     transitions: np.ndarray,
-    reach: np.ndarray,
-    catch_up: np.ndarray,
+    steps: tuple[np.ndarray, ...],
 ) -> np.ndarray:
-    n_tags = len(transitions)
+    edges, sources, values = steps
     path = np.empty(len(emissions), np.int32)
-    came_from = np.empty(emissions.shape, np.int16)
-    score = np.empty(n_tags)
-    arriving = np.empty(n_tags)
+    longest = 0
     for sequence in range(len(bounds) - 1):
-        start, end = bounds[sequence], bounds[sequence + 1]
-        score[:] = -np.inf
-        score[OUTSIDE] = 0.0
-        leader = OUTSIDE
-        for token in range(start, end):
-            arriving[:] = -np.inf
-            for tag in range(n_tags):
-                if score[tag] + catch_up[leader, tag] >= score[leader]:
-                    for successor in range(reach[tag, 0], reach[tag, 1]):
-                        candidate = score[tag] + transitions[tag, successor]
-                        if candidate > arriving[successor]:
-                            arriving[successor] = candidate
-                            came_from[token, successor] = tag
-            leader = OUTSIDE
-            for tag in range(n_tags):
-                score[tag] = arriving[tag] + emissions[token, tag]
-                if score[tag] > score[leader]:
-                    leader = tag
-        last, best = OUTSIDE, -np.inf
-        for tag in range(n_tags):
-            if score[tag] + transitions[tag, OUTSIDE] > best:
-                last, best = tag, score[tag] + transitions[tag, OUTSIDE]
-        for token in range(end - 1, start - 1, -1):
-            path[token] = last
-            if best > -np.inf:
-                last = came_from[token, last]
+        longest = max(longest, bounds[sequence + 1] - bounds[sequence])
+    width = (len(edges) - 1) * LANES
+    scores = np.empty((longest + 1, width))
+    for tag in range(width):
+        scores[0, tag] = 0.0 if tag == OUTSIDE else -np.inf
+    for sequence in range(len(bounds) - 1):
+        start, length = bounds[sequence], bounds[sequence + 1] - bounds[sequence]
+        for row in range(length):
+            for block in range(len(edges) - 1):
+                even = odd = filled(-np.inf)
+                for i in range(edges[block], edges[block + 1], 2):
+                    even = max(even, load(values, i * LANES) + scores[row, sources[i]])
+                    odd = max(odd, load(values, (i + 1) * LANES) + scores[row, sources[i + 1]])
+                own = load(emissions, (start + row) * emissions.shape[1] + block * LANES)
+                store(scores, (row + 1) * width + block * LANES, max(even, odd) + own)
+        tag = OUTSIDE
+        for row in range(length, 0, -1):
+            path[start + row - 1] = tag = _best_source(scores, row, transitions, tag)
     return path
 
 
-@inlined
-def _forward(
-    potentials: np.ndarray,
-    start: int,
-    end: int,
-    moves: np.ndarray,
-    reach: np.ndarray,
-    alpha: np.ndarray,
-    scales: np.ndarray,
-) -> None:
-    """Each row of alpha sums to 1, having been multiplied by that token's scale."""
-    n_tags = len(moves)
-    for token in range(start, end):
-        for tag in range(n_tags):
-            alpha[token, tag] = moves[OUTSIDE, tag] if token == start else 0.0
-        if token > start:
-            for tag in range(n_tags):
-                mass = alpha[token - 1, tag]
-                for successor in range(reach[tag, 0], reach[tag, 1]):
-                    alpha[token, successor] += mass * moves[tag, successor]
-        total = 0.0
-        for tag in range(n_tags):
-            alpha[token, tag] *= potentials[token, tag]
-            total += alpha[token, tag]
-        scales[token] = scale = 1.0 / total
-        for tag in range(n_tags):
-            alpha[token, tag] *= scale
-
-
-@inlined
-def _backward(
-    potentials: np.ndarray,
-    start: int,
-    end: int,
-    moves: np.ndarray,
-    reach: np.ndarray,
-    scales: np.ndarray,
-    closing: float,
-    beta: np.ndarray,
-    onward: np.ndarray,
-) -> None:
-    n_tags = len(moves)
-    for token in range(end - 1, start - 1, -1):
-        for tag in range(n_tags):
-            if token == end - 1:
-                total = moves[tag, OUTSIDE] / closing
-            else:
-                total = 0.0
-                for successor in range(reach[tag, 0], reach[tag, 1]):
-                    total += moves[tag, successor] * onward[token + 1, successor]
-            beta[token, tag] = total
-            onward[token, tag] = total * potentials[token, tag] * scales[token]
-
-
 @kernel
-def _forward_backward(
-    potentials: np.ndarray, sequences: np.ndarray, moves: np.ndarray, reach: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    alpha = np.empty(potentials.shape)
-    beta = np.empty(potentials.shape)
-    onward = np.empty(potentials.shape)
+def _forward(
+    potentials: np.ndarray, sequences: np.ndarray, moves: np.ndarray, steps: tuple[np.ndarray, ...]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row of alpha is scaled by one over the sum of the row before."""
+    n_tags, width = len(moves), (len(steps[0]) - 1) * LANES
+    alpha = np.empty((len(potentials), width))
     scales = np.empty(len(potentials))
     closings = np.zeros(len(sequences))
     for sequence in range(len(sequences)):
         start, end = sequences[sequence, 0], sequences[sequence, 1]
-        _forward(potentials, start, end, moves, reach, alpha, scales)
-        for tag in range(len(moves)):
+        for tag in range(width):
+            alpha[start, tag] = moves[OUTSIDE, tag] * potentials[start, tag] if tag < n_tags else 0
+        scales[start] = scale = 1.0
+        for token in range(start + 1, end):
+            scales[token], total = scale, filled(0.0)
+            for first in range(0, width, LANES):
+                mass = _product(alpha, token - 1, steps, first // LANES)
+                mass = mass * load(potentials, token * n_tags + first) * scale
+                store(alpha, token * width + first, mass)
+                total += mass
+            scale = 1.0 / lane_sum(total)
+        for tag in range(n_tags):
             closings[sequence] += alpha[end - 1, tag] * moves[tag, OUTSIDE]
-        _backward(potentials, start, end, moves, reach, scales, closings[sequence], beta, onward)
-    return alpha, beta, onward, scales, closings
+    return alpha, scales, closings
+
+
+@kernel
+def _backward(
+    potentials: np.ndarray,
+    sequences: np.ndarray,
+    steps: tuple[np.ndarray, ...],
+    endings: np.ndarray,
+    forward: tuple[np.ndarray, ...],
+    with_marginals: bool,
+) -> tuple[np.ndarray, np.ndarray]:
+    alpha, scales, closings = forward
+    n_tags, width = potentials.shape[1], alpha.shape[1]
+    onward = np.empty(alpha.shape)
+    marginals = np.empty((len(alpha) if with_marginals else 0, width), np.float32)
+    for sequence in range(len(sequences)):
+        start, end = sequences[sequence, 0], sequences[sequence, 1]
+        for token in range(end - 1, start - 1, -1):
+            for first in range(0, width, LANES):
+                if token == end - 1:
+                    beta = load(endings, first) * (1.0 / closings[sequence])
+                else:
+                    beta = _product(onward, token + 1, steps, first // LANES)
+                at = token * width + first
+                store(onward, at, beta * load(potentials, token * n_tags + first) * scales[token])
+                if with_marginals:
+                    store(marginals, at, max(beta * load(alpha, at), _LEAST_MARGINAL))
+    return onward, marginals
+
+
+@kernel
+def _add_pairs(
+    totals: np.ndarray, alpha: np.ndarray, onward: np.ndarray, steps: tuple[np.ndarray, ...]
+) -> None:
+    """`totals += (alpha[:-1].T @ onward[1:]) * moves`, for the legal moves alone."""
+    edges, sources, values = steps
+    width = alpha.shape[1]
+    for block in range(len(edges) - 1):
+        for i in range(edges[block], edges[block + 1], 2):
+            even = odd = filled(0.0)
+            for token in range(1, len(alpha)):
+                following = load(onward, token * width + block * LANES)
+                even += following * alpha[token - 1, sources[i]]
+                odd += following * alpha[token - 1, sources[i + 1]]
+            for row, total in ((i, even), (i + 1, odd)):
+                at = sources[row] * width + block * LANES
+                store(totals, at, load(totals, at) + total * load(values, row * LANES))
 
 
 class Posterior(NamedTuple):
-    """P(tag at t) is `alpha * beta`. P(i at t - 1, j at t) is
-    `alpha[t - 1, i] * moves[i, j] * onward[t, j]`."""
+    """P(i at t - 1, j at t) is `alpha[t - 1, i] * moves[i, j] * onward[t, j]`."""
 
+    potentials: np.ndarray
     alpha: np.ndarray
-    beta: np.ndarray
+    scales: np.ndarray  # (tokens,) what each row of alpha was multiplied by
+    closings: np.ndarray  # (sequences,) the scaled mass of all paths
     onward: np.ndarray
-    scales: np.ndarray
-    closings: np.ndarray
+    marginals: np.ndarray  # (tokens, width)
 
     def log_partition(self) -> float:
         return float(np.log(self.closings).sum() - np.log(self.scales).sum())
+
+
+def _with_margin(shape: tuple[int, ...]) -> np.ndarray:
+    """An empty array that zeros follow, since its last block of lanes may end past it."""
+    size = shape[0] * shape[1]
+    flat = np.empty(size + LANES, np.float32)
+    flat[size:] = 0
+    return flat[:size].reshape(shape)
 
 
 class Chain:
@@ -163,23 +216,38 @@ class Chain:
     def __init__(self, transitions: np.ndarray, allowed: np.ndarray) -> None:
         self.transitions = np.where(allowed, transitions.astype(np.float64), -np.inf)
         self.moves = np.exp(self.transitions)
-        after_last = len(allowed) - allowed[:, ::-1].argmax(axis=1)
-        self.reach = np.stack([allowed.argmax(axis=1), after_last], axis=1).astype(np.uint32)
-        self._catch_up: np.ndarray | None = None
+        self._best = _steps(self.transitions, -np.inf)
+        self._ahead = _steps(self.moves, 0.0)
+        self._back = _steps(self.moves.T.copy(), 0.0)
+        self._endings = np.append(self.moves[:, OUTSIDE], np.zeros(LANES))
 
     def scaled(self, factor: float) -> "Chain":
         return Chain(self.transitions * factor, self.moves > 0)
 
     def best_path(self, emissions: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-        """The best legal tags. A sequence with no legal path gives all O."""
-        if self._catch_up is None:
-            # The most that tag j can gain on tag i in one step. Viterbi skips j when it trails
-            # the leader by more, which is exact and leaves few tags to follow.
-            with np.errstate(invalid="ignore"):
-                gains = [np.fmax.reduce(self.transitions - row, axis=1) for row in self.transitions]
-            self._catch_up = np.minimum(gains, np.finfo(np.float64).max)
-        return _viterbi(emissions, bounds, self.transitions, self.reach, self._catch_up)
+        """The best legal tags. A sequence with no legal path ends in O's."""
+        safe = _with_margin(emissions.shape)
+        safe[:] = emissions
+        return _viterbi(safe, bounds, self.transitions, self._best)
 
-    def posterior(self, potentials: np.ndarray, sequences: np.ndarray) -> Posterior:
+    def posterior(
+        self, emissions: np.ndarray, sequences: np.ndarray, marginals: bool = True
+    ) -> Posterior:
         """Forward-backward over the given (start, end) rows. Other tokens are left unset."""
-        return Posterior(*_forward_backward(potentials, sequences, self.moves, self.reach))
+        potentials = np.exp(emissions, out=_with_margin(emissions.shape))
+        forward = _forward(potentials, sequences, self.moves, self._ahead)
+        backward = _backward(potentials, sequences, self._back, self._endings, forward, marginals)
+        return Posterior(potentials, *forward, *backward)
+
+    def no_moves(self) -> np.ndarray:
+        return np.zeros((len(self.moves), (len(self._ahead[0]) - 1) * LANES))
+
+    def add_expected_moves(
+        self, totals: np.ndarray, posterior: Posterior, sequences: np.ndarray
+    ) -> None:
+        """Add to (tags, width) how often each transition is taken. This uses `onward` up."""
+        starts, ends = sequences.T
+        totals[OUTSIDE] += posterior.marginals[starts].sum(axis=0)
+        totals[:, OUTSIDE] += posterior.marginals[ends - 1, : len(totals)].sum(axis=0)
+        posterior.onward[starts] = 0.0
+        _add_pairs(totals, posterior.alpha, posterior.onward, self._ahead)

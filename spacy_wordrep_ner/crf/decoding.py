@@ -1,5 +1,6 @@
 """From emissions to labelled spans and their exact probabilities."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from ..base.jit import kernel
 from .chain import Chain, rescale
 from .scheme import OUTSIDE, TagScheme
+
+_BLOCK_CELLS = 40_000  # tokens times tags
 
 
 class Decoded(NamedTuple):
@@ -46,12 +49,11 @@ def _span_probabilities(
     sequences: np.ndarray,
     path: np.ndarray,
     continues: np.ndarray,
-    potentials: np.ndarray,
     moves: np.ndarray,
     posterior: tuple[np.ndarray, ...],
 ) -> np.ndarray:
     """The total probability of the paths that have each span's tags and do not extend it."""
-    alpha, beta, onward, scales, _ = posterior
+    potentials, alpha, scales, closings, onward, _ = posterior
     probabilities = np.empty(len(spans))
     sequence = 0
     for span in range(len(spans)):
@@ -64,7 +66,7 @@ def _span_probabilities(
             mass *= step * potentials[token, path[token]] * scales[token]
         last = path[end - 1]
         if end == sequences[sequence, 1]:
-            rest = beta[end - 1, last]
+            rest = moves[last, OUTSIDE] / closings[sequence]
         else:
             rest = 0.0
             for tag in range(len(moves)):
@@ -95,9 +97,18 @@ def decode(
     spans, sequences = _find_spans(path, bounds, scheme.label_of, scheme.continues)
     if not len(spans):
         return Decoded(path, spans, np.empty(0))
-    potentials = np.exp(emissions)
-    posterior = tuple(chain.posterior(potentials, sequences))
+    posterior = tuple(chain.posterior(emissions, sequences, marginals=False))
     probabilities = _span_probabilities(
-        spans, sequences, path, scheme.continues, potentials, chain.moves, posterior
+        spans, sequences, path, scheme.continues, chain.moves, posterior
     )
     return Decoded(path, spans, probabilities)
+
+
+def in_blocks(bounds: np.ndarray, n_tags: int) -> Iterator[np.ndarray]:
+    """Cut `bounds` into runs of whole sequences whose arrays stay in the CPU's cache."""
+    size = _BLOCK_CELLS // n_tags + 1
+    while len(bounds) > 2 and bounds[-2] - bounds[0] >= size:
+        last = bounds.searchsorted(bounds[0] + size)
+        yield bounds[: last + 1]
+        bounds = bounds[last:]
+    yield bounds

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.jit import kernel
 from . import sums
 from .chain import Chain, rescale
 from .scheme import OUTSIDE
@@ -26,19 +25,6 @@ class TrainingSet(NamedTuple):
     layout: Layout
     words: WordInputs
     batches: list[Batch]
-
-
-@kernel
-def _residuals(alpha: np.ndarray, beta: np.ndarray, gold: np.ndarray) -> np.ndarray:
-    """(tokens, tags): marginals minus the gold tags, the loss's gradient in the emissions."""
-    residuals = np.empty(alpha.shape, np.float32)
-    for token in range(len(alpha)):
-        for tag in range(alpha.shape[1]):
-            marginal = alpha[token, tag] * beta[token, tag]
-            # Subnormal floats would slow every later step.
-            residuals[token, tag] = marginal if marginal > 1e-15 else 0.0
-        residuals[token, gold[token]] -= 1.0
-    return residuals
 
 
 def _gold_transitions(batches: list[Batch], n_tags: int) -> np.ndarray:
@@ -87,14 +73,16 @@ class Objective:
         row_gradient = np.zeros_like(rows)
         loss = float(vector @ gradient.vector) / 2
         loss -= float((self._gold_transitions * weights.transitions).sum())
-        expected_transitions = np.zeros_like(self._gold_transitions)
+        expected_transitions = chain.no_moves()
         for batch in self.data.batches:
             emissions = weights.emissions(rows, batch.tokens)
             batch_loss, residuals = self._compare(batch, emissions, chain, expected_transitions)
             loss += batch_loss
             _spread_tokens(residuals @ layout.basis.T, batch.tokens, row_gradient, gradient)
         _spread_words(row_gradient, self.data.words, gradient)
-        gradient.transitions += expected_transitions - self._gold_transitions
+        gradient.transitions += (
+            expected_transitions[:, : len(layout.scheme)] - self._gold_transitions
+        )
         return loss, gradient.vector
 
     def _compare(
@@ -105,15 +93,13 @@ class Objective:
         emissions.ravel()[gold_cells] -= self.margin
         emissions[batch.gold != OUTSIDE, OUTSIDE] += self.miss_margin
         rescale(emissions)
-        starts, ends = batch.bounds[:-1], batch.bounds[1:]
-        posterior = chain.posterior(np.exp(emissions), np.stack([starts, ends], axis=1))
-        alpha, beta, onward = posterior.alpha, posterior.beta, posterior.onward
-        expected_transitions[OUTSIDE] += (alpha[starts] * beta[starts]).sum(axis=0)
-        expected_transitions[:, OUTSIDE] += (alpha[ends - 1] * beta[ends - 1]).sum(axis=0)
-        onward[starts] = 0.0
-        expected_transitions += (alpha[:-1].T @ onward[1:]) * chain.moves
+        sequences = np.stack([batch.bounds[:-1], batch.bounds[1:]], axis=1)
+        posterior = chain.posterior(emissions, sequences)
+        chain.add_expected_moves(expected_transitions, posterior, sequences)
         gold_score = float(emissions.ravel()[gold_cells].sum(dtype=np.float64))
-        return posterior.log_partition() - gold_score, _residuals(alpha, beta, batch.gold)
+        residuals = posterior.marginals[:, : emissions.shape[1]]
+        residuals[np.arange(len(emissions)), batch.gold] -= 1
+        return posterior.log_partition() - gold_score, residuals
 
     def _uses(self) -> Weights:
         """How often each feature's weights are used, times the doubt at those tokens."""

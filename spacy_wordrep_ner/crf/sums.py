@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.jit import inlined, kernel
-from ..base.simd import LANES, add_lanes
+from ..base.simd import LANES, filled, load, store
 
 # The slots that every token has, nearest first. Context slots come after them.
 WINDOW = (0, -1, 1, -2, 2)
@@ -28,10 +28,10 @@ class Links(NamedTuple):
 
 @inlined
 def _add(total: np.ndarray, at: int, source: np.ndarray, start: int, n: int, factor: float) -> None:
-    add_lanes(total, at, source, start, factor)
+    store(total, at, load(total, at) + load(source, start) * factor)
     done = LANES
     while done < n:
-        add_lanes(total, at + done, source, start + done, factor)
+        store(total, at + done, load(total, at + done) + load(source, start + done) * factor)
         done += LANES
 
 
@@ -74,19 +74,28 @@ def add_indicators(totals: np.ndarray, indicators: np.ndarray, block: np.ndarray
 
 
 @kernel
-def gather_window(scores: np.ndarray, window: np.ndarray, rows: np.ndarray) -> None:
-    """`window` is (tokens, 5): the word type in each slot of `WINDOW`."""
+def gather_own(
+    window: np.ndarray,
+    rows: np.ndarray,
+    features: np.ndarray,
+    offsets: np.ndarray,
+    weights: np.ndarray,
+) -> np.ndarray:
+    """The scores from each token's features, and from the word type in each slot of `WINDOW`."""
     _, n_slots, width = rows.shape
+    scores = np.empty((len(window), width), np.float32)
     for token in range(len(window)):
-        for slot in range(len(WINDOW)):
-            _add(
-                scores,
-                token * width,
-                rows,
-                (window[token, slot] * n_slots + slot) * width,
-                width,
-                1.0,
-            )
+        for lane in range(0, width, LANES):
+            total = filled(np.float32(0.0))
+            for slot in range(len(WINDOW)):
+                total += load(rows, (window[token, slot] * n_slots + slot) * width + lane)
+            for column in range(features.shape[1]):
+                # A third are missing, at random, so a branch would cost more than adding nothing.
+                feature = features[token, column]
+                start = offsets[np.uint32(max(feature, 0))]
+                total += load(weights, start + lane) * (feature >= 0)
+            store(scores, token * width + lane, total)
+    return scores
 
 
 @kernel
@@ -94,14 +103,8 @@ def scatter_window(scores: np.ndarray, window: np.ndarray, rows: np.ndarray) -> 
     _, n_slots, width = rows.shape
     for token in range(len(window)):
         for slot in range(len(WINDOW)):
-            _add(
-                rows,
-                (window[token, slot] * n_slots + slot) * width,
-                scores,
-                token * width,
-                width,
-                1.0,
-            )
+            row = window[token, slot] * n_slots + slot
+            _add(rows, row * width, scores, token * width, width, 1.0)
 
 
 @kernel

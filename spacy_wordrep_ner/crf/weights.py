@@ -98,13 +98,16 @@ class Weights:
                 rows[:, : block.shape[1]] += values @ block
         return rows.reshape(len(rows), layout.n_slots, layout.width)
 
-    def emissions(self, rows: np.ndarray, tokens: TokenInputs) -> np.ndarray:
-        scores = np.zeros((len(tokens.window), self.layout.width), np.float32)
-        sums.gather_window(scores, tokens.window, rows)
+    def scores(self, rows: np.ndarray, tokens: TokenInputs) -> np.ndarray:
+        """(tokens, width): the emissions, before `tag_columns` spreads them over the tags."""
+        offsets = self.layout.offsets
+        scores = sums.gather_own(tokens.window, rows, tokens.features, offsets, self.vector)
         for links in tokens.links:
             sums.gather_links(scores, tuple(links), rows)
-        sums.add_features(scores, tokens.features, self.layout.offsets, self.vector)
-        return sums.tag_scores(scores, self.layout.tag_columns)
+        return scores
+
+    def emissions(self, rows: np.ndarray, tokens: TokenInputs) -> np.ndarray:
+        return sums.tag_scores(self.scores(rows, tokens), self.layout.tag_columns)
 
     def compacted(self) -> tuple["Weights", np.ndarray]:
         """Round to the grid and drop features left without weight. Says which were kept."""

@@ -55,7 +55,9 @@ def _bins(rarities: np.ndarray) -> np.ndarray:
     """(words, 3): rarity in nats, then how title and upper case compare with lower case."""
     bins = np.full((len(rarities), 3), _UNKNOWN, np.uint64)
     for word in range(len(rarities)):
-        least = rarities[word].min()
+        least = UNSEEN
+        for rarity in rarities[word]:
+            least = min(least, rarity)
         if least < UNSEEN:
             bins[word, 0] = _UNKNOWN + 1 + least // RARITY_PER_NAT
         lower = rarities[word, LOWER]

@@ -9,7 +9,7 @@ from ..base.keys import bucket_count, number_of, set_number
 from ..crf.sums import Links
 from ..representations.words import Words
 from .template import ContextTemplate, Tables, templates
-from .tokens import CAPITALISED, DOC, HAS_LOWER, Tokens, bounds_of
+from .tokens import CAPITALISED, DOC, HAS_LOWER, Tokens
 
 _EDGE = 0
 _MOST_BRIDGES = 2
@@ -20,6 +20,14 @@ Arrays = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 def _check_positive(name: str, value: int) -> None:
     if not isinstance(value, int) or value < 1:
         raise ValueError(f"A template's `{name}` must be 1 or more, not {value!r}.")
+
+
+@kernel
+def _count_capitalised(flags: np.ndarray) -> int:
+    count = 0
+    for flag in flags:
+        count += flag & CAPITALISED != 0
+    return count
 
 
 @inlined
@@ -110,7 +118,7 @@ def _nearby_links(
     weight: float,
     slot: int,
 ) -> Arrays:
-    links, size = _room_for(2 * distance * np.count_nonzero(flags & CAPITALISED)), 0
+    links, size = _room_for(2 * distance * _count_capitalised(flags)), 0
     for token in range(len(types)):
         if flags[token] & CAPITALISED:
             for other in range(token - 1, max(token - distance, 0) - 1, -1):
@@ -150,17 +158,21 @@ def _topic_links(
     weight: float,
     slot: int,
 ) -> Arrays:
-    links, size = _room_for(2 * most * np.count_nonzero(flags & CAPITALISED)), 0
-    names = np.flatnonzero(flags & CAPITALISED)
-    bounds = bounds_of(breaks, DOC)
-    for doc in range(len(bounds) - 1):
-        first, last = np.searchsorted(names, bounds[doc : doc + 2])
-        for own in range(first, last):
-            start, end = max(own - most, first), min(own + most + 1, last)
-            share = weight / np.sqrt(end - start)
-            for other in range(start, end):
-                if other != own:
-                    size = _link(links, size, names[own], slot, types[names[other]], share)
+    names = np.empty(_count_capitalised(flags), np.int32)
+    links, size = _room_for(2 * most * len(names)), 0
+    n_names = 0
+    for token in range(len(flags)):
+        if flags[token] & CAPITALISED:
+            names[n_names] = token
+            n_names += 1
+        if token + 1 == len(flags) or breaks[token + 1] == DOC:
+            for own in range(n_names):
+                start, end = max(own - most, 0), min(own + most + 1, n_names)
+                share = weight / np.sqrt(end - start)
+                for other in range(start, end):
+                    if other != own:
+                        size = _link(links, size, names[own], slot, types[names[other]], share)
+            n_names = 0
     return _first(links, size)
 
 
@@ -185,7 +197,7 @@ def _mentions(
     runs: np.ndarray, flags: np.ndarray, breaks: np.ndarray, keys: np.ndarray
 ) -> np.ndarray:
     """(capitalised tokens, 4): token, run, and the same word's previous and next mention or -1."""
-    mentions = np.full((np.count_nonzero(flags & CAPITALISED), 4), -1, np.int64)
+    mentions = np.full((_count_capitalised(flags), 4), -1, np.int64)
     latest = np.zeros((bucket_count(len(mentions)), 2), np.uint64)
     size, run, first_of_doc = 0, 0, 0
     for token in range(len(flags)):

@@ -19,7 +19,7 @@ AnyComponent = TypeVar("AnyComponent", bound="Component")
 GetExamples = Callable[[], Iterable[Example]]
 
 _FILE = "model.bin"
-_BATCH_TOKENS = 16_000
+_BATCH_TOKENS = 50_000
 
 
 def is_placeholder(examples: Sequence[Example]) -> bool:

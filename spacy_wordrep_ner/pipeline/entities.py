@@ -130,6 +130,8 @@ def add_entities(
     bounds = batch.bounds.tolist()
     for doc, start, end in zip(batch.docs, bounds, bounds[1:], strict=False):
         doc.from_array([ENT_IOB, ENT_TYPE], columns[start:end])  # type: ignore[arg-type]
+    if not len(spans):
+        return
     places = _places(spans, batch.bounds, batch.characters, batch.lengths).T.tolist()
     notes = list(map(_notes, batch.docs))
     for number, start, end, label, confidence in zip(*places, confidences.tolist(), strict=True):

@@ -8,8 +8,9 @@ from spacy.attrs import ENT_TYPE
 
 from ..base.iob import IOB_INSIDE
 from ..base.jit import kernel
-from ..crf.decoding import constrain, decode
+from ..crf.decoding import constrain, decode, in_blocks
 from ..crf.scheme import OUTSIDE, TagScheme
+from ..crf.sums import tag_scores
 from ..features.feature_set import FeatureSet
 from ..features.template import Tables
 from ..features.tokens import SENTENCE, DocBatch, Tokens, bounds_of
@@ -56,23 +57,27 @@ class Recogniser:
 
     def predict(self, batch: DocBatch) -> Entities:
         """The entities outside those that the batch keeps."""
-        found = [self._decode(*part) for part in self.route(batch)] or [NO_ENTITIES]
+        found = [block for part in self.route(batch) for block in self._decode(*part)]
         if len(found) == 1:
-            return found[0]
-        return Entities(*map(np.concatenate, zip(*found, strict=True)))
+            spans, confidences = found[0]
+        else:
+            spans, confidences = map(np.concatenate, zip(NO_ENTITIES, *found, strict=True))
+        if not batch.has_presets:
+            return Entities(spans, confidences)
+        new = batch.kept_iob[spans[:, 0]] % 2 == 0
+        return Entities(spans[new], confidences[new])
 
-    def _decode(self, tagger: Tagger, tokens: Tokens) -> Entities:
-        emissions = tagger.emissions(tokens)
+    def _decode(self, tagger: Tagger, tokens: Tokens) -> Iterator[Entities]:
+        weights = tagger.weights
+        scores = weights.scores(tokens.facts.rows, tagger.token_inputs(tokens))
         permitted = permitted_tags(tokens, self.scheme)
-        bounds = bounds_of(tokens.breaks, SENTENCE)
-        _, spans, probabilities = decode(
-            constrain(emissions, permitted), bounds, tagger.weights.chain, self.scheme
-        )
-        to_positions(spans, tokens.positions)
-        if permitted is None:
-            return Entities(spans, probabilities)
-        new = tokens.batch.kept_iob[spans[:, 0]] % 2 == 0
-        return Entities(spans[new], probabilities[new])
+        for bounds in in_blocks(bounds_of(tokens.breaks, SENTENCE), len(self.scheme)):
+            block = slice(bounds.item(0), bounds.item(-1))
+            emissions = tag_scores(scores[block], weights.layout.tag_columns)
+            constrain(emissions, None if permitted is None else permitted[block])
+            found = decode(emissions, bounds - block.start, weights.chain, self.scheme)
+            to_positions(found.spans, tokens.positions[block])
+            yield Entities(found.spans, found.probabilities)
 
     def to_dict(self) -> dict[str, Any]:
         names = ["caseless" if tagger.reader.caseless else "cased" for tagger in self.taggers]

@@ -70,6 +70,3 @@ class Tagger:
         features = self.reader.features
         found = self._features.find(features.token_keys(tokens))
         return TokenInputs(tokens.window, features.links(tokens), found)
-
-    def emissions(self, tokens: Tokens) -> np.ndarray:
-        return self.weights.emissions(tokens.facts.rows, self.token_inputs(tokens))

@@ -1,12 +1,12 @@
 """From docs and their gold entities to trained taggers."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from spacy.tokens import Doc
 
 from ..base.keys import KeyIndex, first_positions
+from ..crf.decoding import in_blocks
 from ..crf.objective import Batch, TrainingSet
 from ..crf.scheme import OUTSIDE, TagScheme
 from ..crf.sums import Links
@@ -20,7 +20,6 @@ from .model import Recogniser
 from .reader import Reader
 from .tagger import Tagger
 
-_BATCH_CELLS = 40_000  # tokens times tags
 _WITHOUT_CONTEXT = 0.3
 # With fewer tokens in ordinary case than this share, there is nothing for cased weights to learn.
 _LEAST_CASED = 0.02
@@ -81,7 +80,7 @@ class Problem:
         self.data = TrainingSet(
             layout,
             WordInputs(self._of_words.numbers, features.word_values(self.words)),
-            _batches(inputs, tokens.breaks, tags, known, _BATCH_CELLS // len(scheme)),
+            _batches(inputs, tokens.breaks, tags, known, len(scheme)),
         )
 
     def solve(self) -> Tagger:
@@ -137,7 +136,7 @@ def _gold_tags(tokens: Tokens, gold: Gold, scheme: TagScheme) -> tuple[np.ndarra
 
 
 def _batches(
-    inputs: TokenInputs, breaks: np.ndarray, tags: np.ndarray, known: np.ndarray, size: int
+    inputs: TokenInputs, breaks: np.ndarray, tags: np.ndarray, known: np.ndarray, n_tags: int
 ) -> list[Batch]:
     """Tokens without a label are still seen by their neighbours, but leave the sequences."""
     numbers = np.flatnonzero(known)
@@ -150,17 +149,16 @@ def _batches(
         kept = kept[np.argsort(links.tokens[kept], kind="stable")]
         all_links.append(Links(renumbered[links.tokens[kept]], *(part[kept] for part in links[1:])))
 
-    cuts = np.unique([*bounds.searchsorted(np.arange(0, len(numbers), size)), len(bounds) - 1])
     batches = []
-    for first, last in pairwise(cuts.tolist()):
-        start, end = bounds[first].item(), bounds[last].item()
+    for block in in_blocks(bounds, n_tags):
+        start, end = block[0].item(), block[-1].item()
         rows = numbers[start:end]
         parts = []
         for links in all_links:
             inside = slice(*links.tokens.searchsorted(np.array([start, end], np.int32)))
             parts.append(Links(links.tokens[inside] - start, *(part[inside] for part in links[1:])))
         batch_inputs = TokenInputs(inputs.window[rows], parts, inputs.features[rows])
-        batches.append(Batch(batch_inputs, bounds[first : last + 1] - start, tags[rows]))
+        batches.append(Batch(batch_inputs, block - start, tags[rows]))
     return batches
 
 

@@ -4,21 +4,18 @@ description: >
   `spacy project run train . --vars.corpus conll2002`
 
 vars:
-  # sample, conll2002, or your own labelled file or folder.
+  # Each workflow has a sample. Or conll2002, bosque, harem, or your own labelled file or folder.
   corpus: "sample"
-  # sample-pt, bosque, harem, or your own.
-  portuguese_corpus: "sample-pt"
-  # sample-tweets, or your own.
-  tweets_corpus: "sample-tweets"
   # For your own corpus: a dev set (a tenth is held out without one), its language and its terms.
   dev: ""
   lang: ""
   terms: "not stated"
   # For a public corpus: a local copy or a mirror, in place of the download.
   source: ""
-  recipe: "default"
-  portuguese_recipe: "accurate"
-  tweets_recipe: "tweets"
+  # By default the workflow's own.
+  recipe: ""
+  # A vectors file or a spaCy pipeline, for a recipe that takes one.
+  vectors: ""
   # Raw text to induce from: a file or a folder. By default the sample corpus's own words.
   raw: ""
   name: "wordrep_ner"
@@ -39,7 +36,7 @@ commands:
   - name: train
     help: "Train on vars.corpus, print the scores, and save to training/model."
     script:
-      - 'python scripts/train.py "${vars.corpus}" training/model --recipe "${vars.recipe}" --dev "${vars.dev}" --lang "${vars.lang}" --terms "${vars.terms}" --source "${vars.source}"'
+      - 'python scripts/train.py "${vars.corpus}" training/model --recipe "${vars.recipe}" --dev "${vars.dev}" --lang "${vars.lang}" --terms "${vars.terms}" --source "${vars.source}" --vectors "${vars.vectors}"'
     outputs: ["training/model"]
     no_skip: true
 
@@ -53,22 +50,22 @@ commands:
   - name: induce
     help: "Induce Brown clusters and word vectors from vars.raw."
     script:
-      - 'python scripts/induce.py "${vars.raw}" training/induced'
+      - 'python scripts/induce.py "${vars.raw}" training/induced "${vars.lang}"'
     outputs: ["training/induced/brown.paths", "training/induced/vectors.bin"]
     no_skip: true
 
   - name: train-induced
     help: "Train on vars.corpus with the induced representations, and save to training/model."
     script:
-      - 'python scripts/train.py "${vars.corpus}" training/model --recipe induced --set paths.brown=training/induced/brown.paths --set paths.vectors=training/induced/vectors.bin --dev "${vars.dev}" --lang "${vars.lang}" --terms "${vars.terms}" --source "${vars.source}"'
+      - 'python scripts/train.py "${vars.corpus}" training/model --recipe induced --brown training/induced/brown.paths --vectors training/induced/vectors.bin --dev "${vars.dev}" --lang "${vars.lang}" --terms "${vars.terms}" --source "${vars.source}"'
     deps: ["training/induced/brown.paths", "training/induced/vectors.bin"]
     outputs: ["training/model"]
     no_skip: true
 
   - name: train-portuguese
-    help: "Train on vars.portuguese_corpus, stacked on the Spanish model."
+    help: "Train on vars.corpus in Portuguese, stacked on the Spanish model."
     script:
-      - 'python scripts/train.py "${vars.portuguese_corpus}" training/portuguese --recipe "${vars.portuguese_recipe}" --dev "${vars.dev}" --lang pt --terms "${vars.terms}" --source "${vars.source}"'
+      - 'python scripts/train.py "${vars.corpus}" training/portuguese --workflow portuguese --recipe "${vars.recipe}" --dev "${vars.dev}" --lang "${vars.lang}" --terms "${vars.terms}" --source "${vars.source}" --vectors "${vars.vectors}"'
     outputs: ["training/portuguese"]
     no_skip: true
 
@@ -80,9 +77,9 @@ commands:
     no_skip: true
 
   - name: train-tweets
-    help: "Train on vars.tweets_corpus."
+    help: "Train on vars.corpus as tweets."
     script:
-      - 'python scripts/train.py "${vars.tweets_corpus}" training/tweets --recipe "${vars.tweets_recipe}" --dev "${vars.dev}" --terms "${vars.terms}"'
+      - 'python scripts/train.py "${vars.corpus}" training/tweets --workflow tweets --recipe "${vars.recipe}" --dev "${vars.dev}" --lang "${vars.lang}" --terms "${vars.terms}" --source "${vars.source}" --vectors "${vars.vectors}"'
     outputs: ["training/tweets"]
     no_skip: true
 

@@ -26,14 +26,33 @@ def main():
         examples(DATA / f"harem/{name}.json", language="pt")
         for name in ("FirstHAREM-selective-train", "MiniHAREM-selective")
     )
-    header("Recipe", "Bosque, first 20,000 tokens", "Bosque, all", "As running text", "MiniHAREM")
+    header(
+        "Recipe",
+        "Bosque, first 10,000 tokens",
+        "First 20,000",
+        "All",
+        "As running text",
+        "MiniHAREM",
+    )
     for name, (recipe, overrides) in MODELS.items():
-        small, full, on_harem = (
+        few, small, full, on_harem = (
             train(recipe, labelled, overrides | {"nlp.lang": "pt"})
-            for labelled in (first_tokens(training, 20_000), training, harem)
+            for labelled in (
+                first_tokens(training, 10_000),
+                first_tokens(training, 20_000),
+                training,
+                harem,
+            )
         )
         running = [running_text(full, example) for example in test]
-        row(name, f1(small, test), f1(full, test), f1(full, running), f1(on_harem, mini))
+        row(
+            name,
+            f1(few, test),
+            f1(small, test),
+            f1(full, test),
+            f1(full, running),
+            f1(on_harem, mini),
+        )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Induce Brown clusters and vectors: induce.py RAW FOLDER. An empty RAW means the sample's text."""
+"""Induce Brown clusters and vectors: induce.py RAW FOLDER LANG. Empty RAW: the sample's."""
 
 import sys
 from pathlib import Path
@@ -10,7 +10,7 @@ from spacy_wordrep_ner.pipeline.tokenizer import blank
 SAMPLE = Path(__file__).parent.parent / "assets/sample/es/train.conll"
 
 
-def main(raw, folder):
+def main(raw, folder, lang):
     text, classes = Path(raw), 1000
     if not raw:
         print("No raw text given, so the sample's stands in. Real gains need millions of words.")
@@ -18,12 +18,12 @@ def main(raw, folder):
         folder.mkdir(parents=True, exist_ok=True)
         docs = (example.reference.text for example in read_examples(blank("es"), SAMPLE))
         text.write_text("\n".join(docs), encoding="utf-8")
-    induce.brown([text], folder / "brown.paths", classes)
-    induce.vectors([text], folder / "vectors.bin")
+    induce.brown([text], folder / "brown.paths", classes, lang=lang)
+    induce.vectors([text], folder / "vectors.bin", lang=lang)
 
 
 if __name__ == "__main__":
     try:
-        main(sys.argv[1], Path(sys.argv[2]))
+        main(sys.argv[1], Path(sys.argv[2]), sys.argv[3] or "es")
     except (ValueError, OSError) as error:
         sys.exit(f"Error: {error}")

@@ -77,6 +77,14 @@ def test_null_empty_and_broken_texts_keep_their_records(command, tmp_path):
     assert found == [row | {"ents": ents} for row, ents in zip(rows, [[], [], FOUND], strict=True)]
 
 
+def test_tabs_with_and_without_quoting(command, tmp_path):
+    (tmp_path / "a.tsv").write_text('id\ttext\n1\t"Ya\n""voy"""\n')
+    assert [r["text"] for r in records(command("tag", tmp_path)[1])] == ['Ya\n"voy"']
+    (tmp_path / "a.tsv").write_text('id\ttext\n1\t"Ya", dijo\n2\tde 12"\n')
+    found = records(command("tag", tmp_path, "--input-format", "unquoted")[1])
+    assert [record["text"] for record in found] == ['"Ya", dijo', 'de 12"']
+
+
 def test_long_texts_are_cut_between_sentences(command, tmp_path, monkeypatch):
     monkeypatch.setattr(tagging, "PIECE_CHARACTERS", 200)
     text = f"{TEXT} " * 50
@@ -120,6 +128,7 @@ def test_a_dead_worker_ends_the_run():
         ("a.jsonl", '{"text": 5}\n', "line 1: 'text' holds 5"),
         ("a.csv", "id,body\n1,a\n", "no one column is named 'text'"),
         ("a.csv", "id,text\n1,a\n2,uno, dos\n", "line 3: 3 cells under 2 names"),
+        ("a.tsv", 'id\ttext\n1\t"Ya\n2\tb\n3\tde 12"\n', "line 2: a quote that opens here"),
         ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2: unexpected end"),
     ],
 )
@@ -141,6 +150,10 @@ def test_a_bad_input_leaves_the_earlier_output(command, tmp_path, name, content,
         (["train", DEV, "--output", SAMPLE], "not part of a pipeline"),
         (["train", DEV, "--output", "new", "--config", "best"], "accurate, claeser, default"),
         (["train", DEV, "--output", "new", "--lang", "zz"], "'zz'"),
+        (["train", DEV, "--output", "new", "--set", "paths.vectors=v"], "have it: accurate"),
+        (["tag", "Vive en Quito."], "put --text before it"),
+        (["tag", "--text", "a", "--output", "new.csv"], "not csv"),
+        (["induce", "brown", DEV, "--output", "new", "--classes", "9000"], "from 2 to 5000"),
         (["fetch", "conll2003"], "Choose from conll2002"),
     ],
 )
@@ -182,12 +195,35 @@ def test_train_takes_finer_tokens_when_the_labels_need_them(command, tmp_path):
     assert ents(spacy.load(tmp_path / "model")("CP:28029 de la calle")) == [("28029", "ZIP")]
 
 
+def test_a_language_with_a_tokeniser_of_its_own(command, tmp_path):
+    rows = [{"text": f"{who}住在北京。", "label": [[3, 5, "LOC"]]} for who in "我你他她"]
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    command("train", tmp_path / "a.jsonl", "--lang", "zh", "--output", tmp_path / "model", *QUICK)
+    assert ents(spacy.load(tmp_path / "model")("谁住在北京。")) == [("北京", "LOC")]
+
+
+def test_split_contractions_get_a_warning_until_they_are_joined(tmp_path):
+    (tmp_path / "a.txt").write_text("o_O Banco_B-ORG de_I-ORG o_I-ORG Brasil_I-ORG abriu_O\n")
+    train = ["train", tmp_path / "a.txt", "--lang", "pt", "--output", tmp_path / "model", *QUICK]
+    assert "splits contractions" in cli(*train).stderr
+    assert "splits contractions" not in cli(*train, "--join-contractions").stderr
+
+
+@pytest.mark.parametrize(("source", "output"), [(".", "a.txt"), ("a.ann", "a.txt"), (".", "a.ann")])
+def test_convert_never_replaces_a_file_that_it_reads(command, tmp_path, source, output):
+    (tmp_path / "a.txt").write_text("Lima")
+    (tmp_path / "a.ann").write_text("T1\tLOC 0 4\tLima")
+    assert (
+        "also an input" in command("convert", tmp_path / source, "--output", tmp_path / output)[0]
+    )
+
+
 def test_conversions_keep_the_entities(command, tmp_path):
     def entities(path):
         return [record["ents"] for record in records(command("convert", path)[1])]
 
     source = DEV
-    for suffix in ("spacy", "conll", "jsonl"):
+    for suffix in ("spacy.gz", "conll", "jsonl"):
         command("convert", source, "--output", source := tmp_path / f"out.{suffix}")
         assert entities(source) == entities(DEV)
 

@@ -49,6 +49,10 @@ FILES = {
     "bare.conll": "# a comment\n" + columns("PER PER O LOC"),
     "uner.iob2": "# newdoc id = 1\n# text = José\n" + columns(IOB2, "{i}\t{word}\t{tag}\t-\t-"),
     "nested.tsv": columns(IOB2, "{word}\t{tag}\tO").replace("I-PER\tO", "I-PER\tB-LOC"),
+    "doccano_old.jsonl": dumps({"text": TEXT, "annotations": HAREM}),
+    "tags_and_no_spans.jsonl": dumps(
+        {"text": TEXT, "tokens": WORDS, "ner_tags": IOB2.split(), "label": []}
+    ),
     "lower.conll": columns("b-PER i-PER O b-LOC"),
     "tagged_gold.jsonl": dumps({"text": TEXT, "label": SPANS, "ents": [[11, 14, "X"]]}),
     "text_and_tags.jsonl": dumps({"text": TEXT, "tokens": WORDS, "tags": IOB2.split()}),
@@ -133,6 +137,45 @@ def test_offsets_without_quotes_survive_decomposed_accents(tmp_path):
     assert ents(read(written(tmp_path, "a.jsonl", content))[0]) == EXPECTED
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("before", "after"), [(0, 1), (1, 0), (0, -1)])
+@pytest.mark.parametrize("opening", ["", "😍 ", "Sí.\r\n"])
+def test_sloppy_spans_stay_where_they_were_put(tmp_path, sample, opening, before, after):
+    rows, expected = [], []
+    for number, ent in enumerate(ent for example in sample for ent in example.reference.ents):
+        text = opening + ent.sent.text
+        start = len(opening) + ent.start_char - ent.sent.start_char
+        end = start + len(ent.text)
+        if number % 5 == 0 and 0 < start < end - 1 < len(text) - 1:
+            start, end = start - before, end + after
+        rows.append(dumps({"text": text, "label": [[start, end, "X"]]}))
+        expected.append([(text[start:end].strip(), "X")])
+    assert [ents(doc) for doc in read(written(tmp_path, "a.jsonl", "".join(rows)))] == expected
+
+
+def test_offsets_without_quotes_may_count_an_emoji_as_two(tmp_path):
+    record = {"text": "😍 Lima es", "label": [[3, 7, "LOC"]]}
+    assert ents(read(written(tmp_path, "a.jsonl", dumps(record)))[0]) == [("Lima", "LOC")]
+
+
+def test_a_record_with_no_spans_counts_only_if_someone_saw_it(tmp_path):
+    rows = [{}, {"spans": None}, {"spans": []}, {"answer": "accept"}, {"annotation_id": 1}]
+    content = "".join(dumps({"text": str(n)} | row) for n, row in enumerate(rows))
+    with pytest.warns(UserWarning, match="2 records .* no list of spans"):
+        assert [doc.text for doc in read(written(tmp_path, "a.jsonl", content))] == ["2", "3", "4"]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("La DT B-NP O\ncasa NN I-NP O\n. . O O\n", []),
+        ("Ana_B-PER Ruiz_I-PER", [("Ana Ruiz", "PER")]),
+    ],
+)
+def test_files_with_only_or_no_outside_tags(tmp_path, content, expected):
+    assert ents(read(written(tmp_path, "a.txt", content))[0]) == expected
+
+
 def test_what_is_left_out_is_counted_aloud(tmp_path):
     spans = [(0, 11, "PER"), (5, 10, "ORG"), (15, 19, "LOC")]
     content = dumps({"text": TEXT, "label": spans}) + dumps({"text": TEXT, "answer": "reject"})
@@ -176,6 +219,7 @@ def test_portuguese_contractions(tmp_path):
             '{"text": "a b", "ents": [{"start": 0, "end": 1, "label": "X", "text": "z"}]}',
             "not 'z'",
         ),
+        ("a.jsonl", '{"tokens": ["a"], "ner_tags": ["5"]}', "line 1: .* a tag name for each"),
         ("a.spacy", "junk", "not a whole DocBin"),
         ("a.conll.gz", "junk", "cannot be read"),
     ],
@@ -245,7 +289,7 @@ def test_any_file_is_read_or_refused_by_name(tmp_path_factory, conll, value, ann
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_lines_survive_any_block_boundary(tmp_path, monkeypatch, encoding):
-    lines = ["plain\r\n"] * 9 + ["año – “Ñu”\r\n", "\n", "último"]
+    lines = ["Año más\r\n"] + ["plain\r\n"] * 9 + ["año – “Ñu”\r\n", "\n", "último"]
     (tmp_path / "a").write_bytes("".join(lines).encode(encoding))
     for size in range(24, 60):
         monkeypatch.setattr(text_files, "_BLOCK_BYTES", size)
@@ -256,8 +300,11 @@ def test_lines_survive_any_block_boundary(tmp_path, monkeypatch, encoding):
     ("data", "message"),
     [
         ("José\n".encode() * 5 + b"caf\xe9", "line 6: not utf-8"),
-        (TEXT.encode("utf-16-le"), "no BOM"),
+        ("JOSÉ NÚÑEZ llegó\n".encode() + b"\xe9 ", "line 2: not utf-8"),
+        (b"plain\n" * 200_000 + "Núñez".encode("cp1252"), "line 200001: not utf-8"),
+        (TEXT.encode("utf-16-le"), "line 1: not utf-8"),
     ],
+    ids=["stray byte", "short", "late", "no BOM"],
 )
 def test_text_that_would_be_garbled_is_refused(tmp_path, data, message):
     (tmp_path / "a").write_bytes(data)

@@ -63,6 +63,27 @@ def test_spans_and_probabilities_match_brute_force(scheme_name, seed):
     assert dict(zip(spans, found.probabilities, strict=True)) == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.parametrize("scheme_name", ["BILOU", "BIO"])
+@pytest.mark.parametrize("n_labels", [1, 4, 7, 40])
+def test_any_number_of_tags_matches_the_plain_recursions(scheme_name, n_labels):
+    random = np.random.default_rng(n_labels)
+    scheme = TagScheme(list(map(str, range(n_labels))), scheme_name)
+    chain = Chain(random.normal(size=scheme.allowed.shape) * 2, scheme.allowed)
+    emissions = constrain(random.normal(size=(300, len(scheme))).astype(np.float32) * 9, None)
+    steps = chain.transitions
+    best = total = steps[0] + emissions[0]
+    for row in emissions[1:]:
+        best = (best[:, None] + steps).max(axis=0) + row
+        total = np.logaddexp.reduce(total[:, None] + steps) + row
+
+    path = chain.best_path(emissions, np.array([0, 300]))
+    score = emissions[range(300), path].sum(dtype=float) + steps[(0, *path), (*path, 0)].sum()
+    assert score == pytest.approx((best + steps[:, 0]).max())
+    posterior = chain.posterior(emissions, np.array([[0, 300]]))
+    assert posterior.log_partition() == pytest.approx(np.logaddexp.reduce(total + steps[:, 0]))
+    np.testing.assert_allclose(posterior.marginals.sum(axis=1), 1, atol=1e-5)
+
+
 def random_problem(shared, scheme_name="BIO", n_sequences=30):
     random = np.random.default_rng(0)
     scheme = TagScheme(["A", "B"], scheme_name)

@@ -3,7 +3,7 @@ import math
 import pytest
 import spacy
 from helpers import SMALL, cli, examples_of, train_crf
-from spacy.tokens import Span
+from spacy.tokens import Span, Token
 
 TEXT = "Elena Robles dirige el Banco de Chile.\n\nayer llegó a quito. Robles volvió a Talca."
 
@@ -30,6 +30,18 @@ def test_a_long_doc_and_a_changed_one(bundled):
         ner.explain(doc[2:3], "PER").confidence
         > ner.explain(bundled(doc.text)[2:3], "PER").confidence
     )
+
+
+def test_an_explanation_follows_a_changed_extension():
+    Token.set_extension("listed", default=False, force=True)
+    examples = examples_of(spacy.blank("es"), *["[a|X]", "a"] * 5)
+    for example in examples[::2]:
+        example.predicted[0]._.listed = True
+    nlp = train_crf(examples, features=[{"template": "extension", "name": "listed"}], **SMALL)
+    ner, doc = nlp.get_pipe("wordrep_crf_ner"), nlp("a")
+    assert ner.explain(doc[:]).score < 0
+    doc[0]._.listed = True
+    assert ner.explain(doc[:]).score > 0
 
 
 def test_a_missed_span_loses_to_what_was_found(bundled):

@@ -48,6 +48,7 @@ NLP = repairer()
             "fue de de [Lima|LOC] a [Río Grande de Oro|LOC]",
         ),
         ({}, "[Hijos de Café Tacvba|ORG]", "[Hijos|ORG] de [Café Tacvba|GROUP]"),
+        ({}, "vi a [De Niro|PER]", "vi a [De Niro|PER]"),
         ({}, "vi De Ushuaia a Quiaca", "vi [De Ushuaia a Quiaca|TITLE]"),
         ({}, "saw The [Killers|GROUP] at the bar", "saw [The Killers|GROUP] at the bar"),
         (

@@ -4,6 +4,7 @@ import gc
 import json
 import os
 import pickle
+import re
 import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -153,3 +154,14 @@ def test_a_read_only_install(tmp_path):
     unwritable = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], os.devnull)
     output = run("-c", code, cwd=tmp_path, env=os.environ | unwritable).stdout
     assert output.split() == ["01", str(package / "__init__.py")]
+
+
+def test_a_pipeline_carries_the_terms_of_what_it_holds(sample):
+    assert train_crf(sample[:3], bundled_tables=False).meta["license"] == ""
+    nlp = spacy.blank("es", meta={"license": "GPL"})
+    assert re.fullmatch(
+        "GPL; The bundled .*: CC BY-SA 4.0", train_crf(sample[:3], nlp).meta["license"]
+    )
+    derived = spacy.blank("es")
+    derived.add_pipe("wordrep_binarized").initialize()
+    assert "CC BY-SA" in derived.meta["license"]

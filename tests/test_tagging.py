@@ -142,6 +142,25 @@ def test_after_another_recogniser_overwrite_must_be_set():
     assert ents(nlp(CHILE)) == [("Banco de Chile", "ORG"), ("Talca", "LOC")]
 
 
+def test_a_sourced_recogniser_sees_the_one_before_it():
+    nlp, source = spacy.blank("es"), with_ner()
+    nlp.add_pipe("ner")
+    nlp.initialize(lambda: examples_of(nlp, "Vive en [Lima|LOC]."))
+    nlp.add_pipe("wordrep_crf_ner", source=source)
+    for tag in (nlp, lambda text: list(nlp.pipe([text]))):
+        with pytest.raises(ValueError, match="overwrite = true"):
+            tag(CHILE)
+    assert len(source(nlp(CHILE, disable=["wordrep_crf_ner"])).ents) > 0
+
+
+@pytest.mark.parametrize("n_docs", [1, 400])
+def test_results_do_not_depend_on_where_decoding_is_cut(bundled, texts, monkeypatch, n_docs):
+    many = (texts * 14)[:n_docs]
+    expected = results(bundled.pipe(many))
+    monkeypatch.setattr("spacy_wordrep_ner.crf.decoding._BLOCK_CELLS", 1)
+    assert results(bundled.pipe(many)) == expected
+
+
 def test_a_higher_threshold_gives_a_subset(texts):
     low, high = (results(with_ner(threshold=value).pipe(texts)) for value in (0.3, 0.9))
     assert high == [[ent for ent in doc if ent[3] >= 0.9] for doc in low] != low

@@ -78,17 +78,26 @@ def _find_header(path: Path, lines: list[str], column: str) -> tuple[int, str, l
     )
 
 
-def _csv_records(path: Path, column: str, encoding: str | None) -> Iterator[Record]:
+def _holds_a_row(cell: str, n_columns: int) -> bool:
+    """Programs that write tabs often leave quotes as they are, so one may open a cell by chance."""
+    return n_columns > 1 and any(line.count("\t") == n_columns - 1 for line in cell.split("\n")[1:])
+
+
+def _csv_records(path: Path, column: str, encoding: str | None, quoted: bool) -> Iterator[Record]:
     csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
     lines = read_lines(path, encoding)
     head = list(islice(lines, _HEADER_ROWS))
     number, delimiter, names, place = _find_header(path, head, column)
-    rows = csv.reader(chain(head[number + 1 :], lines), delimiter=delimiter, strict=True)
+    body = chain(head[number + 1 :], lines)
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    rows = csv.reader(body, delimiter=delimiter, quoting=quoting, strict=True)
     start = number + 2
     try:
         for row in rows:
             if any(cell.strip() for cell in row[len(names) :]):
                 raise csv.Error(f"{len(row)} cells under {len(names)} names")
+            if delimiter == "\t" and any(_holds_a_row(cell, len(names)) for cell in row):
+                raise csv.Error("a quote that opens here takes in the next rows")
             if any(cell.strip() for cell in row):
                 cells = row + [""] * (len(names) - len(row))
                 named = enumerate(zip(names, cells, strict=False), 1)
@@ -98,7 +107,8 @@ def _csv_records(path: Path, column: str, encoding: str | None) -> Iterator[Reco
     except csv.Error as error:
         raise ValueError(
             f"{path}, line {start}: {error}. Put cells that hold {delimiter!r} or quotes in "
-            "quotes, and double the quotes inside."
+            "quotes, and double the quotes inside. If this file never quotes its cells, give "
+            "--input-format unquoted."
         ) from None
 
 
@@ -108,7 +118,9 @@ def read_records(
     kind = input_format or FORMAT_OF_SUFFIX.get(format_suffix(path), "text")
     if kind in ("text", "lines"):
         return (_text_records if kind == "text" else _line_records)(path, encoding)
-    return (_csv_records if kind == "csv" else _json_records)(path, column, encoding)
+    if kind == "jsonl":
+        return _json_records(path, column, encoding)
+    return _csv_records(path, column, encoding, quoted=kind == "csv")
 
 
 def in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:

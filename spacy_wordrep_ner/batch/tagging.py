@@ -1,4 +1,4 @@
-"""Tagging texts of any length in flat memory. No Doc leaves this module."""
+"""Tagging texts of any length in flat memory."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

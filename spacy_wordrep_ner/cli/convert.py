@@ -26,7 +26,7 @@ def convert(
         Format | None, typer.Option("--format", help="By default the output's suffix, or jsonl.")
     ] = None,
     lang: Lang = "es",
-    sentences_per_doc: SentencesPerDoc = 1,
+    sentences_per_doc: SentencesPerDoc = 10,
     join_contractions: JoinContractions = False,
     encoding: Encoding = None,
 ) -> None:
@@ -35,12 +35,13 @@ def convert(
 
     from ..base.files import check_output
     from ..corpus.conll import conll_text
+    from ..corpus.documents import corpus_files
     from ..corpus.examples import read_examples
     from ..corpus.records import tokenised
     from ..pipeline.tokenizer import blank
 
     if output:
-        check_output(output, [source])
+        check_output(output, corpus_files(source))
     form = format_for(output, output_format, Format)
     examples = read_examples(
         blank(lang),

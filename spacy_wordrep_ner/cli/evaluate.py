@@ -1,6 +1,7 @@
 """`wordrep-ner evaluate`: scores of any spaCy pipeline on labelled text."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -26,20 +27,22 @@ def evaluate(
     from tqdm import tqdm
 
     from ..base.files import check_output, write_bytes
+    from ..corpus.documents import corpus_files
     from ..pipeline import evaluation
     from ..pipeline.loading import find_explainer, find_seen_names, import_code, load_pipeline
 
     if report:
-        check_output(report, [test])
+        check_output(report, corpus_files(test) + (corpus_files(train) if train else []))
     import_code(code)
     nlp = load_pipeline(model)
-    examples = evaluation.read_test_set(
+    read = partial(
+        evaluation.read_test_set,
         nlp,
-        test,
         sentences_per_doc=sentences_per_doc,
         join_contractions=join_contractions,
         encoding=encoding,
     )
+    examples = read(test)
     predictions = tqdm(evaluation.predict(nlp, examples), unit=" docs", leave=False, disable=None)
     tagged = list(predictions) if report else []
     scores = evaluation.score(tagged if report else predictions)
@@ -49,7 +52,7 @@ def evaluate(
         from ..recogniser.seen import seen_names
         from ..reports.evaluation import evaluation_page
 
-        names = seen_names(evaluation.read_test_set(nlp, train)) if train else find_seen_names(nlp)
+        names = seen_names(read(train)) if train else find_seen_names(nlp)
         seen = None if names is None else set(names.tolist())
         page = evaluation_page(f"{model} on {test.name}", tagged, scores, seen, find_explainer(nlp))
         write_bytes(report, page.encode())

@@ -38,12 +38,11 @@ def _read(
     check_output(output, files)
     if pretokenized:
         return NumberedText(files, None, encoding)
-    import spacy
-
+    from ..pipeline.loading import load_pipeline
     from ..pipeline.tokenizer import blank, chunk_splitter
 
     return NumberedText(
-        files, chunk_splitter(spacy.load(model) if model else blank(lang)), encoding
+        files, chunk_splitter(load_pipeline(model) if model else blank(lang)), encoding
     )
 
 
@@ -51,7 +50,7 @@ def _read(
 def brown(
     texts: Texts,
     output: Annotated[Path, typer.Option(help="The paths file to write.")],
-    classes: Annotated[int, typer.Option(min=2, max=5000, help="How many clusters.")] = 1000,
+    classes: Annotated[int, typer.Option(help="How many clusters.")] = 1000,
     min_count: MinCount = 3,
     pretokenized: Pretokenized = False,
     lang: Lang = "es",
@@ -59,8 +58,9 @@ def brown(
     encoding: Encoding = None,
 ) -> None:
     """Brown clusters, written in Liang's paths format."""
-    from ..representations.induce_brown import induce_brown, write_paths
+    from ..representations.induce_brown import check_classes, induce_brown, write_paths
 
+    check_classes(classes)
     with _read(texts, output, pretokenized, lang, model, encoding) as text:
         clustering = induce_brown(text, classes, min_count)
     write_paths(clustering, output)

@@ -9,6 +9,8 @@ from typing import Annotated, BinaryIO
 
 import typer
 
+_UNWRITTEN = ("csv", "tsv", "xlsx", "xml")
+
 Encoding = Annotated[
     str | None,
     typer.Option(help="The files' encoding, if not UTF-8, UTF-16 or Windows-1252."),
@@ -48,4 +50,7 @@ def format_for(output: Path | None, chosen: Enum | None, formats: type[Enum]) ->
     from ..base.text import format_suffix
 
     suffix = format_suffix(output)[1:] if output else ""
+    if chosen is None and suffix in _UNWRITTEN:
+        known = ", ".join(formats.__members__)
+        raise ValueError(f"{output}: the formats that can be written are {known}, not {suffix}.")
     return chosen.value if chosen else suffix if suffix in formats.__members__ else "jsonl"

@@ -25,6 +25,7 @@ class InputFormat(str, Enum):
     lines = "lines"
     jsonl = "jsonl"
     csv = "csv"
+    unquoted = "unquoted"
 
 
 def tag(
@@ -48,7 +49,11 @@ def tag(
         str, typer.Option(help="The JSONL field or CSV column with the text.")
     ] = "text",
     input_format: Annotated[
-        InputFormat | None, typer.Option(help="By default each file's suffix. lines: a doc a line.")
+        InputFormat | None,
+        typer.Option(
+            help="By default each file's suffix. lines: a doc a line. "
+            "unquoted: CSV or TSV whose quotes are text."
+        ),
     ] = None,
     encoding: Encoding = None,
     code: Code = None,
@@ -64,6 +69,9 @@ def tag(
     from ..batch.workers import in_order
 
     sources = files or ([STDIN] if text is None else [])
+    for path in sources:
+        if " " in path.name and not path.exists():
+            raise ValueError(f"{path} does not exist. To tag it as text, put --text before it.")
     paths = [file for path in sources for file in files_under(path, tuple(inputs.FORMAT_OF_SUFFIX))]
     if output:
         check_output(output, paths)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..base.iob import runs
 from ..base.jit import kernel
 
 
@@ -47,6 +48,5 @@ def join_articles(
 
 def spans_of_numbers(entities: np.ndarray) -> np.ndarray:
     """(spans, 2): each run of one number above 0."""
-    edges = np.flatnonzero(np.diff(entities, prepend=0, append=0))
-    spans = np.column_stack([edges[:-1], edges[1:]])
-    return spans[entities[spans[:, 0]] > 0]
+    inside = np.flatnonzero(entities)
+    return np.column_stack(runs(inside, np.diff(entities[inside], prepend=0) != 0))

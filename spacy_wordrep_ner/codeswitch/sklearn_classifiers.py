@@ -5,7 +5,7 @@ Its objects can only be saved as pickles, so what they learn is kept and applied
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import combinations
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -173,17 +173,12 @@ class SupportVectorMachine(_Scikit):
         model = SVC(C=self._settings["C"], gamma=gamma, cache_size=1000)
         model.fit(distinct[:, :-1], distinct[:, -1], sample_weight=weights.astype(float))
         n_classes = len(model.classes_)
-        own = np.repeat(np.arange(n_classes), model.n_support_)
-        duals = [
-            np.select([own == i, own == j], [model.dual_coef_[j - 1], model.dual_coef_[i]])
-            for i, j in combinations(range(n_classes), 2)
-        ]
         sign = -1 if n_classes == 2 else 1  # scikit-learn flips it for two classes
         return {
             "gamma": gamma,
-            "n_classes": n_classes,
+            "edges": np.cumsum([0, *model.n_support_]),
             "vectors": model.support_vectors_,
-            "duals": sign * np.array(duals),
+            "duals": sign * model.dual_coef_.T,
             "intercepts": sign * model.intercept_,
         }
 
@@ -193,9 +188,12 @@ class SupportVectorMachine(_Scikit):
 
         learned = self._learned
         similarities = rbf_kernel(points.astype(float), learned["vectors"], learned["gamma"])
-        decisions = similarities @ learned["duals"].T + learned["intercepts"]
-        n_classes, every = learned["n_classes"], np.arange(len(points))
+        n_classes, every = len(learned["edges"]) - 1, np.arange(len(points))
+        # (points, classes, rivals): what a class's own support vectors say in each contest.
+        owners = (slice(*edges) for edges in pairwise(learned["edges"]))
+        says = np.stack([similarities[:, own] @ learned["duals"][own] for own in owners], axis=1)
         firsts, seconds = np.triu_indices(n_classes, 1)
+        decisions = says[:, firsts, seconds - 1] + says[:, seconds, firsts] + learned["intercepts"]
         margins = np.full((len(points), n_classes, n_classes), np.inf)
         margins[:, firsts, seconds], margins[:, seconds, firsts] = decisions, -decisions
         winners = (margins > 0).sum(axis=2).argmax(axis=1)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..base.iob import runs
 from ..corpus.tags import UNTYPED
 from ..features.tokens import SENTENCE, DocBatch, Tokens, TypeFacts, word_flags
 from ..features.type_cache import TypeCache
@@ -14,13 +15,11 @@ from ..recogniser.gold import Gold
 from ..recogniser.model import NO_ENTITIES, Entities, to_positions
 from ..representations.brown import BrownTable
 from ..representations.words import AS_WRITTEN, Words
-from . import c45, claeser, sklearn_classifiers, solorio
+from . import claeser, solorio
 from .classifier import make_classifier
 from .instances import Column, Schema
 from .wrapped import WrappedTagger
 
-# Importing these registers them.
-BUILT_IN_CLASSIFIERS = (c45, sklearn_classifiers)
 FEATURE_GROUPS = ("internal", "external", "claeser")
 
 
@@ -62,7 +61,8 @@ class Stacker:
     ) -> None:
         self.settings, self.tagger, self.tables = settings, tagger, tables
         self._lists = lists
-        self._cache = TypeCache(_TypeReader(claeser.WordFacts(*tables, lists) if tables else None))  # type: ignore[call-arg, misc, arg-type]
+        facts = claeser.WordFacts(tables[0], tables[1], lists) if tables else None
+        self._cache = TypeCache(_TypeReader(facts))
         self.classifier = make_classifier(settings.classifier, settings.classifier_settings)
         self.labels: tuple[str, ...] = ()
         self.classes = np.zeros(0, np.int64)
@@ -149,11 +149,11 @@ class Stacker:
             return NO_ENTITIES
         labels = (classes[inside] - 1) // 2
         opens = (classes[inside] % 2 == 1) | (tokens.breaks[inside] >= SENTENCE)
-        opens |= (np.diff(inside, prepend=-2) > 1) | (np.diff(labels, prepend=-1) != 0)
-        spans = np.column_stack([inside[opens], inside[np.roll(opens, -1)] + 1, labels[opens]])
+        starts, ends = runs(inside, opens | (np.diff(labels, prepend=-1) != 0))
+        firsts = inside.searchsorted(starts)
+        spans = np.column_stack([starts, ends, labels[firsts]])
         to_positions(spans, tokens.positions)
-        sureness = probabilities[inside].max(axis=1)
-        return Entities(spans, np.minimum.reduceat(sureness, np.flatnonzero(opens)))
+        return Entities(spans, np.minimum.reduceat(probabilities[inside].max(axis=1), firsts))
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -16,7 +16,7 @@ from spacy.tokens import Doc
 from ..base.archive import ModelFileError
 from ..base.files import write_bytes
 from ..features.tokens import DocBatch
-from ..recogniser.bundled import BUNDLED_LICENCE, BUNDLED_SOURCE, bundled_model
+from ..recogniser.bundled import BUNDLED_TERMS, bundled_model
 from ..recogniser.model import Recogniser
 from ..recogniser.saved import SavedRecogniser
 from ..representations.table import Table
@@ -58,8 +58,7 @@ class WrappedTagger(Table):
         saved = bundled_model().to_dict()
         for table in saved["tables"].values():
             table["data"] = None if table["digest"] in held_digests else table["data"]
-        source = {"name": BUNDLED_SOURCE, "license": BUNDLED_LICENCE}
-        return cls.from_content({"recogniser": saved, "source": source})
+        return cls.from_content({"recogniser": saved, "source": BUNDLED_TERMS})
 
     @classmethod
     def of_pipeline(cls, nlp: Language) -> "WrappedTagger":

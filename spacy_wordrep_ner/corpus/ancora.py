@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 from xml.etree import ElementTree
 
+from ..base.text import open_file
 from .records import Sentence, Tokenised
 
 _LABELS = {"person": "PER", "organization": "ORG", "location": "LOC", "other": "MISC"}
@@ -22,8 +23,9 @@ def _sentence(element: ElementTree.Element) -> Sentence:
 
 def read_ancora(path: Path) -> Tokenised:
     try:
-        root = ElementTree.parse(path).getroot()
-    except ElementTree.ParseError as error:
+        with open_file(path, "rb") as file:
+            root = ElementTree.parse(file).getroot()
+    except (ElementTree.ParseError, EOFError) as error:
         raise ValueError(f"{path}: not valid XML ({error}).") from None
     sentences = [found for found in map(_sentence, root.iter("sentence")) if found.words]
     if not sentences:

@@ -38,4 +38,4 @@ def read_brat(path: Path, encoding: str | None) -> Annotated:
     for number, line in enumerate(read_lines(path, encoding), 1):
         if line.strip() and not _OTHER.match(line.lstrip()):
             marks += _marks(line.strip(), f"{path}, line {number}")
-    return place_marks(read_text(text_path, encoding, keep_bom=True), marks, str(text_path))
+    return place_marks(read_text(text_path, encoding), marks, str(text_path))

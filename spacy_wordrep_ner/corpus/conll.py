@@ -13,6 +13,7 @@ _DOCUMENT_MARK = re.compile(r"\s*(-DOCSTART-|#\s*newdoc\b)", re.IGNORECASE)
 _SPACES = re.compile(r"[ \t]+")
 _BARE_TYPE = re.compile(r"[^\W\d_][\w:./-]*")
 _WORD_RANGE = re.compile(r"\d+[-.]\d+")
+_CHUNKS = ("NP", "VP", "PP", "NC", "VC", "PC")  # CoNLL-2003 has these before the entity tags
 
 
 class _Row(NamedTuple):
@@ -43,7 +44,8 @@ def _split(lines: list[str]) -> list[_Row]:
 def _same_labels(tags: Iterable[str], others: Iterable[str]) -> bool:
     """Whether two columns are layers of one annotation, of which the first is the outer."""
     own, other = ({tag.partition("-")[2] for tag in set(found)} - {""} for found in (tags, others))
-    return bool(own & other) or set(tags) == set(others) or (set(others) == {"O"} and "O" in tags)
+    empty_inner_layer = set(others) == {"O"} and "O" in tags and own.isdisjoint(_CHUNKS)
+    return bool(own & other) or set(tags) == set(others) or empty_inner_layer
 
 
 def _find_columns(path: Path, rows: list[_Row]) -> _Columns:

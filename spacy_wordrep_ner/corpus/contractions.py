@@ -1,5 +1,10 @@
 """Rejoining the Portuguese contractions that treebanks split: `de o` back to `do`."""
 
+from collections.abc import Iterable
+from itertools import islice, pairwise
+
+from spacy.tokens import Doc
+
 from .records import Sentence, Tokenised
 
 
@@ -7,6 +12,7 @@ def _inflected(stem: str) -> list[str]:
     return [stem + ending for ending in ("e", "a", "es", "as")]
 
 
+_SAMPLE_WORDS = 20_000
 _ARTICLES = ["o", "a", "os", "as"]
 _POINTING = [*_inflected("aquel"), "aquilo"]
 _PRONOUNS = [*_inflected("el"), *_inflected("est"), *_inflected("ess"), "isto", "isso", *_POINTING]
@@ -19,6 +25,13 @@ _CONTRACTIONS = (
     | {("a", word): "a" + word for word in ("o", "os")}
     | {("a", word): "à" + word[1:] for word in ["a", "as", *_POINTING]}
 )
+
+
+def has_split_contractions(docs: Iterable[Doc]) -> bool:
+    """Whether the first words have more pairs such as "de o" than words such as "do"."""
+    words = list(islice((token.lower_ for doc in docs for token in doc), _SAMPLE_WORDS))
+    joined = set(_CONTRACTIONS.values())
+    return sum(pair in _CONTRACTIONS for pair in pairwise(words)) > sum(w in joined for w in words)
 
 
 def _rejoin(sentence: Sentence) -> Sentence:

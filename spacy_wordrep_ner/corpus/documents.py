@@ -12,7 +12,7 @@ from pathlib import Path
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from ..base.text import files_under, format_suffix, read_lines
+from ..base.text import files_under, format_suffix, open_file, read_lines
 from .ancora import read_ancora
 from .brat import read_brat
 from .conll import read_conll
@@ -25,6 +25,7 @@ Document = Annotated | Tokenised | Doc
 _JSON = (".json", ".jsonl", ".ndjson")
 _COLUMNS = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".tsv", ".txt")
 _SUFFIXES = (*_COLUMNS, *_JSON, ".ann", ".spacy", ".xml")
+_BRAT = (".ann", ".txt")
 _ARCHIVES = (".zip", ".tar", ".tgz")
 
 
@@ -47,6 +48,12 @@ def unpacked(path: Path) -> Iterator[Path]:
         yield folder
 
 
+def corpus_files(path: Path) -> list[Path]:
+    """Every file that reading `path` may open, so that no output takes the place of one."""
+    siblings = [path.with_suffix(s) for s in _BRAT] if path.suffix in _BRAT else []
+    return files_under(path, _SUFFIXES) + siblings
+
+
 def _labelled_files(path: Path, notes: Counter[str]) -> list[Path]:
     if format_suffix(path) == ".txt" and path.with_suffix(".ann").exists():
         return [path.with_suffix(".ann")]
@@ -60,8 +67,9 @@ def _labelled_files(path: Path, notes: Counter[str]) -> list[Path]:
 
 def _read_docbin(path: Path, vocab: Vocab) -> Iterator[Doc]:
     try:
-        return iter(list(DocBin().from_disk(path).get_docs(vocab)))
-    except (ValueError, LookupError, TypeError):
+        with open_file(path, "rb") as file:
+            return iter(list(DocBin().from_bytes(file.read()).get_docs(vocab)))
+    except (ValueError, LookupError, TypeError, EOFError):
         raise ValueError(f"{path} is not a whole DocBin.") from None
 
 

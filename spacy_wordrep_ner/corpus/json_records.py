@@ -5,18 +5,26 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..base.text import read_lines
 from .records import Annotated, Sentence, Tokenised
-from .standoff import Mark, place_marks
+from .standoff import Mark, place_marks, usual_counting
 from .tags import spans_of
 
 _TEXT_KEYS = ("text", "doc_text", "data", "content")
 # Only the first that a record has counts, so that our predictions never join the gold labels.
-_SPAN_KEYS = ("spans", "entities", "label", "labels", "ner", "ents")
+_SPAN_KEYS = ("spans", "entities", "label", "labels", "ner", "annotations", "ents")
 _TAG_KEYS = ("ner_tags", "tags", "labels")
-SKIPPED = "records that were rejected or never annotated were skipped"
+# Prodigy and Label Studio leave the spans out of a record that was seen and has none.
+_SEEN_KEYS = ("answer", "annotation_id")
+SKIPPED = "records that were rejected or have no list of spans were skipped"
+
+
+class _Marked(NamedTuple):
+    text: str
+    marks: list[Mark]
+    origin: str
 
 
 def _parse(text: str, path: Path, first_line: int) -> Any:
@@ -74,12 +82,14 @@ def _from_label_studio(task: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_tokens(record: dict[str, Any], origin: str) -> Tokenised:
-    words, tags = record["tokens"], next((record[key] for key in _TAG_KEYS if key in record), None)
+    words = record["tokens"]
+    tags: Any = next(filter(None, map(record.get, _TAG_KEYS)), [])
     if not (
         isinstance(words, list)
         and isinstance(tags, list)
         and len(words) == len(tags)
         and all(value and isinstance(value, str) for value in words + tags)
+        and not any(tag.isdigit() for tag in tags)
     ):
         raise ValueError(f"{origin}: `tokens` needs `ner_tags` beside it, a tag name for each.")
     return Tokenised([Sentence(words, spans_of(tags))])
@@ -89,7 +99,7 @@ def _as_fields(record: Any, origin: str) -> dict[str, Any]:
     try:
         if isinstance(record, list):
             text, annotations = record
-            return {"text": text, **annotations}
+            return {"text": text, "answer": "accept", **annotations}
         if isinstance(record.get("data"), dict) and "annotations" in record:
             return _from_label_studio(record)
         return record
@@ -97,9 +107,9 @@ def _as_fields(record: Any, origin: str) -> dict[str, Any]:
         raise ValueError(f"{origin}: expected a text and its spans, not {record!r:.60}.") from None
 
 
-def read_json_documents(
+def _unplaced(
     path: Path, encoding: str | None, notes: Counter[str]
-) -> Iterator[Annotated | Tokenised]:
+) -> Iterator[Tokenised | _Marked]:
     for origin, raw in read_json(path, encoding):
         record = _as_fields(raw, origin)
         text = next((record[key] for key in _TEXT_KEYS if isinstance(record.get(key), str)), None)
@@ -107,12 +117,22 @@ def read_json_documents(
         # A list of strings holds tags, or the labels of the whole text.
         span_lists = [found for found in lists if not any(isinstance(span, str) for span in found)]
         spans = span_lists[0] if span_lists else []
-        tagged = not span_lists and any(key in record for key in _TAG_KEYS)
+        tagged = not spans and any(record.get(key) for key in _TAG_KEYS)
         if record.get("answer", "accept") != "accept":
             notes[SKIPPED] += 1
         elif "tokens" in record and (text is None or tagged):
             yield _from_tokens(record, origin)
         elif text is None:
             raise ValueError(f"{origin}: no `text` field among {', '.join(record)}.")
+        elif span_lists or any(key in record for key in _SEEN_KEYS):
+            yield _Marked(text, [_mark(span, origin) for span in spans], origin)
         else:
-            yield place_marks(text, [_mark(span, origin) for span in spans], origin)
+            notes[SKIPPED] += 1
+
+
+def read_json_documents(
+    path: Path, encoding: str | None, notes: Counter[str]
+) -> Iterator[Annotated | Tokenised]:
+    records = list(_unplaced(path, encoding, notes))
+    usual = usual_counting(found[:2] for found in records if isinstance(found, _Marked))
+    return (place_marks(*r, usual) if isinstance(r, _Marked) else r for r in records)

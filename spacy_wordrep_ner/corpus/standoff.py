@@ -1,13 +1,13 @@
 """Spans given by character offsets: checking them against their quotes, and resolving overlaps."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, product
 from typing import NamedTuple
 
+from ..base.text import BOM
 from .records import Annotated
-
-_BOM = "\ufeff"
 
 
 class Mark(NamedTuple):
@@ -18,28 +18,53 @@ class Mark(NamedTuple):
     origin: str
 
 
-def _readings(text: str) -> Iterator[str]:
-    """The text as given, then as the annotation tool may have counted it."""
-    yield text
-    bare = text.removeprefix(_BOM)
-    unix = bare.replace("\r\n", "\n").replace("\r", "\n")
-    for lines in (bare, unix, unix.replace("\n", "\r\n")):
-        for body in dict.fromkeys(
-            [lines, *(unicodedata.normalize(f, lines) for f in ("NFC", "NFD"))]
-        ):
-            yield body
-            yield _BOM + body
+class Counting(NamedTuple):
+    """How an annotation tool counted characters. The defaults take the text as it is."""
+
+    bom: bool | None = None
+    newline: str | None = None
+    form: str | None = None
+    emoji_as_two: bool = False  # as tools that run in a browser do
 
 
-def _from_utf16(text: str, marks: Sequence[Mark]) -> list[Mark]:
-    """Tools that run in a browser count an emoji as two."""
-    units = accumulate((1 + (char > "\uffff") for char in text), initial=0)
-    place = {unit: char for char, unit in enumerate(units)}
-    return [m._replace(start=place.get(m.start, -1), end=place.get(m.end, -1)) for m in marks]
+_AS_GIVEN = Counting()
+_ANY_COUNTING = [
+    Counting(bom, newline, form, as_two)
+    for newline, form, bom, as_two in product(
+        (None, "\n", "\r\n"), (None, "NFC", "NFD"), (None, False, True), (False, True)
+    )
+]
+# Without quotes to check against, offsets may skip what the text has, but not count what it lacks.
+_UNQUOTED_COUNTING = [
+    found
+    for found in _ANY_COUNTING
+    if not found.bom and found.newline != "\r\n" and found.form != "NFD"
+]
+
+
+def _reading(text: str, marks: Sequence[Mark], counting: Counting) -> tuple[str, Sequence[Mark]]:
+    """The text as the tool saw it, and the marks as offsets into that."""
+    if counting.bom is not None:
+        text = BOM * counting.bom + text.removeprefix(BOM)
+    if counting.newline:
+        text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n", counting.newline)
+    if counting.form:
+        text = unicodedata.normalize(counting.form, text)  # type: ignore[arg-type]
+    if counting.emoji_as_two and max(text, default="") > "\uffff":
+        units = accumulate((1 + (char > "\uffff") for char in text), initial=0)
+        at = {unit: char for char, unit in enumerate(units)}
+        marks = [m._replace(start=at.get(m.start, -1), end=at.get(m.end, -1)) for m in marks]
+    return text, marks
 
 
 def _words(text: str) -> list[str]:
-    return unicodedata.normalize("NFC", text.replace(_BOM, "")).split()
+    return unicodedata.normalize("NFC", text.replace(BOM, "")).split()
+
+
+def _fits(text: str, mark: Mark) -> bool:
+    if not 0 <= mark.start < mark.end <= len(text):
+        return False
+    return mark.quote is None or _words(text[mark.start : mark.end]) == _words(mark.quote)
 
 
 def _inside_word(text: str, place: int) -> bool:
@@ -47,36 +72,44 @@ def _inside_word(text: str, place: int) -> bool:
     return all(char.isalnum() or unicodedata.combining(char) for char in around)
 
 
-def _fits(text: str, mark: Mark, whole_words: bool = False) -> bool:
-    if not 0 <= mark.start < mark.end <= len(text):
-        return False
+def _covers_words(text: str, mark: Mark) -> bool:
     marked = text[mark.start : mark.end]
-    if mark.quote is not None:
-        return _words(marked) == _words(mark.quote)
-    return not whole_words or not (
-        marked != marked.strip() or _inside_word(text, mark.start) or _inside_word(text, mark.end)
-    )
+    cut = _inside_word(text, mark.start) or _inside_word(text, mark.end)
+    return _fits(text, mark) and marked == marked.strip() and not cut
 
 
-def _candidates(text: str, marks: Sequence[Mark]) -> Iterator[tuple[str, Sequence[Mark], bool]]:
-    """Spans without quotes must cover whole words for another reading to be believed."""
-    for reading in _readings(text):
-        yield reading, marks, True
-        if max(reading, default="") > "\uffff":
-            yield reading, _from_utf16(reading, marks), True
-    yield text, marks, False
+def usual_counting(records: Iterable[tuple[str, Sequence[Mark]]]) -> Counting:
+    """How a file counts its spans that have no quote: so that most of them cover whole words.
+
+    One record is too little to go by, since a sloppy span may fit another counting by chance.
+    """
+    votes: Counter[Counting] = Counter()
+    for text, marks in records:
+        if any(mark.quote is not None for mark in marks):
+            continue
+        if _reading(text, marks, _UNQUOTED_COUNTING[-1]) != (text, marks):
+            for counting in _UNQUOTED_COUNTING:
+                reading, placed = _reading(text, marks, counting)
+                votes[counting] += sum(_covers_words(reading, mark) for mark in placed)
+    return max(_UNQUOTED_COUNTING, key=votes.__getitem__)
 
 
-def place_marks(text: str, marks: Sequence[Mark], origin: str) -> Annotated:
+def place_marks(
+    text: str, marks: Sequence[Mark], origin: str, usual: Counting = _AS_GIVEN
+) -> Annotated:
     """Find the reading of the text under which every span matches its quote."""
-    for reading, placed, whole_words in _candidates(text, marks):
-        if all(_fits(reading, mark, whole_words) for mark in placed):
-            shift = int(reading.startswith(_BOM))
+    quoted = any(mark.quote is not None for mark in marks)
+
+    def readings() -> Iterator[tuple[str, Sequence[Mark]]]:
+        return (_reading(text, marks, found) for found in (_ANY_COUNTING if quoted else [usual]))
+
+    for reading, placed in readings():
+        if all(_fits(reading, mark) for mark in placed):
+            shift = int(reading.startswith(BOM))
             spans = [(max(mark.start - shift, 0), mark.end - shift, mark.label) for mark in placed]
             return Annotated(reading[shift:], spans, origin)
-    closest = max(_readings(text), key=lambda reading: sum(_fits(reading, m) for m in marks))
-    mark = next((mark for mark in marks if not _fits(closest, mark)), None)
-    mark = mark or next(mark for mark in marks if not _fits(text, mark))
+    closest, placed = max(readings(), key=lambda found: sum(_fits(found[0], m) for m in found[1]))
+    mark = next(m for m, moved in zip(marks, placed, strict=True) if not _fits(closest, moved))
     if mark.quote is None or mark.end > len(closest):
         problem = f"do not mark a span in a text of {len(text):,} characters"
     else:

@@ -41,9 +41,9 @@ def _sentences(rows: list[list[tuple[str, str]]]) -> Iterator[list[tuple[str, st
 
 
 def read_word_tag(path: Path, lines: Sequence[str]) -> Iterator[Sentence]:
-    """The tags are entity tags if O is among them. Otherwise runs of NPROP are the entities."""
+    """The tags are entity tags if O or a B- is among them. Otherwise runs of NPROP are."""
     rows = [_tokens(path, number, line) for number, line in enumerate(lines, 1)]
-    entity_tags = any(tag == "O" for row in rows for _, tag in row)
+    entity_tags = any(tag == "O" or tag.startswith("B-") for row in rows for _, tag in row)
     for sentence in _sentences(rows):
         words, tags = zip(*sentence, strict=True)
         if entity_tags:

@@ -17,7 +17,8 @@ from ..recogniser.training import training_batch
 from .component import GetExamples
 from .name_lists import read_names
 from .recogniser import EntityRecogniser, ReadCorpus
-from .training_inputs import BUNDLED, wrap_tagger
+from .terms import record_terms
+from .training_inputs import BUNDLED, given, wrap_tagger
 
 
 class CodeswitchRecogniser(EntityRecogniser):
@@ -75,7 +76,8 @@ class CodeswitchRecogniser(EntityRecogniser):
 
         `lists` gives Claeser's `surnames`, `first_names` and `places`, each commonest first.
         """
-        data = self._training_data(get_examples, nlp or self._nlp(), corpus)
+        nlp = nlp or self._nlp()
+        data = self._training_data(get_examples, nlp, corpus)
         if data is None:
             return
         examples, gold = data
@@ -85,11 +87,12 @@ class CodeswitchRecogniser(EntityRecogniser):
         stacker = Stacker.untrained(
             self.settings,
             wrap_tagger(tagger) if "external" in self.settings.features else None,
-            {name: read_names(source) for name, source in (lists or {}).items() if source},
+            {name: read_names(source) for name, source in given("lists", lists).items()},
         )
         stacker.fit(training_batch([example.predicted for example in examples], gold), gold)
         self._stacker, self._fitted_here = stacker, True
         self._seen_names = seen_names(examples)
+        record_terms(nlp)
 
     def _tree(self) -> Node:
         if not isinstance(self.stacker.classifier, C45):

@@ -1,5 +1,6 @@
 """What all our components share: batching, and saving as one file."""
 
+import traceback
 import warnings
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -35,6 +36,16 @@ def components_before(nlp: Language | None, component: object) -> list[tuple[str
     components = list(nlp.components) if nlp else []
     places = [place for place, (_, other) in enumerate(components) if other is component]
     return components[: places[0]] if places else []
+
+
+def running_pipeline(component: object) -> Language | None:
+    """The pipeline that is calling a component. One added with `source=` is never told of it."""
+    for frame, _ in traceback.walk_stack(None):
+        if frame.f_code is Language.__call__.__code__ or frame.f_code is Language.pipe.__code__:
+            nlp = frame.f_locals["self"]
+            if any(other is component for _, other in nlp.components):
+                return nlp
+    return None
 
 
 def set_extension(kind: Any, name: str, getter: Any, setter: Any = None) -> None:

@@ -8,25 +8,26 @@ import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from ..base.iob import IOB_OUTSIDE
 from ..codeswitch.wrapped import WrappedTagger
 from ..crf.training import TrainingSettings
-from ..features.feature_set import FeatureSet, Spec, complete_spec
+from ..features.feature_set import FeatureSet, Spec
 from ..features.tokens import DocBatch
 from ..recogniser.bundled import BUNDLED_LANGUAGE, bundled_model, bundled_tables
-from ..recogniser.explainer import Explainer, strongest_features
+from ..recogniser.explainer import strongest_features
 from ..recogniser.explanation import Explanation, Reason
 from ..recogniser.model import Entities, Recogniser
 from ..recogniser.saved import SavedRecogniser
 from ..recogniser.seen import seen_names
 from ..recogniser.training import train
-from ..representations.brown import read_paths
 from .component import GetExamples
 from .default_features import DEFAULT_FEATURES
+from .explaining import SpanExplainer
 from .recogniser import EntityRecogniser, ReadCorpus
 from .representation import marker
+from .terms import record_terms
 from .training_inputs import (
     annotated_copies,
+    brown_tables,
     earlier_tables,
     gazetteer_tables,
     join_tables,
@@ -34,8 +35,6 @@ from .training_inputs import (
     with_parts_of_speech,
     wrap_tagger,
 )
-
-_EXPLAINED_ATTRIBUTES: list[int | str] = ["ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE", "TAG", "POS"]
 
 
 class CrfRecogniser(EntityRecogniser):
@@ -66,8 +65,7 @@ class CrfRecogniser(EntityRecogniser):
         self.settings = settings
         self._saved: SavedRecogniser | None = None
         self._opened: Recogniser | None = None
-        # Explaining each entity of a long doc must not score the whole doc each time.
-        self._last_explained: tuple[object, Explainer] | None = None
+        self._explainer: SpanExplainer | None = None
 
     def _model(self) -> SavedRecogniser | None:
         """Until it is trained or loaded, a Spanish component is the bundled model."""
@@ -113,23 +111,10 @@ class CrfRecogniser(EntityRecogniser):
 
         The label is `label`, or the span's own, or else the one that comes closest.
         """
-        doc, recogniser = span.doc, self._recogniser([span.doc])
-        state = doc.to_array(_EXPLAINED_ATTRIBUTES).tobytes(), id(doc), id(recogniser)
-        last = self._last_explained
-        if last is None or last[0] != state or last[1].batch.kept_iob[span.start : span.end].any():
-            batch = DocBatch([doc], keep_entities=not self.overwrite)
-            own = [ent for ent in doc.ents if ent._.confidence is not None]
-            for ent in own:
-                batch.kept_iob[ent.start : ent.end] = 0
-            batch.kept_iob[batch.kept_iob == IOB_OUTSIDE] = 0
-            # Presets under the span are lifted, and then the result serves this span only.
-            lifted = [ent for ent in doc.ents if ent.start < span.end and span.start < ent.end]
-            reusable = not batch.kept_iob[span.start : span.end].any()
-            for ent in [*lifted, span]:
-                batch.kept_iob[ent.start : ent.end] = 0
-            last = state, Explainer(recogniser, batch)
-            self._last_explained = last if reusable else None
-        return last[1].explain(span.start, span.end, label or span.label_ or None)
+        recogniser = self._recogniser([span.doc])
+        if self._explainer is None or self._explainer.recogniser is not recogniser:
+            self._explainer = SpanExplainer(recogniser)
+        return self._explainer.explain(span, label, keep_entities=not self.overwrite)
 
     def strongest_features(self, label: str, most: int = 20) -> list[Reason]:
         return strongest_features(self._recogniser([]), label, most)
@@ -164,19 +149,18 @@ class CrfRecogniser(EntityRecogniser):
         tables = join_tables(
             bundled,
             borrowed,
-            {name: read_paths(Path(path)) for name, path in (brown or {}).items() if path},
-            vector_tables(vectors or {}, vector_dimensions, nlp, examples),
-            gazetteer_tables(gazetteers or {}, corpus_gazetteers or {}, nlp),
+            brown_tables(brown),
+            vector_tables(vectors, vector_dimensions, nlp, examples),
+            gazetteer_tables(gazetteers, corpus_gazetteers, nlp),
         )
+        features = FeatureSet(self._features, tables)
         if tagger:
-            held = FeatureSet(self._features, tables).tables.values()
-            tables = join_tables(tables, {"tagger": wrap_tagger(tagger, held)})
-        specs = [complete_spec(spec) for spec in self._features]
-        features = FeatureSet(specs, tables)
+            tables = join_tables(tables, {"tagger": wrap_tagger(tagger, features.tables.values())})
+            features = FeatureSet(self._features, tables)
         docs = [example.predicted for example in examples]
         if any(template.reads_annotations for template in features.token):
             docs = annotated_copies(examples, nlp, self)
-            features = FeatureSet(with_parts_of_speech(specs, docs, examples), tables)
+            features = FeatureSet(with_parts_of_speech(features.specs, docs, examples), tables)
 
         if not (features.word_columns or features.dense or features.token_columns):
             raise ValueError(
@@ -184,7 +168,7 @@ class CrfRecogniser(EntityRecogniser):
                 "whose tables or annotations are missing."
             )
         self._announce(gold, len(docs), self.labels, trained=self._saved is not None)
-        if len(features.specs) < len(specs):
+        if len(features.specs) < len(self._features):
             self._say(
                 "no tagger or corpus gives parts of speech, so the `pos` template is left out"
             )
@@ -192,15 +176,12 @@ class CrfRecogniser(EntityRecogniser):
         if unread := [name for name in tables if name not in {*features.tables, *bundled}]:
             self._say(f"no feature template reads these tables: {', '.join(unread)}")
         recogniser = train(docs, gold, features, self.settings, self._caseless)
-        self._saved, self._opened = (
-            SavedRecogniser.of(recogniser, seen_names(examples), borrowed),
-            recogniser,
-        )
-        self._fitted_here = True
+        self._saved = SavedRecogniser.of(recogniser, seen_names(examples), borrowed)
+        self._opened, self._fitted_here = recogniser, True
+        record_terms(nlp)
 
     def table_digests(self) -> list[str]:
-        model = self._model()
-        return [saved["digest"] for saved in model.tables.values()] if model else []
+        return [saved["digest"] for saved in self._saved.tables.values()] if self._saved else []
 
     def wrapped_sources(self) -> list[dict[str, str]]:
         saved = self._saved.tables.values() if self._saved else ()
@@ -216,4 +197,4 @@ class CrfRecogniser(EntityRecogniser):
         self._opened = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_opened": None, "_last_explained": None}
+        return super().__getstate__() | {"_opened": None, "_explainer": None}

@@ -28,14 +28,14 @@ def make_brown(nlp: Language, name: str, attribute: str) -> Any:
     default_config={"attribute": "clusters", "sizes": [500, 1000, 1500, 2000, 3000]},
 )
 def make_clusters(nlp: Language, name: str, attribute: str, sizes: list[int]) -> Any:
-    from .embeddings import Clusters
+    from .clusters import Clusters
 
     return Clusters(nlp, name, attribute, sizes)
 
 
 @Language.factory("wordrep_binarized", default_config={"attribute": "binarized"})
 def make_binarized(nlp: Language, name: str, attribute: str) -> Any:
-    from .embeddings import Binarized
+    from .binarized import Binarized
 
     return Binarized(nlp, name, attribute)
 
@@ -47,7 +47,7 @@ def make_binarized(nlp: Language, name: str, attribute: str) -> Any:
 def make_prototypes(
     nlp: Language, name: str, attribute: str, per_tag: int, threshold: float
 ) -> Any:
-    from .embeddings import Prototypes
+    from .prototypes import Prototypes
 
     return Prototypes(nlp, name, attribute, per_tag, threshold)
 

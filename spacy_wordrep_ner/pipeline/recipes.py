@@ -1,6 +1,5 @@
 """Training a pipeline from a config, through spaCy's own initialisation and training loop."""
 
-import random
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -15,11 +14,7 @@ from spacy.training import Example, loop
 from spacy.training.initialize import init_nlp
 from thinc.api import Config
 
-from ..base.files import replacing_folder
-
 _RECIPES = Path(__file__).parent.parent / "configs"
-_PIPELINE_FILES = {"config.cfg", "meta.json", "tokenizer", "vocab"}
-_DEV_SHARE = 10
 
 
 def recipe_names() -> list[str]:
@@ -39,17 +34,14 @@ def load_recipe(recipe: str | Path, overrides: dict[str, Any] | None = None) -> 
         section: Any = config
         for name in sections:
             section = section.get(name) if isinstance(section, dict) else None
-        if not isinstance(section, dict) or (sections == ["paths"] and key not in section):
+        if not isinstance(section, dict):
             raise ValueError(f"The config {recipe} has no {dotted} to set.")
+        if sections == ["paths"] and key not in section:
+            others = [name for name in recipe_names() if key in load_recipe(name)["paths"]]
+            advice = f" These recipes have it: {', '.join(others)}." if others else ""
+            raise ValueError(f"The config {recipe} has no {dotted} to set.{advice}")
         section[key] = value
     return config
-
-
-def hold_out(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
-    """Split off a tenth of the docs, the same ones each time."""
-    chosen = set(random.Random(0).sample(range(len(examples)), len(examples) // _DEV_SHARE))
-    train = [example for i, example in enumerate(examples) if i not in chosen]
-    return train, [examples[i] for i in sorted(chosen)]
 
 
 def train_pipeline(config: Config, train: Sequence[Example], dev: Sequence[Example]) -> Language:
@@ -68,25 +60,3 @@ def train_pipeline(config: Config, train: Sequence[Example], dev: Sequence[Examp
             nlp = util.load_model(Path(scratch) / loop.DIR_MODEL_BEST)
     nlp.config["paths"].update(train=None, dev=None)
     return nlp
-
-
-def check_replaceable(folder: Path) -> None:
-    """Saving replaces the whole folder, so it may hold nothing but an earlier pipeline."""
-    if not folder.exists():
-        return
-    if not folder.is_dir():
-        raise ValueError(f"{folder} is a file. Give a folder to save the pipeline in.")
-    ours: set[str] = set()
-    if (folder / "config.cfg").is_file() and (folder / "meta.json").is_file():
-        ours = _PIPELINE_FILES | set(util.load_config(folder / "config.cfg")["nlp"]["pipeline"])
-    if others := sorted({path.name for path in folder.iterdir()} - ours - {".DS_Store"}):
-        raise ValueError(
-            f"{folder} holds files that are not part of a pipeline, such as {others[0]}. "
-            "Choose a new or empty folder."
-        )
-
-
-def save_pipeline(nlp: Language, folder: Path) -> None:
-    check_replaceable(folder)
-    with replacing_folder(folder) as scratch:
-        nlp.to_disk(scratch)

@@ -17,7 +17,7 @@ from spacy.training.loop import train_while_improving
 from ..features.tokens import DocBatch
 from ..recogniser.gold import Gold, read_gold
 from ..recogniser.model import Entities
-from .component import Component, GetExamples, components_before, is_placeholder
+from .component import Component, GetExamples, components_before, is_placeholder, running_pipeline
 from .entities import add_entities, clear_entities, mark_presets, register_confidence
 
 ReadCorpus = Callable[[Language], Iterable[Example]]
@@ -66,7 +66,7 @@ class EntityRecogniser(Component):
         add_entities(batch, spans, confidences, self.labels)
 
     def _earlier_recogniser(self) -> str | None:
-        nlp = self._nlp()
+        nlp = running_pipeline(self) or self._nlp()
         if nlp is None:
             return self._rival_when_pickled
         for name, other in components_before(nlp, self):

@@ -19,6 +19,7 @@ from ..representations.words import Words
 from .component import Component, GetExamples
 from .entities import preset_spans, register_confidence, replace_entities
 from .name_lists import read_gazetteers
+from .training_inputs import given
 
 
 def _read_types(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -81,7 +82,7 @@ class Repair(Component):
         gazetteers: dict[str, str | Path | list[str] | None] | None = None,
     ) -> None:
         """`gazetteers` gives each label a file or a list of names. The earlier label wins a tie."""
-        if lists := {label: names for label, names in (gazetteers or {}).items() if names}:
+        if lists := given("gazetteers", gazetteers):
             self._table = read_gazetteers(lists, nlp or self._nlp())
 
     def _locked(self, batch: DocBatch, types: np.ndarray) -> np.ndarray:
@@ -128,6 +129,7 @@ class Repair(Component):
         # A listed name is right as it stands, even if it starts with "de".
         free = ~locked & ~listed
         droppable = np.isin(tokens.folded_keys, self._de_keys) & free
+        droppable &= tokens.flags & CAPITALISED == 0  # De Niro
         repair.drop_dangling(entities, before, droppable)
         repair.drop_leading(entities, droppable)
         articles = np.isin(tokens.folded_keys, self._the_keys) & free

@@ -89,7 +89,8 @@ class Representation(Component):
             doc.user_data[key] = digest
 
     def table_digests(self) -> list[str]:
-        return [self.table.digest]
+        table = self._current_table()
+        return [table.digest] if table else []
 
     def _content(self) -> dict[str, Any]:
         table = self._current_table()

@@ -2,18 +2,24 @@
 
 from spacy.language import Language
 
-from ..recogniser.bundled import BUNDLED_LICENCE, BUNDLED_SOURCE, bundled_model
+from ..recogniser.bundled import BUNDLED_TERMS, bundled_model
 from .component import Component
 
 
-def record_terms(nlp: Language, corpus: str, terms: str) -> None:
-    """A model carries the terms of its corpus and of all that it wraps, and never our code's."""
-    sources = [{"name": corpus, "license": terms}]
+def add_terms(nlp: Language | None, source: dict[str, str]) -> None:
+    """Add a `name` and its `license` to those that the pipeline has already."""
+    if nlp is not None and source not in (known := nlp.meta.get("sources") or []):
+        nlp.meta["sources"] = [*known, dict(source)]
+        terms = [nlp.meta["license"], f"{source['name']}: {source['license']}"]
+        nlp.meta["license"] = "; ".join(filter(None, terms))
+
+
+def record_terms(nlp: Language | None) -> None:
+    """A model carries the terms of its tables and of all that it wraps, and never our code's."""
     bundled = {saved["digest"] for saved in bundled_model().tables.values()}
-    components = [pipe for _, pipe in nlp.components if isinstance(pipe, Component)]
-    if any(bundled.intersection(component.table_digests()) for component in components):
-        sources.append({"name": BUNDLED_SOURCE, "license": BUNDLED_LICENCE})
-    sources += [source for component in components for source in component.wrapped_sources()]
-    sources = list({source["name"]: source for source in sources}.values())
-    nlp.meta["sources"] = sources
-    nlp.meta["license"] = "; ".join(f"{source['name']}: {source['license']}" for source in sources)
+    for _, component in nlp.components if nlp else ():
+        if isinstance(component, Component):
+            if bundled.intersection(component.table_digests()):
+                add_terms(nlp, BUNDLED_TERMS)
+            for source in component.wrapped_sources():
+                add_terms(nlp, source)

@@ -8,8 +8,10 @@ import spacy
 from spacy import util
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
+from spacy.tokens import Doc
 
 TOKENIZER = "wordrep.Tokenizer.v1"
+STOCK_TOKENIZER = "spacy.Tokenizer.v1"
 STYLES = ("standard", "fine", "tweets")
 
 _CACHED_CHUNKS = 300_000
@@ -50,13 +52,16 @@ class QuickTokenizer(Tokenizer):
         return [] if string.isalpha() else super().find_infix(string)
 
 
-def create_tokenizer(nlp: Language, style: str) -> Tokenizer:
+def create_tokenizer(nlp: Language, style: str) -> Callable[[str], Doc]:
     """The fine style also splits initials, and at hyphens, colons and slashes, as forms need.
 
     The tweets style keeps mentions, hashtags, links and emoji whole, and splits English "don't".
     """
     if style not in STYLES:
         raise ValueError(f"The tokeniser's `style` must be one of {STYLES}, not {style!r}.")
+    own = nlp.default_config["nlp"]["tokenizer"]
+    if own["@tokenizers"] != STOCK_TOKENIZER:  # a language such as Chinese, with no rules to extend
+        return util.registry.resolve({"tokenizer": own})["tokenizer"](nlp)
     defaults: Any = nlp.Defaults
     rules, token_match = defaults.tokenizer_exceptions, defaults.token_match
     prefixes, suffixes = [*defaults.prefixes, *_PREFIXES], [*defaults.suffixes, *_SUFFIXES]
@@ -91,7 +96,10 @@ def blank(language: str, tokenizer: dict[str, Any] | None = None) -> Language:
     try:
         return spacy.blank(language, config=config)
     except ImportError as error:
-        raise ValueError(f"spaCy cannot load the language {language!r}: {error}") from None
+        raise ValueError(
+            f"spaCy cannot load the language {language!r}. If it has none by that code, give a "
+            f"close one such as pt, or xx for any. It says: {error}"
+        ) from None
 
 
 def chunk_splitter(nlp: Language) -> Callable[[str], list[str]]:

@@ -13,15 +13,23 @@ from spacy.vocab import Vocab
 
 from ..codeswitch.wrapped import WrappedTagger
 from ..features.annotations import POS_ATTRIBUTES
+from ..representations.brown import read_paths
 from ..representations.table import Table
 from ..representations.vectors import VectorTable
 from .component import components_before
-from .embeddings import find_embeddings
+from .from_vectors import find_embeddings
 from .name_lists import NameList, corpus_names, read_gazetteers
 from .representation import Representation
 
 BUNDLED = "bundled"
 _OWN_VECTORS = "vocab"
+
+
+def given(argument: str, sources: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Those that are set, since a config leaves the others null."""
+    if not isinstance(sources, Mapping | None):
+        raise TypeError(f'`{argument}` takes a dict, such as {{"mine": {sources!r:.60}}}.')
+    return {name: source for name, source in (sources or {}).items() if source}
 
 
 def earlier_tables(
@@ -40,8 +48,12 @@ def earlier_tables(
     return tables
 
 
+def brown_tables(paths: Mapping[str, str | Path | None] | None) -> dict[str, Table]:
+    return {name: read_paths(Path(path)) for name, path in given("brown", paths).items()}
+
+
 def vector_tables(
-    sources: Mapping[str, str | Path | None],
+    sources: Mapping[str, str | Path | None] | None,
     dimensions: int,
     nlp: Language | None,
     examples: Sequence[Example],
@@ -53,20 +65,19 @@ def vector_tables(
             find_embeddings(nlp.vocab if nlp and source == _OWN_VECTORS else source, nlp, examples),
             dimensions,
         )
-        for name, source in sources.items()
-        if source
+        for name, source in given("vectors", sources).items()
     }
 
 
 def gazetteer_tables(
-    lists: Mapping[str, NameList | None],
-    corpora: Mapping[str, str | Path | None],
+    lists: Mapping[str, NameList | None] | None,
+    corpora: Mapping[str, str | Path | None] | None,
     nlp: Language | None,
 ) -> dict[str, Table]:
-    given = {name: source for name, source in lists.items() if source}
-    for name, path in corpora.items():
-        given |= corpus_names(name, path, nlp) if path and nlp else {}
-    return {"gazetteers": read_gazetteers(given, nlp)} if given else {}
+    names = given("gazetteers", lists)
+    for name, path in given("corpus_gazetteers", corpora).items():
+        names |= corpus_names(name, path, nlp) if nlp else {}
+    return {"gazetteers": read_gazetteers(names, nlp)} if names else {}
 
 
 def wrap_tagger(tagger: str | Path | Language, held: Iterable[Table] = ()) -> WrappedTagger:

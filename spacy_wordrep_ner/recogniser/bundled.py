@@ -9,8 +9,10 @@ from .saved import SavedRecogniser
 
 BUNDLED_LANGUAGE = "es"
 BUNDLED_PATH = Path(__file__).parent.parent / "data" / "es.bin"
-BUNDLED_SOURCE = "The bundled tables of spacy-wordrep-ner (see its data/NOTICE.md)"
-BUNDLED_LICENCE = "CC BY-SA 4.0"
+BUNDLED_TERMS = {
+    "name": "The bundled tables of spacy-wordrep-ner (see its data/NOTICE.md)",
+    "license": "CC BY-SA 4.0",
+}
 
 
 @cache

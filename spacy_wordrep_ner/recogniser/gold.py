@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from spacy.attrs import ENT_IOB, ENT_TYPE, IS_SPACE, LENGTH, ORTH, SENT_START
+from spacy.attrs import ENT_IOB, IS_SPACE, LENGTH, ORTH, SENT_START
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..base.iob import IOB_INSIDE, IOB_MISSING
+from ..base.iob import IOB_MISSING
 
 _MOST_WARNINGS = 5
 
@@ -22,16 +22,6 @@ class Gold(NamedTuple):
     sentence_starts: np.ndarray  # (positions,) as in `Doc.to_array`
 
 
-def _entities(doc: Doc, iob: np.ndarray, types: np.ndarray) -> list[tuple[int, int, str]]:
-    spans: list[tuple[int, int, str]] = []
-    for token in np.flatnonzero(types * (iob % 2)).tolist():
-        if iob[token] == IOB_INSIDE and spans and spans[-1][1] == token:
-            spans[-1] = (spans[-1][0], token + 1, spans[-1][2])
-        else:
-            spans.append((token, token + 1, doc.vocab.strings[int(types[token])]))
-    return spans
-
-
 def _edges(doc: Doc) -> np.ndarray:
     """(tokens + 1,) offsets that skip whitespace, on which two tokenisations agree."""
     lengths, spaces = doc.to_array([LENGTH, IS_SPACE]).astype(np.int64).T
@@ -40,8 +30,8 @@ def _edges(doc: Doc) -> np.ndarray:
 
 def _align(example: Example, misaligned: list[str]) -> Gold:
     reference, predicted = example.reference, example.predicted
-    orths, iob, types, starts = reference.to_array([ORTH, ENT_IOB, ENT_TYPE, SENT_START]).T
-    spans = _entities(reference, iob, types)
+    orths, iob, starts = reference.to_array([ORTH, ENT_IOB, SENT_START]).T
+    spans = [(ent.start, ent.end, ent.label_) for ent in reference.ents]
     if np.array_equal(orths, predicted.to_array(ORTH)):
         return Gold(spans, iob != IOB_MISSING, starts)
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from spacy.attrs import ENT_TYPE
 
-from ..base.iob import IOB_INSIDE
+from ..base.iob import IOB_INSIDE, runs
 from ..base.jit import kernel
 from ..crf.decoding import constrain, decode, in_blocks
 from ..crf.scheme import OUTSIDE, TagScheme
@@ -111,12 +111,11 @@ def permitted_tags(tokens: Tokens, scheme: TagScheme) -> np.ndarray | None:
     permitted = np.ones((len(tokens), len(scheme)), bool)
     entity_types = batch.attribute(ENT_TYPE)
     preset = np.flatnonzero(batch.kept_iob & 1)
-    opens = batch.kept_iob[preset] != IOB_INSIDE
-    opens |= (np.diff(preset, prepend=-2) > 1) | np.isin(preset, batch.bounds)
-    firsts, lasts = preset[opens], preset[np.roll(opens, -1)]
+    opens = (batch.kept_iob[preset] != IOB_INSIDE) | np.isin(preset, batch.bounds)
+    firsts, stops = runs(preset, opens)
     strings = batch.docs[0].vocab.strings
     label_of = {strings[label]: number for number, label in enumerate(scheme.labels)}
-    starts, ends = tokens.positions.searchsorted([firsts, lasts + 1]).tolist()
+    starts, ends = tokens.positions.searchsorted([firsts, stops]).tolist()
     for start, end, entity_type in zip(starts, ends, entity_types[firsts].tolist(), strict=True):
         if not entity_type:
             permitted[start:end, OUTSIDE + 1 :] = False

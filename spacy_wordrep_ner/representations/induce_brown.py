@@ -244,9 +244,13 @@ def _class_paths(pairs: np.ndarray, sizes: np.ndarray) -> list[str]:
     return paths
 
 
-def induce_brown(text: NumberedText, n_classes: int = 1000, min_count: int = 3) -> Clustering:
+def check_classes(n_classes: int) -> None:
     if not 2 <= n_classes <= MAX_CLASSES:
         raise ValueError(f"The number of classes must be from 2 to {MAX_CLASSES}, not {n_classes}.")
+
+
+def induce_brown(text: NumberedText, n_classes: int = 1000, min_count: int = 3) -> Clustering:
+    check_classes(n_classes)
     frequent = text.frequent(min_count)
     counts = text.counts[frequent]
     classes, pairs = _flat_classes(_bigrams(text, frequent), counts, min(n_classes, len(counts)))

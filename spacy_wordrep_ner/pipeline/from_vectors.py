@@ -1,0 +1,67 @@
+"""The base of the components whose tables are made from word vectors."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.training import Example
+from spacy.vocab import Vocab
+
+from ..recogniser.bundled import BUNDLED_TERMS, bundled_table
+from ..representations.embeddings import Embeddings
+from ..representations.table import WordTable
+from ..representations.vector_sources import read_vectors
+from ..representations.vectors import VectorTable
+from .component import GetExamples, is_placeholder
+from .representation import Representation
+from .terms import add_terms
+
+
+def find_embeddings(
+    source: str | Path | Vocab | None, nlp: Language | None, examples: Sequence[Example]
+) -> Embeddings:
+    """With no source: the pipeline's own vectors, or else the bundled ones, on their terms."""
+    words = (token.text for example in examples for token in example.predicted)
+    if source is not None:
+        return read_vectors(source, words)
+    if nlp is not None and nlp.vocab.vectors.size:
+        return read_vectors(nlp.vocab, words)
+    add_terms(nlp, BUNDLED_TERMS)
+    return bundled_table("es_vectors", VectorTable).embeddings()
+
+
+class FromVectors(Representation):
+    needs_labels = False
+    # The source of the table, if it was built in this process.
+    _sources: tuple[str | Path | None, ...] = ()
+
+    def _suits(self, examples: Sequence[Example]) -> bool:
+        return True
+
+    def _build(self, embeddings: Embeddings, examples: Sequence[Example]) -> WordTable:
+        raise NotImplementedError
+
+    def initialize(
+        self,
+        get_examples: GetExamples | None = None,
+        *,
+        nlp: Language | None = None,
+        source: str | Path | None = None,
+    ) -> None:
+        """`source` is a vectors file or a spaCy pipeline. Without one, a present table stays."""
+        if source is None and self._table is not None and not self.needs_labels:
+            return
+        examples = list(get_examples()) if get_examples else []
+        if self.needs_labels and is_placeholder(examples):
+            return
+        if source is None and self._table is not None:
+            if not examples or self._suits(examples):
+                return
+            if not self._sources:
+                raise ValueError(
+                    f"{self.name!r} was built from other labels. Give its vectors again: "
+                    f'nlp.get_pipe("{self.name}").initialize(lambda: examples, source=...).'
+                )
+            (source,) = self._sources
+        self._table = self._build(find_embeddings(source, nlp or self._nlp(), examples), examples)
+        self._sources = (source,)

@@ -120,10 +120,10 @@ class Objective:
 def _spread_tokens(
     scores: np.ndarray, tokens: TokenInputs, rows: np.ndarray, totals: Weights
 ) -> None:
-    sums.scatter_window(scores, tokens.window, rows)
+    offsets = totals.layout.offsets
+    sums.scatter_own(scores, tokens.window, rows, tokens.features, offsets, totals.vector)
     for links in tokens.links:
         sums.scatter_links(scores, tuple(links), rows)
-    sums.spread_features(scores, tokens.features, totals.layout.offsets, totals.vector)
 
 
 def _spread_words(rows: np.ndarray, words: WordInputs, totals: Weights) -> None:

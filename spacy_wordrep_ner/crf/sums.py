@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.jit import inlined, kernel
-from ..base.simd import LANES, filled, load, store
+from ..base.simd import LANES, filled, load, prefetch, store
 
 # The slots that every token has, nearest first. Context slots come after them.
 WINDOW = (0, -1, 1, -2, 2)
+_AHEAD = 6
 
 
 class Links(NamedTuple):
@@ -73,6 +74,30 @@ def add_indicators(totals: np.ndarray, indicators: np.ndarray, block: np.ndarray
             _add(totals, item * totals.shape[1], block, found[i] * size, size, 1.0)
 
 
+@inlined
+def _row_zero(offsets: np.ndarray, width: int) -> int:
+    """Token features come last and have one row each, so feature f starts f rows after this."""
+    return offsets[-1] - (len(offsets) - 1) * width
+
+
+@inlined
+def _ask_ahead(
+    token: int,
+    window: np.ndarray,
+    rows: np.ndarray,
+    features: np.ndarray,
+    weights: np.ndarray,
+    zero: int,
+) -> None:
+    """Start fetching what a later token needs, which is scattered over far more than the cache."""
+    _, n_slots, width = rows.shape
+    later = min(token + _AHEAD, len(window) - 1)
+    for slot in range(0, len(WINDOW), 2):
+        prefetch(rows, (window[later, 0] * n_slots + slot) * width)
+    for column in range(features.shape[1]):
+        prefetch(weights, zero + features[later, column] * width)
+
+
 @kernel
 def gather_own(
     window: np.ndarray,
@@ -83,8 +108,9 @@ def gather_own(
 ) -> np.ndarray:
     """The scores from each token's features, and from the word type in each slot of `WINDOW`."""
     _, n_slots, width = rows.shape
-    scores = np.empty((len(window), width), np.float32)
+    scores, zero = np.empty((len(window), width), np.float32), _row_zero(offsets, width)
     for token in range(len(window)):
+        _ask_ahead(token, window, rows, features, weights, zero)
         for lane in range(0, width, LANES):
             total = filled(np.float32(0.0))
             for slot in range(len(WINDOW)):
@@ -92,19 +118,31 @@ def gather_own(
             for column in range(features.shape[1]):
                 # A third are missing, at random, so a branch would cost more than adding nothing.
                 feature = features[token, column]
-                start = offsets[np.uint32(max(feature, 0))]
-                total += load(weights, start + lane) * (feature >= 0)
+                total += load(weights, zero + max(feature, 0) * width + lane) * (feature >= 0)
             store(scores, token * width + lane, total)
     return scores
 
 
 @kernel
-def scatter_window(scores: np.ndarray, window: np.ndarray, rows: np.ndarray) -> None:
+def scatter_own(
+    scores: np.ndarray,
+    window: np.ndarray,
+    rows: np.ndarray,
+    features: np.ndarray,
+    offsets: np.ndarray,
+    weights: np.ndarray,
+) -> None:
     _, n_slots, width = rows.shape
+    zero = _row_zero(offsets, width)
     for token in range(len(window)):
+        _ask_ahead(token, window, rows, features, weights, zero)
         for slot in range(len(WINDOW)):
             row = window[token, slot] * n_slots + slot
             _add(rows, row * width, scores, token * width, width, 1.0)
+        for column in range(features.shape[1]):
+            if features[token, column] >= 0:
+                start = zero + features[token, column] * width
+                _add(weights, start, scores, token * width, width, 1.0)
 
 
 @kernel

@@ -79,14 +79,17 @@ def train(
     else:
         examples, dev_examples = training_set.hold_out(examples)
         dev_name = f"{len(dev_examples):,} docs held out of {train}"
-    nlp = recipes.train_pipeline(recipe, examples, dev_examples)
+    # The pipeline reads its own copies, so these are let go as soon as they are written for it.
+    n_docs, once = len(examples), iter(examples)
+    del examples
+    nlp = recipes.train_pipeline(recipe, once, dev_examples)
     record_terms(nlp)
     add_terms(nlp, {"name": credit or train.name, "license": terms})
     scores = evaluation.score(evaluation.predict(nlp, evaluation.in_vocab_of(nlp, dev_examples)))
     if dev_examples:
         nlp.meta["performance"] = scores.to_dict()
     saving.save_pipeline(nlp, output)
-    print(f"Trained on {len(examples):,} docs of {train}, as language {nlp.lang!r}.")
+    print(f"Trained on {n_docs:,} docs of {train}, as language {nlp.lang!r}.")
     print(f"Saved to {output}.")
     if not dev_examples:
         print("Too few docs to hold any out: no scores.")

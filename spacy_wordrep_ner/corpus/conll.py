@@ -1,8 +1,10 @@
 """Files with a token a line: CoNLL-2002 and 2003, Universal NER, WikiNEuRal and the like."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +18,6 @@ _WORD_RANGE = re.compile(r"\d+[-.]\d+")
 _CHUNKS = ("NP", "VP", "PP", "NC", "VC", "PC")  # CoNLL-2003 has these before the entity tags
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]  # empty for a blank line
-
-
 class _Columns(NamedTuple):
     width: int
     word: int
@@ -29,16 +26,16 @@ class _Columns(NamedTuple):
     tags: set[str]
 
 
-def _split(lines: list[str]) -> list[_Row]:
-    """Words may hold spaces if the file uses tabs."""
-    stripped = [line.strip(" \t\r\n") for line in lines]
-    rows = [
-        _Row(n, _SPACES.split(line) if line.strip() else []) for n, line in enumerate(stripped, 1)
-    ]
-    for row, line in zip(rows, stripped, strict=True):
-        if "\t" in line and " " in line:
-            row.cells[:] = [cell.strip(" ") for cell in line.split("\t") if cell.strip(" ")]
-    return rows
+def _split(line: str) -> list[str]:
+    """Words may hold spaces if the line uses tabs. A blank line has no cells."""
+    line = line.strip(" \t\r\n")
+    if "\t" in line and " " in line:
+        return [cell.strip(" ") for cell in line.split("\t") if cell.strip(" ")]
+    return _SPACES.split(line) if line.strip() else []
+
+
+def _is_mark(cells: list[str]) -> bool:
+    return bool(cells and cells[0][0] in "-#" and _DOCUMENT_MARK.match(" ".join(cells[:2])))
 
 
 def _same_labels(tags: Iterable[str], others: Iterable[str]) -> bool:
@@ -48,19 +45,23 @@ def _same_labels(tags: Iterable[str], others: Iterable[str]) -> bool:
     return bool(own & other) or set(tags) == set(others) or empty_inner_layer
 
 
-def _find_columns(path: Path, rows: list[_Row]) -> _Columns:
-    tokens = [row.cells for row in rows if row.cells and not row.cells[0].startswith("#")]
-    tokens = [cells for cells in tokens if not _DOCUMENT_MARK.match(cells[0])]
-    if not tokens:
+def _find_columns(path: Path, rows: Iterable[tuple[list[str], int]]) -> _Columns:
+    """`rows` are the cells of each distinct line, and how often it occurs."""
+    by_width: dict[int, list[tuple[list[str], int]]] = defaultdict(list)
+    for cells, n in rows:
+        if cells and not cells[0].startswith("#") and not _is_mark(cells):
+            by_width[len(cells)].append((cells, n))
+    if not by_width:
         raise ValueError(f"{path} holds no tokens.")
-    count = Counter(map(len, tokens)).most_common(1)[0][0]
-    columns = list(zip(*(cells for cells in tokens if len(cells) == count), strict=True))
+    count = max(by_width, key=lambda width: sum(n for _, n in by_width[width]))
+    tokens, times = zip(*by_width[count], strict=True)
+    columns = list(zip(*tokens, strict=True))
     indexed = count > 2 and all(v.isdigit() or _WORD_RANGE.fullmatch(v) for v in set(columns[0]))
     word = int(indexed)
 
     def tag_share(column: int) -> float:
-        values = Counter(columns[column]).items()
-        return sum(n for v, n in values if v == "O" or PREFIXED_TAG.fullmatch(v)) / len(columns[0])
+        tags = {v for v in set(columns[column]) if v == "O" or PREFIXED_TAG.fullmatch(v)}
+        return sum(n for v, n in zip(columns[column], times, strict=True) if v in tags) / sum(times)
 
     # The last column that is nearly all O and prefixed tags, or else one with O and bare types.
     candidates = range(count - 1, word, -1)
@@ -91,11 +92,11 @@ def _is_comment(cells: list[str], columns: _Columns) -> bool:
     return not (tag in columns.tags or tag == "O" or PREFIXED_TAG.fullmatch(tag))
 
 
-def _check_tags(path: Path, rows: list[_Row], columns: _Columns) -> None:
+def _check_tags(path: Path, rows: Iterable[list[str]], columns: _Columns) -> None:
     prefixed = any((m := PREFIXED_TAG.fullmatch(tag)) and m[2] for tag in columns.tags)
     pattern = PREFIXED_TAG if prefixed else _BARE_TYPE
     wrong = {tag for tag in columns.tags if tag != "O" and not pattern.fullmatch(tag)}
-    for line, cells in rows if wrong else ():
+    for line, cells in enumerate(rows if wrong else (), 1):
         if len(cells) == columns.width and cells[columns.tag] in wrong and cells[0][0] != "#":
             raise ValueError(f"{path}, line {line}: {cells[columns.tag]!r} is not an entity tag.")
 
@@ -106,21 +107,16 @@ def _sentence(rows: list[list[str]], columns: _Columns) -> Sentence:
     return Sentence(cells[columns.word], spans_of(cells[columns.tag]), parts_of_speech)
 
 
-def read_conll(path: Path, lines: Iterable[str], sentences_per_doc: int) -> Iterator[Tokenised]:
-    """A file with no document marks is cut into documents of `sentences_per_doc`."""
-    rows = _split(list(lines))
-    columns = _find_columns(path, rows)
-    _check_tags(path, rows, columns)
-    documents: list[list[Sentence]] = [[]]
-    pending: list[list[str]] = []
-    for line, cells in [*rows, _Row(0, [])]:
-        mark = cells and cells[0][0] in "-#" and _DOCUMENT_MARK.match(" ".join(cells[:2]))
-        if mark or not cells:
+def _sentences(
+    path: Path, rows: Iterable[list[str]], columns: _Columns
+) -> Iterator[tuple[int, Sentence]]:
+    """Each sentence, with the number of document marks before it."""
+    n_marks, pending = 0, list[list[str]]()
+    for line, cells in enumerate(chain(rows, [[]]), 1):
+        if not cells or _is_mark(cells):
             if pending:
-                documents[-1].append(_sentence(pending, columns))
-                pending = []
-            if mark:
-                documents.append([])
+                yield n_marks, _sentence(pending, columns)
+            n_marks, pending = n_marks + bool(cells), []
         elif _is_comment(cells, columns):
             continue
         elif len(cells) == columns.width:
@@ -130,9 +126,18 @@ def read_conll(path: Path, lines: Iterable[str], sentences_per_doc: int) -> Iter
                 f"{path}, line {line}: expected {columns.width} columns like the other lines, "
                 f"but found {len(cells)}: {' '.join(cells)[:60]!r}."
             )
-    if len(documents) == 1:
-        return in_groups(documents[0], sentences_per_doc)
-    return (Tokenised(sentences) for sentences in documents if sentences)
+
+
+def read_conll(path: Path, lines: Sequence[str], sentences_per_doc: int) -> Iterator[Tokenised]:
+    """A file with no document marks is cut into documents of `sentences_per_doc`."""
+    counts = Counter(lines)
+    cells_of = {line: _split(line) for line in counts}
+    columns = _find_columns(path, zip(cells_of.values(), counts.values(), strict=True))
+    _check_tags(path, map(cells_of.__getitem__, lines), columns)
+    sentences = _sentences(path, map(cells_of.__getitem__, lines), columns)
+    if not any(map(_is_mark, cells_of.values())):
+        return in_groups((sentence for _, sentence in sentences), sentences_per_doc)
+    return (Tokenised([s for _, s in found]) for _, found in groupby(sentences, itemgetter(0)))
 
 
 def conll_text(document: Tokenised) -> str:

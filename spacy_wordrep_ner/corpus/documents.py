@@ -73,6 +73,15 @@ def _read_docbin(path: Path, vocab: Vocab) -> Iterator[Doc]:
         raise ValueError(f"{path} is not a whole DocBin.") from None
 
 
+def _read_tokens(path: Path, sentences_per_doc: int, encoding: str | None) -> Iterator[Tokenised]:
+    # Most lines of a file with a token a line are repeats, so each is kept once.
+    kept: dict[str, str] = {}
+    lines = [kept.setdefault(line, line) for line in read_lines(path, encoding)]
+    if looks_like_word_tag(lines):
+        return in_groups(read_word_tag(path, lines), sentences_per_doc)
+    return read_conll(path, lines, sentences_per_doc)
+
+
 def read_documents(
     path: Path, vocab: Vocab, sentences_per_doc: int, encoding: str | None, notes: Counter[str]
 ) -> Iterator[Document]:
@@ -88,7 +97,5 @@ def read_documents(
                 yield from _read_docbin(file, vocab)
             elif suffix == ".xml":
                 yield read_ancora(file)
-            elif looks_like_word_tag(lines := list(read_lines(file, encoding))):
-                yield from in_groups(read_word_tag(file, lines), sentences_per_doc)
             else:
-                yield from read_conll(file, lines, sentences_per_doc)
+                yield from _read_tokens(file, sentences_per_doc, encoding)

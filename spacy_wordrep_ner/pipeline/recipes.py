@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +44,7 @@ def load_recipe(recipe: str | Path, overrides: dict[str, Any] | None = None) -> 
     return config
 
 
-def train_pipeline(config: Config, train: Sequence[Example], dev: Sequence[Example]) -> Language:
+def train_pipeline(config: Config, train: Iterable[Example], dev: Iterable[Example]) -> Language:
     """The examples go through DocBins, which any config's reader can open."""
     config = config.copy()
     with tempfile.TemporaryDirectory() as scratch:

@@ -78,8 +78,8 @@ def test_null_empty_and_broken_texts_keep_their_records(command, tmp_path):
 
 
 def test_tabs_with_and_without_quoting(command, tmp_path):
-    (tmp_path / "a.tsv").write_text('id\ttext\n1\t"Ya\n""voy"""\n')
-    assert [r["text"] for r in records(command("tag", tmp_path)[1])] == ['Ya\n"voy"']
+    (tmp_path / "a.tsv").write_text('id\ttext\n1\t"Ya\n\t""voy"""\n')
+    assert [r["text"] for r in records(command("tag", tmp_path)[1])] == ['Ya\n\t"voy"']
     (tmp_path / "a.tsv").write_text('id\ttext\n1\t"Ya", dijo\n2\tde 12"\n')
     found = records(command("tag", tmp_path, "--input-format", "unquoted")[1])
     assert [record["text"] for record in found] == ['"Ya", dijo', 'de 12"']

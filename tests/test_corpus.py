@@ -81,7 +81,7 @@ def written(folder, name, content):
 
 
 @pytest.mark.parametrize("name", FILES)
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "latin-1"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_every_format_as_people_save_it(tmp_path, name, encoding, newline):
     (tmp_path / name).write_text(FILES[name], encoding=encoding, newline=newline)
@@ -153,9 +153,16 @@ def test_sloppy_spans_stay_where_they_were_put(tmp_path, sample, opening, before
     assert [ents(doc) for doc in read(written(tmp_path, "a.jsonl", "".join(rows)))] == expected
 
 
-def test_offsets_without_quotes_may_count_an_emoji_as_two(tmp_path):
-    record = {"text": "😍 Lima es", "label": [[3, 7, "LOC"]]}
+@pytest.mark.parametrize("text", ["😍 Lima es", "y\nLima es", "\r\ny Lima es"])
+def test_offsets_without_quotes_may_count_emoji_and_line_ends_otherwise(tmp_path, text):
+    record = {"text": text, "label": [[3, 7, "LOC"]]}
     assert ents(read(written(tmp_path, "a.jsonl", dumps(record)))[0]) == [("Lima", "LOC")]
+
+
+@pytest.mark.parametrize("tags", [["INTJ"], [0], ["news", "sport"]])
+def test_other_tags_beside_an_empty_list_of_spans(tmp_path, tags):
+    record = {"text": "Hola", "tokens": ["Hola"], "tags": tags, "entities": []}
+    assert [ents(doc) for doc in read(written(tmp_path, "a.jsonl", dumps(record)))] == [[]]
 
 
 def test_a_record_with_no_spans_counts_only_if_someone_saw_it(tmp_path):
@@ -287,6 +294,14 @@ def test_any_file_is_read_or_refused_by_name(tmp_path_factory, conll, value, ann
             assert all(ent.label_ for doc in docs for ent in doc.ents)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("text", ["JOSÉ NÚÑEZ", "¿Qué?", "10 €", "¡Sí! «Él» —dijo—.", "IRMÃ» MAÇÃ"])
+@pytest.mark.parametrize("times", [1, 2])
+def test_short_and_odd_text(tmp_path, text, encoding, times):
+    (tmp_path / "a").write_bytes(f"{text}\n".encode(encoding) * times)
+    assert text_files.read_text(tmp_path / "a") == f"{text}\n" * times
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_lines_survive_any_block_boundary(tmp_path, monkeypatch, encoding):
     lines = ["Año más\r\n"] + ["plain\r\n"] * 9 + ["año – “Ñu”\r\n", "\n", "último"]
@@ -302,9 +317,8 @@ def test_lines_survive_any_block_boundary(tmp_path, monkeypatch, encoding):
         ("José\n".encode() * 5 + b"caf\xe9", "line 6: not utf-8"),
         ("JOSÉ NÚÑEZ llegó\n".encode() + b"\xe9 ", "line 2: not utf-8"),
         (b"plain\n" * 200_000 + "Núñez".encode("cp1252"), "line 200001: not utf-8"),
-        (TEXT.encode("utf-16-le"), "line 1: not utf-8"),
     ],
-    ids=["stray byte", "short", "late", "no BOM"],
+    ids=["stray byte", "short", "late"],
 )
 def test_text_that_would_be_garbled_is_refused(tmp_path, data, message):
     (tmp_path / "a").write_bytes(data)

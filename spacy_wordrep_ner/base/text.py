@@ -16,10 +16,10 @@ from typing import IO, Any
 STDIN = Path("-")
 COMPRESSED = (".gz", ".bz2", ".xz")
 BOM = "\ufeff"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _BLOCK_BYTES = 2**20
-# A block may end inside a character. Two ASCII bytes at an even offset end one in each encoding.
-_WHOLE_CHARACTERS = re.compile(rb"(?s)(?:..)*[\0-\x7f]{2}")
+# A UTF-8 file with one stray byte must be refused. As Windows-1252, every accent would be garbled.
+_UTF8_ACCENTS = re.compile(rb"(?s)(?:\xc3[\x80-\xbf].*?){3}")
 
 
 def open_file(path: Path, mode: str, **options: Any) -> IO[Any]:
@@ -43,12 +43,11 @@ def _byte_blocks(path: Path) -> Iterator[bytes]:
 
 
 def _encoding_of(head: bytes) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    if len(head) == _BLOCK_BYTES and (whole := _WHOLE_CHARACTERS.match(head)):
-        head = whole[0]
-    best = from_bytes(head, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    return best.encoding if best else "utf-8"
+    found = chardet.detect(head, max_bytes=_BLOCK_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    garbles = found == "Windows-1252" and _UTF8_ACCENTS.search(head)
+    return "utf-8" if garbles or found in (None, "ascii") else str(found)
 
 
 def read_blocks(path: Path, encoding: str | None = None) -> Iterator[str]:
@@ -63,7 +62,8 @@ def read_blocks(path: Path, encoding: str | None = None) -> Iterator[str]:
     except UnicodeDecodeError as error:
         line = n_lines + error.object[: error.start].count(b"\n") + 1
         raise ValueError(
-            f"{path}, line {line}: not {error.encoding} text. Save the file as UTF-8."
+            f"{path}, line {line}: not {error.encoding} text. Save the file as UTF-8, or for text "
+            "and labelled files give --encoding."
         ) from None
 
 

@@ -18,7 +18,7 @@ FORMAT_OF_SUFFIX = {
     ".ndjson": "jsonl",
     ".json": "jsonl",
     ".csv": "csv",
-    ".tsv": "csv",
+    ".tsv": "tsv",
 }
 # Tabs first, so that a file of one column keeps its commas.
 _DELIMITERS = "\t;,|"
@@ -80,24 +80,28 @@ def _find_header(path: Path, lines: list[str], column: str) -> tuple[int, str, l
 
 def _holds_a_row(cell: str, n_columns: int) -> bool:
     """Programs that write tabs often leave quotes as they are, so one may open a cell by chance."""
-    return n_columns > 1 and any(line.count("\t") == n_columns - 1 for line in cell.split("\n")[1:])
+    later = cell.split("\n")[1:]
+    return n_columns > 1 and any(line.lstrip().count("\t") == n_columns - 1 for line in later)
 
 
-def _csv_records(path: Path, column: str, encoding: str | None, quoted: bool) -> Iterator[Record]:
+def _csv_records(path: Path, column: str, encoding: str | None, kind: str) -> Iterator[Record]:
     csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
     lines = read_lines(path, encoding)
     head = list(islice(lines, _HEADER_ROWS))
     number, delimiter, names, place = _find_header(path, head, column)
     body = chain(head[number + 1 :], lines)
-    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_NONE if kind == "unquoted" else csv.QUOTE_MINIMAL
     rows = csv.reader(body, delimiter=delimiter, quoting=quoting, strict=True)
     start = number + 2
     try:
         for row in rows:
             if any(cell.strip() for cell in row[len(names) :]):
                 raise csv.Error(f"{len(row)} cells under {len(names)} names")
-            if delimiter == "\t" and any(_holds_a_row(cell, len(names)) for cell in row):
-                raise csv.Error("a quote that opens here takes in the next rows")
+            if kind == "tsv" and any(_holds_a_row(cell, len(names)) for cell in row):
+                raise ValueError(
+                    f"{path}, line {start}: a quote that opens here takes in what look like more "
+                    "rows. Give --input-format csv if this file quotes its cells, or unquoted."
+                )
             if any(cell.strip() for cell in row):
                 cells = row + [""] * (len(names) - len(row))
                 named = enumerate(zip(names, cells, strict=False), 1)
@@ -120,7 +124,7 @@ def read_records(
         return (_text_records if kind == "text" else _line_records)(path, encoding)
     if kind == "jsonl":
         return _json_records(path, column, encoding)
-    return _csv_records(path, column, encoding, quoted=kind == "csv")
+    return _csv_records(path, column, encoding, kind)
 
 
 def in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:

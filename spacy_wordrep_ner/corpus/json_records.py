@@ -14,7 +14,7 @@ from .tags import spans_of
 
 _TEXT_KEYS = ("text", "doc_text", "data", "content")
 # Only the first that a record has counts, so that our predictions never join the gold labels.
-_SPAN_KEYS = ("spans", "entities", "label", "labels", "ner", "annotations", "ents")
+_SPAN_KEYS = ("spans", "entities", "label", "labels", "ner", "ents", "annotations")
 _TAG_KEYS = ("ner_tags", "tags", "labels")
 # Prodigy and Label Studio leave the spans out of a record that was seen and has none.
 _SEEN_KEYS = ("answer", "annotation_id")
@@ -81,9 +81,17 @@ def _from_label_studio(task: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _tags(record: dict[str, Any]) -> Any:
+    return next(filter(None, map(record.get, _TAG_KEYS)), [])
+
+
+def _has_prefixes(tags: Any) -> bool:
+    """Beside an empty list of spans, only these are surely entity tags."""
+    return isinstance(tags, list) and any(str(tag).startswith(("B-", "I-", "U-")) for tag in tags)
+
+
 def _from_tokens(record: dict[str, Any], origin: str) -> Tokenised:
-    words = record["tokens"]
-    tags: Any = next(filter(None, map(record.get, _TAG_KEYS)), [])
+    words, tags = record["tokens"], _tags(record)
     if not (
         isinstance(words, list)
         and isinstance(tags, list)
@@ -117,7 +125,8 @@ def _unplaced(
         # A list of strings holds tags, or the labels of the whole text.
         span_lists = [found for found in lists if not any(isinstance(span, str) for span in found)]
         spans = span_lists[0] if span_lists else []
-        tagged = not spans and any(record.get(key) for key in _TAG_KEYS)
+        tags = _tags(record)
+        tagged = not spans and _has_prefixes(tags) if span_lists else bool(tags)
         if record.get("answer", "accept") != "accept":
             notes[SKIPPED] += 1
         elif "tokens" in record and (text is None or tagged):

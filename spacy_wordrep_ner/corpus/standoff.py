@@ -34,12 +34,8 @@ _ANY_COUNTING = [
         (None, "\n", "\r\n"), (None, "NFC", "NFD"), (None, False, True), (False, True)
     )
 ]
-# Without quotes to check against, offsets may skip what the text has, but not count what it lacks.
-_UNQUOTED_COUNTING = [
-    found
-    for found in _ANY_COUNTING
-    if not found.bom and found.newline != "\r\n" and found.form != "NFD"
-]
+# Without quotes to check against, a BOM or accents that the text lacks would often fit by chance.
+_UNQUOTED_COUNTING = [found for found in _ANY_COUNTING if not found.bom and found.form != "NFD"]
 
 
 def _reading(text: str, marks: Sequence[Mark], counting: Counting) -> tuple[str, Sequence[Mark]]:
@@ -87,7 +83,7 @@ def usual_counting(records: Iterable[tuple[str, Sequence[Mark]]]) -> Counting:
     for text, marks in records:
         if any(mark.quote is not None for mark in marks):
             continue
-        if _reading(text, marks, _UNQUOTED_COUNTING[-1]) != (text, marks):
+        if "\r" in text or _reading(text, marks, _UNQUOTED_COUNTING[-1]) != (text, marks):
             for counting in _UNQUOTED_COUNTING:
                 reading, placed = _reading(text, marks, counting)
                 votes[counting] += sum(_covers_words(reading, mark) for mark in placed)

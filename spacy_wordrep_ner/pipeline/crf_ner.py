@@ -181,7 +181,8 @@ class CrfRecogniser(EntityRecogniser):
         record_terms(nlp)
 
     def table_digests(self) -> list[str]:
-        return [saved["digest"] for saved in self._saved.tables.values()] if self._saved else []
+        model = self._model()
+        return [saved["digest"] for saved in model.tables.values()] if model else []
 
     def wrapped_sources(self) -> list[dict[str, str]]:
         saved = self._saved.tables.values() if self._saved else ()

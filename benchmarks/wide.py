@@ -25,12 +25,14 @@ from common import (
 import pycrfsuite
 import spacy
 from spacy.tokens import DocBin
+from spacy.training import Example
 
 from spacy_wordrep_ner.pipeline.loading import find_explainer
 from spacy_wordrep_ner.pipeline.tokenizer import blank
 
 SENTENCE = "El presidente del Banco de Chile, Andrés Soto, viajó ayer a Talca."
-CRF = "components.wordrep_crf_ner"
+PEER = "spaCy `ner`, one pass"
+COMMAND = [sys.executable, "-m", "spacy_wordrep_ner"]
 
 
 def seconds(function, *arguments):
@@ -85,6 +87,17 @@ def crfsuite_tagger(training, path):
     return tag
 
 
+def spacy_ner(training):
+    """One pass, where real training takes dozens."""
+    nlp = spacy.blank("es")
+    nlp.add_pipe("ner")
+    own = [Example(nlp.make_doc(example.text), example.reference) for example in training]
+    nlp.initialize(lambda: own)
+    for batch in spacy.util.minibatch(own, 4):
+        nlp.update(batch)
+    return nlp
+
+
 def recognisers(folder):
     header(
         "Recogniser",
@@ -100,13 +113,15 @@ def recognisers(folder):
     train("default", labelled(4)[:2])  # opens the tables
     for n_labels in (4, 40):
         training = labelled(n_labels)
-        for recipe in ("default", "tweets", "stacked", "claeser"):
-            taken, nlp = timed(train, recipe, training)
-            saving = seconds(nlp.to_disk, folder / recipe)
-            loading = seconds(lambda path: spacy.load(path)(SENTENCE), folder / recipe)
+        recipes = ("default", "tweets", "stacked", "claeser")
+        trainers = {f"`{recipe}`": partial(train, recipe) for recipe in recipes}
+        for number, (name, trainer) in enumerate((trainers | {PEER: spacy_ner}).items()):
+            taken, nlp = timed(trainer, training)
+            saving = seconds(nlp.to_disk, folder / str(number))
+            loading = seconds(lambda path: spacy.load(path)(SENTENCE), folder / str(number))
             times, explainer = tagging_times(nlp), find_explainer(nlp)
             why = explainer and seconds(explainer.explain, nlp(" ".join(short_texts())).ents[99])
-            row(f"`{recipe}`", n_labels, f"{taken:.2g}", saving, loading, *times, why or "")
+            row(name, n_labels, f"{taken:.2g}", saving, loading, *times, why or "")
         taken, tag = timed(crfsuite_tagger, training, folder / "crfsuite")
         row(
             "CRFsuite, spelling only",
@@ -119,7 +134,7 @@ def recognisers(folder):
         )
     loading, peer = timed(load_peer)
     row(
-        "spaCy `ner`",
+        "The `ner` of `es_core_news_md`",
         4,
         "",
         seconds(peer.to_disk, folder / "peer"),
@@ -160,6 +175,7 @@ def commands(folder):
     for line in [
         "tag {}.txt --input-format lines",
         "convert {}.spacy",
+        "train {}.spacy --output {}.model",
         "evaluate bundled {}.spacy",
         "evaluate bundled {}.spacy --report {}.html",
         "induce brown {}.txt --min-count 1 --classes 100 --output {}.paths",
@@ -172,8 +188,9 @@ def commands(folder):
         title = " ".join(word for word in line.split()[:4] if word.isalpha() or word == "--report")
         row(
             f"`{title}`",
-            *(measured([sys.executable, "-m", "spacy_wordrep_ner", *run])[0] for run in runs),
+            *(measured([*COMMAND, *run])[0] for run in runs),
         )
+    row("`explain`", measured([*COMMAND, "explain", SENTENCE])[0], "", "")
 
 
 if __name__ == "__main__":

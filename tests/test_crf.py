@@ -13,7 +13,7 @@ from spacy_wordrep_ner.crf.decoding import constrain, decode
 from spacy_wordrep_ner.crf.lbfgs import minimise, new_history
 from spacy_wordrep_ner.crf.objective import Batch, Objective, TrainingSet
 from spacy_wordrep_ner.crf.scheme import TagScheme
-from spacy_wordrep_ner.crf.sums import Links
+from spacy_wordrep_ner.crf.sums import LINK
 from spacy_wordrep_ner.crf.weights import Layout, TokenInputs, Weights, WordInputs
 
 
@@ -98,7 +98,8 @@ def random_problem(shared, scheme_name="BIO", n_sequences=30):
     dense = [random.normal(size=(n_types, size)).astype(np.float32) for size in (2, 1)]
     token_features = np.where(numbers(0, 2, n_tokens, 2), numbers(6, 9, n_tokens, 2), np.int32(-1))
     weights = random.random(20, np.float32)
-    links = Links(numbers(0, n_tokens, 20), numbers(5, 6, 20), numbers(0, n_types, 20), weights)
+    fields = numbers(0, n_tokens, 20), numbers(5, 6, 20), numbers(0, n_types, 20), weights
+    links = np.array(list(zip(*fields, strict=True)), LINK)
     gold = np.zeros(n_tokens, np.int32)
     for first in range(0, n_tokens, 4):
         start, end = first + np.sort(random.choice(5, 2, replace=False))

@@ -59,7 +59,7 @@ class _Items:
                 item[name] = item.get(name, 0.0) + 1.0
             items.append(item)
         for links in tokens.links:
-            for token, slot, word, weight in zip(*(part.tolist() for part in links), strict=True):
+            for token, slot, word, weight in links.tolist():
                 for name, value in self._of_word(word, slot).items():
                     items[token][name] = items[token].get(name, 0.0) + weight * value
         return items

@@ -110,7 +110,9 @@ class Objective:
             doubt = np.where(batch.gold == OUTSIDE, _DOUBT_OUTSIDE, _DOUBT_INSIDE).astype(
                 np.float32
             )
-            squared = [links._replace(weights=links.weights**2) for links in batch.tokens.links]
+            squared = [links.copy() for links in batch.tokens.links]
+            for links in squared:
+                links["weight"] **= 2
             scores = np.repeat(doubt[:, None], layout.width, axis=1)
             _spread_tokens(scores, batch.tokens._replace(links=squared), rows, uses)
         _spread_words(rows, words._replace(dense=[values**2 for values in words.dense]), uses)
@@ -123,7 +125,7 @@ def _spread_tokens(
     offsets = totals.layout.offsets
     sums.scatter_own(scores, tokens.window, rows, tokens.features, offsets, totals.vector)
     for links in tokens.links:
-        sums.scatter_links(scores, tuple(links), rows)
+        sums.scatter_links(scores, links, rows)
 
 
 def _spread_words(rows: np.ndarray, words: WordInputs, totals: Weights) -> None:

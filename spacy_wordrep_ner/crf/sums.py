@@ -6,8 +6,6 @@ numbers for each slot that it reaches, from the first. `features` is (items, col
 `width` is a multiple of `LANES`.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ..base.jit import inlined, kernel
@@ -18,13 +16,8 @@ WINDOW = (0, -1, 1, -2, 2)
 _AHEAD = 6
 
 
-class Links(NamedTuple):
-    """Token `tokens[i]` sees word type `types[i]` in slot `slots[i]`, with a weight."""
-
-    tokens: np.ndarray
-    slots: np.ndarray
-    types: np.ndarray
-    weights: np.ndarray
+# A token sees a word type in a slot, with a weight.
+LINK = np.dtype([("token", "i4"), ("slot", "i4"), ("word", "i4"), ("weight", "f4")])
 
 
 @inlined
@@ -146,21 +139,19 @@ def scatter_own(
 
 
 @kernel
-def gather_links(scores: np.ndarray, links: tuple[np.ndarray, ...], rows: np.ndarray) -> None:
-    tokens, slots, types, weights = links
+def gather_links(scores: np.ndarray, links: np.ndarray, rows: np.ndarray) -> None:
     _, n_slots, width = rows.shape
-    for i in range(len(tokens)):
-        row = types[i] * n_slots + slots[i]
-        _add(scores, tokens[i] * width, rows, row * width, width, weights[i])
+    for link in links:
+        row = link.word * n_slots + link.slot
+        _add(scores, link.token * width, rows, row * width, width, link.weight)
 
 
 @kernel
-def scatter_links(scores: np.ndarray, links: tuple[np.ndarray, ...], rows: np.ndarray) -> None:
-    tokens, slots, types, weights = links
+def scatter_links(scores: np.ndarray, links: np.ndarray, rows: np.ndarray) -> None:
     _, n_slots, width = rows.shape
-    for i in range(len(tokens)):
-        row = types[i] * n_slots + slots[i]
-        _add(rows, row * width, scores, tokens[i] * width, width, weights[i])
+    for link in links:
+        row = link.word * n_slots + link.slot
+        _add(rows, row * width, scores, link.token * width, width, link.weight)
 
 
 @kernel

@@ -30,7 +30,7 @@ class TokenInputs(NamedTuple):
     """What is known of each token."""
 
     window: np.ndarray  # (tokens, 5)
-    links: list[sums.Links]
+    links: list[np.ndarray]  # each of `sums.LINK`
     features: np.ndarray  # (tokens, columns)
 
 
@@ -103,7 +103,7 @@ class Weights:
         offsets = self.layout.offsets
         scores = sums.gather_own(tokens.window, rows, tokens.features, offsets, self.vector)
         for links in tokens.links:
-            sums.gather_links(scores, tuple(links), rows)
+            sums.gather_links(scores, links, rows)
         return scores
 
     def emissions(self, rows: np.ndarray, tokens: TokenInputs) -> np.ndarray:

@@ -6,15 +6,13 @@ import numpy as np
 
 from ..base.jit import inlined, kernel
 from ..base.keys import bucket_count, number_of, set_number
-from ..crf.sums import Links
+from ..crf.sums import LINK
 from ..representations.words import Words
 from .template import ContextTemplate, Tables, templates
 from .tokens import CAPITALISED, DOC, HAS_LOWER, Tokens
 
 _EDGE = 0
 _MOST_BRIDGES = 2
-
-Arrays = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 def _check_positive(name: str, value: int) -> None:
@@ -31,23 +29,10 @@ def _count_capitalised(flags: np.ndarray) -> int:
 
 
 @inlined
-def _room_for(size: int) -> Arrays:
-    tokens, slots = np.empty(size, np.int32), np.empty(size, np.int32)
-    return tokens, slots, np.empty(size, np.int32), np.empty(size, np.float32)
-
-
-@inlined
-def _link(links: Arrays, size: int, token: int, slot: int, word: int, weight: float) -> int:
-    links[0][size] = token
-    links[1][size] = slot
-    links[2][size] = word
-    links[3][size] = weight
+def _link(links: np.ndarray, size: int, token: int, slot: int, word: int, weight: float) -> int:
+    link = links[size]
+    link.token, link.slot, link.word, link.weight = token, slot, word, weight
     return size + 1
-
-
-@inlined
-def _first(links: Arrays, size: int) -> Arrays:
-    return links[0][:size], links[1][:size], links[2][:size], links[3][:size]
 
 
 @kernel
@@ -80,14 +65,16 @@ def _around(types: np.ndarray, breaks: np.ndarray, start: int, end: int) -> tupl
 
 
 @kernel
-def _run_links(runs: np.ndarray, types: np.ndarray, breaks: np.ndarray, first_slot: int) -> Arrays:
-    links, size = _room_for(4 * len(types)), 0
+def _run_links(
+    runs: np.ndarray, types: np.ndarray, breaks: np.ndarray, first_slot: int
+) -> np.ndarray:
+    links, size = np.empty(4 * len(types), LINK), 0
     for run in range(len(runs)):
         around = _around(types, breaks, runs[run, 0], runs[run, 1])
         for token in range(runs[run, 0], runs[run, 1]):
             for slot, word in enumerate(around):
                 size = _link(links, size, token, first_slot + slot, word, 1.0)
-    return _first(links, size)
+    return links[:size]
 
 
 class Runs(ContextTemplate):
@@ -99,9 +86,9 @@ class Runs(ContextTemplate):
         super().__init__([f"{place} the {run}" for place in places])
         self._bridges = Words(bridges).folded_keys
 
-    def links(self, tokens: Tokens, first_slot: int) -> Links:
+    def links(self, tokens: Tokens, first_slot: int) -> np.ndarray:
         runs = _runs(tokens.flags, tokens.folded_keys, tokens.breaks, self._bridges)
-        return Links(*_run_links(runs, tokens.types, tokens.breaks, first_slot))
+        return _run_links(runs, tokens.types, tokens.breaks, first_slot)
 
 
 @templates.register("runs")
@@ -117,8 +104,8 @@ def _nearby_links(
     distance: int,
     weight: float,
     slot: int,
-) -> Arrays:
-    links, size = _room_for(2 * distance * _count_capitalised(flags)), 0
+) -> np.ndarray:
+    links, size = np.empty(2 * distance * _count_capitalised(flags), LINK), 0
     for token in range(len(types)):
         if flags[token] & CAPITALISED:
             for other in range(token - 1, max(token - distance, 0) - 1, -1):
@@ -129,7 +116,7 @@ def _nearby_links(
                 if breaks[other]:
                     break
                 size = _link(links, size, token, slot + 1, types[other], weight)
-    return _first(links, size)
+    return links[:size]
 
 
 class Nearby(ContextTemplate):
@@ -139,9 +126,9 @@ class Nearby(ContextTemplate):
         self._distance = distance
         self._weight = float(weight)
 
-    def links(self, tokens: Tokens, first_slot: int) -> Links:
+    def links(self, tokens: Tokens, first_slot: int) -> np.ndarray:
         arrays = tokens.flags, tokens.types, tokens.breaks
-        return Links(*_nearby_links(*arrays, self._distance, self._weight, first_slot))
+        return _nearby_links(*arrays, self._distance, self._weight, first_slot)
 
 
 @templates.register("nearby")
@@ -157,9 +144,9 @@ def _topic_links(
     most: int,
     weight: float,
     slot: int,
-) -> Arrays:
+) -> np.ndarray:
     names = np.empty(_count_capitalised(flags), np.int32)
-    links, size = _room_for(2 * most * len(names)), 0
+    links, size = np.empty(2 * most * len(names), LINK), 0
     n_names = 0
     for token in range(len(flags)):
         if flags[token] & CAPITALISED:
@@ -173,7 +160,7 @@ def _topic_links(
                     if other != own:
                         size = _link(links, size, names[own], slot, types[names[other]], share)
             n_names = 0
-    return _first(links, size)
+    return links[:size]
 
 
 class Topic(ContextTemplate):
@@ -182,9 +169,9 @@ class Topic(ContextTemplate):
         super().__init__(["a name elsewhere"])
         self._settings = most, float(weight)
 
-    def links(self, tokens: Tokens, first_slot: int) -> Links:
+    def links(self, tokens: Tokens, first_slot: int) -> np.ndarray:
         arrays = tokens.flags, tokens.types, tokens.breaks
-        return Links(*_topic_links(*arrays, *self._settings, first_slot))
+        return _topic_links(*arrays, *self._settings, first_slot)
 
 
 @templates.register("topic")
@@ -228,8 +215,8 @@ def _mention_links(
     most: int,
     weight: float,
     first_slot: int,
-) -> Arrays:
-    links, size = _room_for(8 * most * len(mentions)), 0
+) -> np.ndarray:
+    links, size = np.empty(8 * most * len(mentions), LINK), 0
     for mention in range(len(mentions)):
         first_link = size
         for direction in (2, 3):
@@ -242,8 +229,8 @@ def _mention_links(
                     size = _link(links, size, mentions[mention, 0], first_slot + slot, word, 0.0)
                 other = mentions[other, direction]
         for link in range(first_link, size):
-            links[3][link] = weight * 4 / (size - first_link)
-    return _first(links, size)
+            links[link].weight = weight * 4 / (size - first_link)
+    return links[:size]
 
 
 class OtherMentions(ContextTemplate):
@@ -255,12 +242,12 @@ class OtherMentions(ContextTemplate):
         self._weight = float(weight)
         self._no_bridges = np.empty(0, np.uint64)
 
-    def links(self, tokens: Tokens, first_slot: int) -> Links:
+    def links(self, tokens: Tokens, first_slot: int) -> np.ndarray:
         flags, breaks = tokens.flags, tokens.breaks
         runs = _runs(flags, tokens.folded_keys, breaks, self._no_bridges)
         mentions = _mentions(runs, flags, breaks, tokens.folded_keys)
         settings = self._most, self._weight, first_slot
-        return Links(*_mention_links(mentions, runs, tokens.types, breaks, *settings))
+        return _mention_links(mentions, runs, tokens.types, breaks, *settings)
 
 
 @templates.register("other_mentions")

@@ -10,7 +10,7 @@ import numpy as np
 from ..base.jit import kernel
 from ..base.keys import NO_KEY, mix
 from ..base.strings import hash_texts
-from ..crf.sums import WINDOW, Links
+from ..crf.sums import WINDOW
 from ..representations.words import Words
 from .pairs import Pairs
 from .template import (
@@ -118,7 +118,7 @@ class FeatureSet:
         blocks = [template.keys(tokens) for template in self.token]
         return _side_by_side(blocks, len(tokens), self._token_salts)
 
-    def links(self, tokens: Tokens) -> list[Links]:
+    def links(self, tokens: Tokens) -> list[np.ndarray]:
         found, first_slot = [], len(WINDOW)
         for template in self.context:
             found.append(template.links(tokens, first_slot))

@@ -7,7 +7,7 @@ import catalogue
 import numpy as np
 
 from ..base.strings import hash_texts
-from ..crf.sums import WINDOW, Links
+from ..crf.sums import WINDOW
 from ..representations.table import Table
 from ..representations.words import Words
 from .tokens import Tokens
@@ -91,7 +91,8 @@ class ContextTemplate(Template):
     # Whether a short text may have none of these links. If so, training also sees such text.
     optional = True
 
-    def links(self, tokens: Tokens, first_slot: int) -> Links:
+    def links(self, tokens: Tokens, first_slot: int) -> np.ndarray:
+        """An array of `crf.sums.LINK`."""
         raise NotImplementedError
 
 

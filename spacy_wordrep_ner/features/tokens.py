@@ -1,6 +1,6 @@
 """A batch of docs as arrays: its words without whitespace, their types, and its sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -127,7 +127,9 @@ class DocBatch:
     def __init__(self, docs: Sequence[Doc], keep_entities: bool = False) -> None:
         self.docs = docs
         self.bounds = np.array(list(accumulate(map(len, docs), initial=0)))
-        columns = np.concatenate([doc.to_array(_ATTRIBUTES) for doc in docs]).T.copy()
+        arrays = [doc.to_array(_ATTRIBUTES) for doc in docs]
+        columns = (arrays[0] if len(docs) == 1 else np.concatenate(arrays)).T.copy()
+        self.vocabs = {doc.vocab for doc in docs}
         self.orths, self.sentence_starts, self.iob, self.characters, self.lengths = columns
         self.annotated = bool(np.count_nonzero(self.iob))
         self.kept_iob = self.iob if keep_entities else np.zeros_like(self.iob)
@@ -161,10 +163,15 @@ class DocBatch:
         types = index.add(orths)
         if index.size > known:
             firsts = first_positions(types, known, index.size)
-            docs = self.doc_numbers(firsts if positions is None else positions[firsts]).tolist()
-            stores = [doc.vocab.strings for doc in self.docs]
-            texts += [stores[d][orth] for d, orth in zip(docs, orths[firsts].tolist(), strict=True)]
+            texts += self._texts(firsts if positions is None else positions[firsts])
         return types, texts
+
+    def _texts(self, positions: np.ndarray) -> Iterable[str]:
+        orths = self.orths.take(positions).tolist()
+        if len(self.vocabs) == 1:
+            return map(self.docs[0].vocab.strings.__getitem__, orths)
+        docs = self.doc_numbers(positions).tolist()
+        return [self.docs[doc].vocab.strings[orth] for doc, orth in zip(docs, orths, strict=True)]
 
 
 class TypeFacts(NamedTuple):

@@ -15,6 +15,7 @@ from .component import set_extension
 # The key has the form of a span extension's, so spaCy moves it when docs are cut or joined.
 _PREFIX = ("._.", "wordrep_confidence")
 _PRESET = ("._.", "wordrep_preset")
+_NO_LABELS = np.empty(0, np.uint64)
 
 
 def _notes(doc: Doc) -> dict[Any, Any]:
@@ -60,7 +61,7 @@ def replace_entities(
     """Spans are positions and a label's id. No confidence outlives its entity."""
     changes = [(*span, False) for span in removed] + [(*span, True) for span in added]
     numbers = batch.doc_numbers(np.array([change[0] for change in changes], np.int64)).tolist()
-    for vocab in {doc.vocab for doc in batch.docs}:
+    for vocab in batch.vocabs:
         for label in new_labels:
             vocab.strings.add(label)
     columns = np.column_stack([batch.iob, batch.attribute(ENT_TYPE)])
@@ -123,7 +124,8 @@ def add_entities(
 ) -> None:
     """Add (start, end, label number) spans beside the kept entities, and mark the rest O."""
     # Labels are added each time because a memory zone forgets those first added inside it.
-    for vocab in {doc.vocab for doc in batch.docs}:
+    label_ids = _NO_LABELS
+    for vocab in batch.vocabs if len(spans) else ():
         label_ids = np.array([vocab.strings.add(label) for label in labels], np.uint64)
     types = batch.attribute(ENT_TYPE) if batch.has_presets else batch.kept_iob
     columns = _entity_columns(batch.kept_iob, types, spans, label_ids)

@@ -88,8 +88,7 @@ def _seen_words(inputs: TokenInputs, token: int) -> Iterator[tuple[int, int, flo
     for slot, word in enumerate(inputs.window[token].tolist()):
         yield slot, word, 1.0
     for links in inputs.links:
-        own = links.tokens == token
-        yield from zip(*(part[own].tolist() for part in links[1:]), strict=True)
+        yield from (link[1:] for link in links[links["token"] == token].tolist())
 
 
 def _feature_weights(

@@ -9,7 +9,6 @@ from ..base.keys import KeyIndex, first_positions
 from ..crf.decoding import in_blocks
 from ..crf.objective import Batch, TrainingSet
 from ..crf.scheme import OUTSIDE, TagScheme
-from ..crf.sums import Links
 from ..crf.training import TrainingSettings, fit
 from ..crf.weights import Layout, TokenInputs, WordInputs
 from ..features.feature_set import FeatureSet
@@ -109,7 +108,7 @@ class Problem:
         return np.concatenate([word_names, token_names])
 
 
-def _thinned_links(features: FeatureSet, tokens: Tokens) -> list[Links]:
+def _thinned_links(features: FeatureSet, tokens: Tokens) -> list[np.ndarray]:
     """Hide the wider context from some sentences.
 
     In articles it is always there, and weights that counted on it would miss the names in a
@@ -119,8 +118,8 @@ def _thinned_links(features: FeatureSet, tokens: Tokens) -> list[Links]:
     draws = np.random.default_rng(0).random(len(tokens) + 1)[sentences]
     thinned = []
     for template, links in zip(features.context, features.links(tokens), strict=True):
-        kept = (draws[links.tokens] >= _WITHOUT_CONTEXT) | (not template.optional)
-        thinned.append(Links(*(part[kept] for part in links)))
+        kept = (draws[links["token"]] >= _WITHOUT_CONTEXT) | (not template.optional)
+        thinned.append(links[kept])
     return thinned
 
 
@@ -145,18 +144,19 @@ def _batches(
     renumbered = (np.cumsum(known) - 1).astype(np.int32)
     all_links = []
     for links in inputs.links:
-        kept = np.flatnonzero(known[links.tokens])
-        kept = kept[np.argsort(links.tokens[kept], kind="stable")]
-        all_links.append(Links(renumbered[links.tokens[kept]], *(part[kept] for part in links[1:])))
+        kept = np.flatnonzero(known[links["token"]])
+        kept = kept[np.argsort(links["token"][kept], kind="stable")]
+        all_links.append((links[kept], renumbered[links["token"][kept]]))
 
     batches = []
     for block in in_blocks(bounds, n_tags):
         start, end = block[0].item(), block[-1].item()
         rows = numbers[start:end]
         parts = []
-        for links in all_links:
-            inside = slice(*links.tokens.searchsorted(np.array([start, end], np.int32)))
-            parts.append(Links(links.tokens[inside] - start, *(part[inside] for part in links[1:])))
+        for links, tokens in all_links:
+            inside = slice(*tokens.searchsorted(np.array([start, end], np.int32)))
+            links["token"][inside] = tokens[inside] - start
+            parts.append(links[inside])
         batch_inputs = TokenInputs(inputs.window[rows], parts, inputs.features[rows])
         batches.append(Batch(batch_inputs, block - start, tags[rows]))
     return batches

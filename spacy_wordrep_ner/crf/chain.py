@@ -19,16 +19,10 @@ _LOWEST_EMISSION = np.float32(-80.0)
 # Subnormal floats would slow every later step.
 _LEAST_MARGINAL = 1e-15
 
-
-class Steps(NamedTuple):
-    """A (tags, tags) matrix without its illegal parts, as rows of `LANES` columns.
-
-    Block b of the columns has rows `edges[b]:edges[b + 1]`, an even number of them.
-    """
-
-    edges: np.ndarray
-    sources: np.ndarray  # (rows,) the row of the whole matrix that each is from
-    values: np.ndarray  # (rows, LANES)
+# A (tags, tags) matrix without its illegal parts: `edges`, `sources` and `values`. Block b of its
+# columns is rows `edges[b]:edges[b + 1]` of the (rows, LANES) `values`, an even number of them.
+# `sources` says which row of the whole matrix each is from.
+Steps = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @kernel
@@ -44,7 +38,7 @@ def rescale(emissions: np.ndarray) -> None:
 
 
 @kernel
-def _steps(matrix: np.ndarray, illegal: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _steps(matrix: np.ndarray, illegal: float) -> Steps:
     n_tags, n_blocks = len(matrix), -(-len(matrix) // LANES)
     edges = np.zeros(n_blocks + 1, np.uint32)
     sources = np.zeros(n_blocks * (n_tags + 1), np.uint32)
@@ -63,7 +57,7 @@ def _steps(matrix: np.ndarray, illegal: float) -> tuple[np.ndarray, np.ndarray, 
 
 
 @inlined
-def _product(vectors: np.ndarray, row: int, steps: tuple[np.ndarray, ...], block: int) -> Any:
+def _product(vectors: np.ndarray, row: int, steps: Steps, block: int) -> Any:
     """One block of `vectors[row] @ matrix`. Two sums run at once, as each must wait for itself."""
     edges, sources, values = steps
     even = odd = filled(0.0)
@@ -87,7 +81,7 @@ def _viterbi(
     emissions: np.ndarray,
     bounds: np.ndarray,
     transitions: np.ndarray,
-    steps: tuple[np.ndarray, ...],
+    steps: Steps,
 ) -> np.ndarray:
     edges, sources, values = steps
     path = np.empty(len(emissions), np.int32)
@@ -116,7 +110,7 @@ def _viterbi(
 
 @kernel
 def _forward(
-    potentials: np.ndarray, sequences: np.ndarray, moves: np.ndarray, steps: tuple[np.ndarray, ...]
+    potentials: np.ndarray, sequences: np.ndarray, moves: np.ndarray, steps: Steps
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row of alpha is scaled by one over the sum of the row before."""
     n_tags, width = len(moves), (len(steps[0]) - 1) * LANES
@@ -145,7 +139,7 @@ def _forward(
 def _backward(
     potentials: np.ndarray,
     sequences: np.ndarray,
-    steps: tuple[np.ndarray, ...],
+    steps: Steps,
     endings: np.ndarray,
     forward: tuple[np.ndarray, ...],
     with_marginals: bool,
@@ -170,9 +164,7 @@ def _backward(
 
 
 @kernel
-def _add_pairs(
-    totals: np.ndarray, alpha: np.ndarray, onward: np.ndarray, steps: tuple[np.ndarray, ...]
-) -> None:
+def _add_pairs(totals: np.ndarray, alpha: np.ndarray, onward: np.ndarray, steps: Steps) -> None:
     """`totals += (alpha[:-1].T @ onward[1:]) * moves`, for the legal moves alone."""
     edges, sources, values = steps
     width = alpha.shape[1]
@@ -240,12 +232,16 @@ class Chain:
         return Posterior(potentials, *forward, *backward)
 
     def no_moves(self) -> np.ndarray:
+        """(tags, width) zeros, for `add_expected_moves`."""
         return np.zeros((len(self.moves), (len(self._ahead[0]) - 1) * LANES))
 
     def add_expected_moves(
         self, totals: np.ndarray, posterior: Posterior, sequences: np.ndarray
     ) -> None:
-        """Add to (tags, width) how often each transition is taken. This uses `onward` up."""
+        """Add how often each transition is taken. The sequences must cover all the tokens.
+
+        This spoils `posterior.onward`.
+        """
         starts, ends = sequences.T
         totals[OUTSIDE] += posterior.marginals[starts].sum(axis=0)
         totals[:, OUTSIDE] += posterior.marginals[ends - 1, : len(totals)].sum(axis=0)

@@ -66,7 +66,7 @@ def bucket_count(n_keys: int) -> int:
 
 
 @kernel
-def find_numbers(buckets: np.ndarray, keys: np.ndarray) -> np.ndarray:
+def _find(buckets: np.ndarray, keys: np.ndarray) -> np.ndarray:
     """`number_of` for many keys. Most are settled by one look, in a loop without branches."""
     numbers = np.empty(len(keys), np.int32)
     displaced = np.empty(_BLOCK, np.uint64)
@@ -121,7 +121,7 @@ class KeyIndex:
 
     def find(self, keys: np.ndarray) -> np.ndarray:
         """The number of each key, in any shape, or -1."""
-        return find_numbers(self.buckets, keys.ravel()).reshape(keys.shape)
+        return _find(self.buckets, keys.ravel()).reshape(keys.shape)
 
     def add(self, keys: np.ndarray) -> np.ndarray:
         """The number of each key, in any shape. Unknown keys get the next numbers."""

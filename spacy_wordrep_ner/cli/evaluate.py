@@ -56,8 +56,7 @@ def evaluate(
         seen = None if names is None else set(names.tolist())
         page = evaluation_page(f"{model} on {test.name}", tagged, scores, seen, find_explainer(nlp))
         write_bytes(report, page.encode())
-    low, high = scores.interval()
     if as_json:
-        print(json.dumps(scores.to_dict() | {"ents_f_interval": [low, high]}, indent=2))
+        print(json.dumps(scores.to_dict() | {"ents_f_interval": scores.interval()}, indent=2))
     else:
-        print(f"{scores.table()}\n\n95% interval of F1: {100 * low:.2f} to {100 * high:.2f}")
+        print(f"{scores.table()}\n\n{scores.interval_line()}")

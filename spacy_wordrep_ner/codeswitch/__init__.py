@@ -1,6 +1,6 @@
 """Stacking one tagger's output into another, language identification, and repair rules."""
 
-# Importing them registers the classifiers and the template.
-from . import c45, sklearn_classifiers, stacked_template
+# Importing it registers the template.
+from . import stacked_template
 
-__all__ = ["c45", "sklearn_classifiers", "stacked_template"]
+__all__ = ["stacked_template"]

@@ -54,7 +54,7 @@ class RankedLists:
 
     def ranks(self, words: Words) -> Iterator[np.ndarray]:
         for index in self._indexes:
-            places = index.find(words.folded_keys[None])[0]
+            places = index.find(words.folded_keys)
             yield np.where(places < 0, 0, 1 - places / max(index.size, 1))
 
 
@@ -119,7 +119,7 @@ class Memory:
     def recall(self, tokens: Tokens) -> np.ndarray:
         """(2, tokens): 0 for unseen, 1 for O, and 2 onwards for the labels."""
         found = np.zeros((2, len(tokens)), np.int64)
-        numbers = self._index.find(tokens.folded_keys[None])[0]
+        numbers = self._index.find(tokens.folded_keys)
         found[0, numbers >= 0] = self._word_labels[numbers[numbers >= 0]] + 1
         matches = self._names.find(tokens.folded_keys, tokens.breaks >= SENTENCE)
         for start, end, label in longest_first(matches, np.zeros(len(tokens), bool)).tolist():

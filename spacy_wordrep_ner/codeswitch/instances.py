@@ -64,7 +64,7 @@ class Schema:
         matrix = np.empty((len(self.attributes), len(columns[0].values)), np.float32)
         for row, (name, categories) in zip(matrix, self.attributes, strict=True):
             values = np.ascontiguousarray(by_name[name])
-            row[:] = values if categories is None else self._indexes[name].find(values[None])[0] + 1
+            row[:] = values if categories is None else self._indexes[name].find(values) + 1
         return matrix.T
 
     def to_dict(self) -> dict[str, Any]:

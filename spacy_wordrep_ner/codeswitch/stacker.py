@@ -15,7 +15,7 @@ from ..recogniser.gold import Gold
 from ..recogniser.model import NO_ENTITIES, Entities, to_positions
 from ..representations.brown import BrownTable
 from ..representations.words import AS_WRITTEN, Words
-from . import claeser, solorio
+from . import c45, claeser, sklearn_classifiers, solorio  # noqa: F401, two register classifiers
 from .classifier import make_classifier
 from .instances import Column, Schema
 from .wrapped import WrappedTagger

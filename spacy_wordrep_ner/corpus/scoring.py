@@ -54,6 +54,10 @@ class Scores:
         per_type = {label: _figures(counts) for label, counts in self.by_label.items()}
         return overall | {"ents_per_type": per_type}
 
+    def interval_line(self) -> str:
+        low, high = self.interval()
+        return f"95% interval of F1: {100 * low:.2f} to {100 * high:.2f}"
+
     def rows(self) -> list[tuple[str, ...]]:
         """A header, each label, and the total, with figures in percent."""
         return [("Label", "Precision", "Recall", "F1", "Found", "Gold")] + [

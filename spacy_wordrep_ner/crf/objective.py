@@ -122,8 +122,8 @@ class Objective:
 def _spread_tokens(
     scores: np.ndarray, tokens: TokenInputs, rows: np.ndarray, totals: Weights
 ) -> None:
-    offsets = totals.layout.offsets
-    sums.scatter_own(scores, tokens.window, rows, tokens.features, offsets, totals.vector)
+    origin = totals.layout.token_origin
+    sums.scatter_own(scores, tokens.window, rows, tokens.features, totals.vector, origin)
     for links in tokens.links:
         sums.scatter_links(scores, links, rows)
 

@@ -3,7 +3,7 @@
 Shapes: `rows` is (word types, slots, width): what a type adds to the token that sees it in each
 slot. `scores` is (tokens, width). Feature f owns `weights[offsets[f]:offsets[f + 1]]`: `width`
 numbers for each slot that it reaches, from the first. `features` is (items, columns), -1 for none.
-`width` is a multiple of `LANES`.
+`width` is a multiple of `LANES`. For `origin`, see `Layout.token_origin`.
 """
 
 import numpy as np
@@ -68,19 +68,13 @@ def add_indicators(totals: np.ndarray, indicators: np.ndarray, block: np.ndarray
 
 
 @inlined
-def _row_zero(offsets: np.ndarray, width: int) -> int:
-    """Token features come last and have one row each, so feature f starts f rows after this."""
-    return offsets[-1] - (len(offsets) - 1) * width
-
-
-@inlined
 def _ask_ahead(
     token: int,
     window: np.ndarray,
     rows: np.ndarray,
     features: np.ndarray,
     weights: np.ndarray,
-    zero: int,
+    origin: int,
 ) -> None:
     """Start fetching what a later token needs, which is scattered over far more than the cache."""
     _, n_slots, width = rows.shape
@@ -88,7 +82,7 @@ def _ask_ahead(
     for slot in range(0, len(WINDOW), 2):
         prefetch(rows, (window[later, 0] * n_slots + slot) * width)
     for column in range(features.shape[1]):
-        prefetch(weights, zero + features[later, column] * width)
+        prefetch(weights, origin + features[later, column] * width)
 
 
 @kernel
@@ -96,14 +90,14 @@ def gather_own(
     window: np.ndarray,
     rows: np.ndarray,
     features: np.ndarray,
-    offsets: np.ndarray,
     weights: np.ndarray,
+    origin: int,
 ) -> np.ndarray:
     """The scores from each token's features, and from the word type in each slot of `WINDOW`."""
     _, n_slots, width = rows.shape
-    scores, zero = np.empty((len(window), width), np.float32), _row_zero(offsets, width)
+    scores = np.empty((len(window), width), np.float32)
     for token in range(len(window)):
-        _ask_ahead(token, window, rows, features, weights, zero)
+        _ask_ahead(token, window, rows, features, weights, origin)
         for lane in range(0, width, LANES):
             total = filled(np.float32(0.0))
             for slot in range(len(WINDOW)):
@@ -111,7 +105,7 @@ def gather_own(
             for column in range(features.shape[1]):
                 # A third are missing, at random, so a branch would cost more than adding nothing.
                 feature = features[token, column]
-                total += load(weights, zero + max(feature, 0) * width + lane) * (feature >= 0)
+                total += load(weights, origin + max(feature, 0) * width + lane) * (feature >= 0)
             store(scores, token * width + lane, total)
     return scores
 
@@ -122,19 +116,18 @@ def scatter_own(
     window: np.ndarray,
     rows: np.ndarray,
     features: np.ndarray,
-    offsets: np.ndarray,
     weights: np.ndarray,
+    origin: int,
 ) -> None:
     _, n_slots, width = rows.shape
-    zero = _row_zero(offsets, width)
     for token in range(len(window)):
-        _ask_ahead(token, window, rows, features, weights, zero)
+        _ask_ahead(token, window, rows, features, weights, origin)
         for slot in range(len(WINDOW)):
             row = window[token, slot] * n_slots + slot
             _add(rows, row * width, scores, token * width, width, 1.0)
         for column in range(features.shape[1]):
             if features[token, column] >= 0:
-                start = zero + features[token, column] * width
+                start = origin + features[token, column] * width
                 _add(weights, start, scores, token * width, width, 1.0)
 
 

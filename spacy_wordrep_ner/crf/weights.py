@@ -53,6 +53,11 @@ class Layout:
         return np.concatenate([[0], np.cumsum(self.reaches, dtype=np.int64) * self.width])
 
     @cached_property
+    def token_origin(self) -> int:
+        """Token features come last and have one row each, so feature f starts f rows after this."""
+        return int(self.offsets[-1]) - len(self.reaches) * self.width
+
+    @cached_property
     def basis(self) -> np.ndarray:
         """(width, tags): `tag_columns` as a matrix."""
         return sums.tag_scores(np.eye(self.width, dtype=np.float32), self.tag_columns)
@@ -100,8 +105,8 @@ class Weights:
 
     def scores(self, rows: np.ndarray, tokens: TokenInputs) -> np.ndarray:
         """(tokens, width): the emissions, before `tag_columns` spreads them over the tags."""
-        offsets = self.layout.offsets
-        scores = sums.gather_own(tokens.window, rows, tokens.features, offsets, self.vector)
+        origin = self.layout.token_origin
+        scores = sums.gather_own(tokens.window, rows, tokens.features, self.vector, origin)
         for links in tokens.links:
             sums.gather_links(scores, links, rows)
         return scores

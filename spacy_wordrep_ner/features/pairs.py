@@ -17,28 +17,22 @@ _PART = re.compile(r"(\S+)\[([+-]?[012])\]")
 _TABLE_COLUMN = re.compile(r"brown\d+|cluster\d*|frequency|title_case|upper_case")
 # "cluster" alone stands for each granularity in turn.
 _CLUSTER_COLUMN = re.compile(r"cluster\d+:")
-_BLOCK = 128
 
 
 @kernel
 def _conjoin(window: np.ndarray, keys: np.ndarray, parts: np.ndarray) -> np.ndarray:
     """`parts` is (columns, most parts, 2): a slot and a column of `keys`, or -1."""
     conjoined = np.empty((len(window), len(parts)), np.uint64)
-    states = np.empty(_BLOCK, np.uint64)
-    for first in range(0, len(window), _BLOCK):
-        words, block = window[first : first + _BLOCK], conjoined[first : first + _BLOCK]
+    for token in range(len(window)):
         for column in range(len(parts)):
-            for token in range(len(words)):
-                states[token] = SEED
+            state = SEED
             for part in range(parts.shape[1]):
-                if parts[column, part, 0] < 0:
+                slot = parts[column, part, 0]
+                if slot < 0 or state == NO_KEY:
                     break
-                slot, source = np.uint64(parts[column, part, 0]), np.uint64(parts[column, part, 1])
-                for token in range(len(words)):
-                    state, key = states[token], keys[np.uint32(words[token, slot]), source]
-                    states[token] = mix(state, key) if min(state, key) != NO_KEY else NO_KEY
-            for token in range(len(words)):
-                block[token, column] = states[token]
+                key = keys[np.uint32(window[token, slot]), np.uint32(parts[column, part, 1])]
+                state = NO_KEY if key == NO_KEY else mix(state, key)
+            conjoined[token, column] = state
     return conjoined
 
 

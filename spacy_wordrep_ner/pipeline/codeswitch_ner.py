@@ -14,11 +14,11 @@ from ..features.tokens import DocBatch
 from ..recogniser.model import Entities
 from ..recogniser.seen import seen_names
 from ..recogniser.training import training_batch
-from .component import GetExamples
+from .component import GetExamples, given
 from .name_lists import read_names
 from .recogniser import EntityRecogniser, ReadCorpus
 from .terms import record_terms
-from .training_inputs import BUNDLED, given, wrap_tagger
+from .training_inputs import BUNDLED, wrap_tagger
 
 
 class CodeswitchRecogniser(EntityRecogniser):

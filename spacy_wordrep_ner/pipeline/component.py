@@ -3,7 +3,7 @@
 import traceback
 import warnings
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -29,6 +29,13 @@ def is_placeholder(examples: Sequence[Example]) -> bool:
         return False
     doc = examples[0].reference
     return [token.text for token in doc] == ["x", "y", "z"] and not doc.has_annotation("ENT_IOB")
+
+
+def given(argument: str, sources: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Those that are set, since a config leaves the others null."""
+    if not isinstance(sources, Mapping | None):
+        raise TypeError(f'`{argument}` takes a dict, such as {{"mine": {sources!r:.60}}}.')
+    return {name: source for name, source in (sources or {}).items() if source}
 
 
 def components_before(nlp: Language | None, component: object) -> list[tuple[str, Any]]:

@@ -15,7 +15,6 @@ from .component import set_extension
 # The key has the form of a span extension's, so spaCy moves it when docs are cut or joined.
 _PREFIX = ("._.", "wordrep_confidence")
 _PRESET = ("._.", "wordrep_preset")
-_NO_LABELS = np.empty(0, np.uint64)
 
 
 def _notes(doc: Doc) -> dict[Any, Any]:
@@ -52,6 +51,13 @@ def preset_spans(batch: DocBatch) -> Iterator[tuple[int, int]]:
                 yield offset + span.start, offset + span.end
 
 
+def _store_labels(batch: DocBatch, labels: Sequence[str]) -> np.ndarray:
+    """Their ids. They are stored each time, as a memory zone forgets those first added in it."""
+    for vocab in batch.vocabs:
+        ids = [vocab.strings.add(label) for label in labels]
+    return np.array(ids, np.uint64)
+
+
 def replace_entities(
     batch: DocBatch,
     removed: Iterable[tuple[int, int, int]],
@@ -61,9 +67,7 @@ def replace_entities(
     """Spans are positions and a label's id. No confidence outlives its entity."""
     changes = [(*span, False) for span in removed] + [(*span, True) for span in added]
     numbers = batch.doc_numbers(np.array([change[0] for change in changes], np.int64)).tolist()
-    for vocab in batch.vocabs:
-        for label in new_labels:
-            vocab.strings.add(label)
+    _store_labels(batch, new_labels)
     columns = np.column_stack([batch.iob, batch.attribute(ENT_TYPE)])
     for number, (start, end, label_id, is_new) in zip(numbers, changes, strict=True):
         columns[start:end] = (IOB_INSIDE, label_id) if is_new else (IOB_OUTSIDE, 0)
@@ -123,12 +127,8 @@ def add_entities(
     batch: DocBatch, spans: np.ndarray, confidences: np.ndarray, labels: Sequence[str]
 ) -> None:
     """Add (start, end, label number) spans beside the kept entities, and mark the rest O."""
-    # Labels are added each time because a memory zone forgets those first added inside it.
-    label_ids = _NO_LABELS
-    for vocab in batch.vocabs if len(spans) else ():
-        label_ids = np.array([vocab.strings.add(label) for label in labels], np.uint64)
     types = batch.attribute(ENT_TYPE) if batch.has_presets else batch.kept_iob
-    columns = _entity_columns(batch.kept_iob, types, spans, label_ids)
+    columns = _entity_columns(batch.kept_iob, types, spans, _store_labels(batch, labels))
     bounds = batch.bounds.tolist()
     for doc, start, end in zip(batch.docs, bounds, bounds[1:], strict=False):
         doc.from_array([ENT_IOB, ENT_TYPE], columns[start:end])  # type: ignore[arg-type]

@@ -16,10 +16,9 @@ from ..features.tokens import CAPITALISED, SENTENCE, DocBatch, Tokens, TypeFacts
 from ..features.type_cache import TypeCache
 from ..representations.gazetteer import MAX_NAME_TOKENS, GazetteerTable, longest_first
 from ..representations.words import Words
-from .component import Component, GetExamples
+from .component import Component, GetExamples, given
 from .entities import preset_spans, register_confidence, replace_entities
 from .name_lists import read_gazetteers
-from .training_inputs import given
 
 
 def _read_types(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -16,20 +16,13 @@ from ..features.annotations import POS_ATTRIBUTES
 from ..representations.brown import read_paths
 from ..representations.table import Table
 from ..representations.vectors import VectorTable
-from .component import components_before
+from .component import components_before, given
 from .from_vectors import find_embeddings
 from .name_lists import NameList, corpus_names, read_gazetteers
 from .representation import Representation
 
 BUNDLED = "bundled"
 _OWN_VECTORS = "vocab"
-
-
-def given(argument: str, sources: Mapping[str, Any] | None) -> dict[str, Any]:
-    """Those that are set, since a config leaves the others null."""
-    if not isinstance(sources, Mapping | None):
-        raise TypeError(f'`{argument}` takes a dict, such as {{"mine": {sources!r:.60}}}.')
-    return {name: source for name, source in (sources or {}).items() if source}
 
 
 def earlier_tables(

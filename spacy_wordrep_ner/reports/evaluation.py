@@ -163,8 +163,7 @@ def evaluation_page(
     explainer: CrfRecogniser | None,
 ) -> str:
     """`examples` are tagged. `seen` holds the `name_keys` of the training set's entities."""
-    low, high = scores.interval()
-    interval = f"<p>95% interval of F1: {100 * low:.2f} to {100 * high:.2f}</p>"
+    interval = f"<p>{scores.interval_line()}</p>"
     unknown = "<p>This pipeline does not record what it was trained on. Give --train.</p>"
     sections = {
         "Scores by label": page.table(scores.rows()) + interval,

@@ -8,6 +8,8 @@ import re
 import tempfile
 from pathlib import Path
 
+from spacy_wordrep_ner.recogniser.seen import seen_names
+
 from spacy_wordrep_ner.base import archive
 from spacy_wordrep_ner.base.files import write_bytes
 from spacy_wordrep_ner.base.text import files_under, read_lines
@@ -22,7 +24,6 @@ from spacy_wordrep_ner.pipeline.tokenizer import blank, chunk_splitter
 from spacy_wordrep_ner.recogniser.bundled import BUNDLED_PATH
 from spacy_wordrep_ner.recogniser.gold import read_gold
 from spacy_wordrep_ner.recogniser.saved import SavedRecogniser
-from spacy_wordrep_ner.recogniser.seen import seen_names
 from spacy_wordrep_ner.recogniser.training import train
 from spacy_wordrep_ner.representations.brown import read_lookups, read_paths
 from spacy_wordrep_ner.representations.induce_brown import induce_brown, write_paths

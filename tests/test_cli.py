@@ -242,6 +242,6 @@ def test_the_report(command, tmp_path):
     page = (tmp_path / "r.html").read_text("utf-8")
     assert "<script>" not in page
     assert "&lt;b&gt;" in page
-    assert "Seen in training" in page
+    assert "Give --train" in page
     assert page.index("<b>Not in the gold labels") < page.index("<b>Other label")
     assert "“Pedro Sánchez” as PER" in page

@@ -13,6 +13,7 @@ from spacy_wordrep_ner.corpus.examples import read_examples
 from spacy_wordrep_ner.features.tokens import DocBatch
 from spacy_wordrep_ner.pipeline import recipes
 from spacy_wordrep_ner.recogniser.gold import read_gold
+from spacy_wordrep_ner.text.layout import Layout
 
 TEXT = "A diretora Marta Nogueira chegou a Recife ontem."
 EXPECTED = [("Marta Nogueira", "PER"), ("Recife", "LOC")]
@@ -84,9 +85,7 @@ def test_any_pipeline_is_wrapped_saved_and_kept_out_of_the_doc(component, tmp_pa
     doc = loaded("e gato branco vi mar bravo")
     assert (ents(doc), len(doc)) == ([("mar bravo", "X")], 6)
     assert "INNER" not in loaded.vocab.strings
-    assert loaded.pipeline[0][1].wrapped_sources() == [
-        {"name": "es_rules", "license": "Terms of the ruler"}
-    ]
+    assert loaded.meta["sources"] == [{"name": "es_rules", "license": "Terms of the ruler"}]
 
 
 @pytest.mark.parametrize("classifier", ["c45", "svm", "tree", "knn", "adaboost", "forest"])
@@ -117,9 +116,11 @@ def claeser_features(nlp, instances):
 def test_claesers_features_by_hand():
     text = "Fuimos con [Ana Gil|PER] el 23 de mayo to the NYC JAJAJA mañana"
     lists = {"lists": {"first_names": ["EVA", "ANA"], "surnames": ["Gil"]}}
-    nlp = stack(examples_of(spacy.blank("pt"), text, text), lists, features=["claeser"])
+    nlp = stack(examples_of(spacy.blank("pt"), text, text, text), lists, features=["claeser"])
     doc = nlp.make_doc("Fuimos con Ana Gil el 23 de mayo to the NYC JAJAJA mañana")
-    found = claeser_features(nlp, nlp.pipeline[0][1].stacker.instances(DocBatch([doc]))[1])
+    found = claeser_features(
+        nlp, nlp.pipeline[0][1].stacker.instances(DocBatch([doc], Layout()))[1]
+    )
     assert len(found) == 14
     assert found["capitalisation"][9:12] == ["lower case", "short capitals", "long capitals"]
     assert found["length"][:3] == [6, 3, 3]
@@ -139,7 +140,7 @@ def test_claesers_features_by_hand():
 def test_training_never_shows_a_token_its_own_label():
     examples = examples_of(spacy.blank("pt"), *(f"vi [Nome{n} Gil{n}|PER]" for n in range(30)))
     nlp = stack(examples, features=["claeser"])
-    batch = DocBatch([example.predicted for example in examples])
+    batch = DocBatch([example.predicted for example in examples], Layout())
     found = claeser_features(nlp, nlp.pipeline[0][1].stacker.prepare(batch, read_gold(examples))[0])
     assert found["tagged before as"] == ["O", "unseen", "unseen"] * 30
     assert set(found["in a name tagged before as"]) == {"unseen"}

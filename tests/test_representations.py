@@ -124,12 +124,12 @@ def test_clusters(vectors_file):
 def test_npmi_ranks_by_association_not_by_count():
     # Of 10 tokens: "a" with X has ln(.3 / (.6 * .5)) / -ln(.3) = 0, and "b" ln(2) / -ln(.2) = 0.43.
     pairs = [("a", "X")] * 3 + [("a", "O")] * 3 + [("b", "X")] * 2 + [("c", "O")] * 2
-    assert top_by_npmi(pairs, 2) == {"O": ["c", "a"], "X": ["b", "a"]}
+    assert top_by_npmi(pairs, 2, "abc") == {"O": ["c", "a"], "X": ["b", "a"]}
 
 
 def test_prototypes(vectors_file):
     # Cosines with Lima: Quito 0.94, Talca 0.74. With Ana: Eva 0.83. With en: Eva 0.71, Ana 0.20.
-    marked = ["[Ana|PER] en [Lima|LOC]"]
+    marked = ["[Ana|PER] en [Lima|LOC]"] * 3 + ["[Eva|PER]"] * 2
     words = ["Quito", "Talca", "Eva", "Ana", "nada"]
     found = values("wordrep_prototypes", vectors_file, words, marked)
     assert found == [("Lima",), ("Lima",), ("Ana", "en"), ("Ana",), ()]
@@ -139,7 +139,7 @@ def test_prototypes(vectors_file):
 
 def test_prototypes_follow_new_labels(vectors_file):
     nlp = spacy.blank("es")
-    component = nlp.add_pipe("wordrep_prototypes")
+    component = nlp.add_pipe("wordrep_prototypes", config={"min_docs": 1})
     component.initialize(lambda: examples_of(nlp, "en [Lima|LOC]"), source=vectors_file)
     nlp.initialize(lambda: examples_of(nlp, "en [Ana|PER]"))
     assert component.table.by_tag == {"B-PER": ["Ana"], "O": ["en"]}

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 import spacy
 
-from spacy_wordrep_ner.base.archive import FORMAT_VERSION
-
+RELEASED_FORMATS = [1]
 FIXTURES = Path(__file__).parent / "fixtures"
 ATTRIBUTES = ("brown", "clusters", "binarized", "prototypes", "language")
 
@@ -24,7 +23,7 @@ def outputs(nlp, text):
     return json.loads(json.dumps(found))
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", RELEASED_FORMATS)
 def test_each_format_still_gives_its_output(version):
     nlp = spacy.load(FIXTURES / f"format-{version}/pipeline")
     expected = json.loads((FIXTURES / f"format-{version}/expected.json").read_text("utf-8"))
@@ -33,7 +32,7 @@ def test_each_format_still_gives_its_output(version):
 
 
 def test_every_components_file_is_checked(tmp_path):
-    copy = shutil.copytree(FIXTURES / f"format-{FORMAT_VERSION}/pipeline", tmp_path / "copy")
+    copy = shutil.copytree(FIXTURES / f"format-{RELEASED_FORMATS[-1]}/pipeline", tmp_path / "copy")
     files = sorted(copy.glob("*/model.bin"))
     assert len(files) == 11
     for file in files:

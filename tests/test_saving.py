@@ -16,6 +16,7 @@ from helpers import ROOT, SMALL, results, run, train_crf
 from spacy.tokens import DocBin
 
 from spacy_wordrep_ner.base import archive
+from spacy_wordrep_ner.pipeline.loading import load_pipeline
 
 FEATURES = ["lower", "shape", "character_types", {"template": "brown", "prefixes": [1, 3]}]
 
@@ -141,7 +142,7 @@ def test_a_read_only_install(tmp_path):
     """Root may write anywhere, so a file stands where each cache folder would go."""
     package = tmp_path / "spacy_wordrep_ner"
     shutil.copytree(
-        ROOT / package.name, package, ignore=shutil.ignore_patterns("__pycache__", "*.bin")
+        ROOT / package.name, package, ignore=shutil.ignore_patterns("__pycache__")
     )
     for folder in [package, *filter(Path.is_dir, list(package.iterdir()))]:
         (folder / "__pycache__").touch()
@@ -162,6 +163,7 @@ def test_a_pipeline_carries_the_terms_of_what_it_holds(sample):
     assert re.fullmatch(
         "GPL; The bundled .*: CC BY-SA 4.0", train_crf(sample[:3], nlp).meta["license"]
     )
+    assert "CC BY-SA" in load_pipeline().meta["license"]
     derived = spacy.blank("es")
     derived.add_pipe("wordrep_binarized").initialize()
     assert "CC BY-SA" in derived.meta["license"]

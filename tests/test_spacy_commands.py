@@ -9,6 +9,7 @@ import spacy
 from helpers import ROOT, SAMPLE, ents, results, run
 from spacy.cli.apply import apply
 from spacy.cli.evaluate import evaluate
+from spacy.cli.find_threshold import find_threshold
 from spacy.cli.train import train
 from spacy.tokens import DocBin
 
@@ -30,6 +31,10 @@ def test_train_evaluate_apply_and_assemble(tmp_path, sample, texts):
     best = tmp_path / "model-best"
     DocBin(docs=(example.reference for example in sample[:5])).to_disk(tmp_path / "gold.spacy")
     assert evaluate(str(best), tmp_path / "gold.spacy")["ents_f"] > 0.8
+    found = find_threshold(
+        str(best), tmp_path / "gold.spacy", "wordrep_crf_ner", "threshold", "ents_f", n_trials=3
+    )
+    assert found[1] > 0.8 > found[2][1.0]
     apply(tmp_path / "gold.spacy", tmp_path / "out.spacy", str(best), "text", 10, 1)
     assert all(
         doc.ents
@@ -49,7 +54,7 @@ def test_train_evaluate_apply_and_assemble(tmp_path, sample, texts):
 def test_a_streamed_corpus_is_not_silently_cut_short(tmp_path, capsys):
     config = quick_config(tmp_path / "config.cfg")
     streamed = PATHS | {"training.max_epochs": -1}
-    with pytest.raises(ValueError, match="only 100"):
+    with pytest.raises(ValueError, match="only its first"):
         train(tmp_path / "config.cfg", overrides=streamed)
     config["initialize"]["components"]["wordrep_crf_ner"] = {"corpus": config["corpora"]["train"]}
     config.to_disk(tmp_path / "config.cfg")

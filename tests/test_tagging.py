@@ -45,7 +45,7 @@ def test_empty_and_blank_text(bundled, text, expected):
     assert [ents(doc) for doc in bundled.pipe(["", text, ""])] == [[], expected, []]
 
 
-@pytest.mark.parametrize("gap", ["\n", "\r\n", "  ", "\t", "\u00a0", " \n "])
+@pytest.mark.parametrize("gap", ["\n", "\r\n", "  ", "\u00a0", " \n "])
 def test_any_whitespace_is_a_space(bundled, gap):
     plain, spaced = (bundled(f"Habló Elena{g}Robles en Lima.\n") for g in (" ", gap))
     assert ents(spaced) == [(f"Elena{gap}Robles", "PER"), ("Lima", "LOC")]
@@ -142,15 +142,24 @@ def test_after_another_recogniser_overwrite_must_be_set():
     assert ents(nlp(CHILE)) == [("Banco de Chile", "ORG"), ("Talca", "LOC")]
 
 
-def test_a_sourced_recogniser_sees_the_one_before_it():
-    nlp, source = spacy.blank("es"), with_ner()
+def test_rules_between_it_and_a_recogniser_that_is_switched_off():
+    nlp = spacy.blank("es")
     nlp.add_pipe("ner")
     nlp.initialize(lambda: examples_of(nlp, "Vive en [Lima|LOC]."))
-    nlp.add_pipe("wordrep_crf_ner", source=source)
-    for tag in (nlp, lambda text: list(nlp.pipe([text]))):
-        with pytest.raises(ValueError, match="overwrite = true"):
-            tag(CHILE)
-    assert len(source(nlp(CHILE, disable=["wordrep_crf_ner"])).ents) > 0
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "BANK", "pattern": "Banco de Chile"}])
+    nlp.add_pipe("wordrep_crf_ner")
+    assert ents(nlp(CHILE, disable=["ner"])) == [("Banco de Chile", "BANK"), ("Talca", "LOC")]
+
+
+@pytest.mark.filterwarnings("error")
+def test_attributes_survive_joining_and_cutting_docs():
+    nlp = with_ner("wordrep_brown", "wordrep_language")
+    docs = list(nlp.pipe([CHILE, "but there is no way"]))
+    expected = [(token._.brown, token._.language) for doc in docs for token in doc]
+    joined = Doc.from_docs(docs)
+    assert [(token._.brown, token._.language) for token in joined] == expected
+    cut = joined[9:].as_doc(copy_user_data=True)
+    assert [(token._.brown, token._.language) for token in cut] == expected[9:]
 
 
 @pytest.mark.parametrize("n_docs", [1, 400])

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokenizer import Tokenizer
+from spacy.util import compile_infix_regex
 
 from spacy_wordrep_ner.pipeline.tokenizer import TOKENIZER, blank, chunk_splitter
 
@@ -23,6 +24,9 @@ STOCK = {
 PIECES = [
     *"aZé5.,;:-—«»()¿'\"/%$😍 \n",
     "km",
+    "</p>",
+    "**",
+    "&amp;",
     "Sr.",
     "EE.UU.",
     "pal",
@@ -64,3 +68,10 @@ def test_styles(style, text, expected):
     tokenizer = PIPELINES["es", style].tokenizer
     assert words(tokenizer, text) == expected.split()
     assert words(pickle.loads(pickle.dumps(tokenizer)), text) == expected.split()
+
+
+def test_a_rule_of_ones_own_splits_plain_words():
+    nlp = blank("es")
+    infixes = [*nlp.Defaults.infixes, "(?<=[a-z])(?=[A-Z])"]
+    nlp.tokenizer.infix_finditer = compile_infix_regex(infixes).finditer
+    assert words(nlp.tokenizer, "AnaSoto") == chunk_splitter(nlp)("AnaSoto") == ["Ana", "Soto"]

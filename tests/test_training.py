@@ -167,9 +167,17 @@ def test_an_extension_as_a_feature():
         [("morfina", "DRUG")],
         [],
     ]
-    Token.remove_extension("is_drug")
-    with pytest.raises(ValueError, match=r"token._.is_drug"):
+    with pytest.raises(ValueError, match=r"token._.is_drug, which 'mark_drugs' set"):
         nlp("da pan", disable=["mark_drugs"])
+
+
+def test_removing_the_component_behind_a_computed_extension(sample):
+    nlp = spacy.blank("es")
+    nlp.add_pipe("wordrep_language")
+    train_crf(sample[:3], nlp, features=[{"template": "extension", "name": "language"}], **SMALL)
+    nlp.remove_pipe("wordrep_language")
+    with pytest.raises(ValueError, match=r"token._.language"):
+        nlp("da pan")
 
 
 def test_a_template_of_ones_own():

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import srsly
 
-FORMAT_VERSION = 1
+from .migrations import STEPS
+
+FORMAT_VERSION = len(STEPS) + 1
 _CHECKSUM_BYTES = 4
 _ARRAY = "__array__"
 
@@ -31,12 +33,15 @@ def unpack(kind: str, data: bytes) -> dict[str, Any]:
     saved = srsly.msgpack_loads(body)
     if saved["kind"] != kind:
         raise ModelFileError(f"Expected a saved {kind}, but the data holds a {saved['kind']}.")
-    if saved["format"] != FORMAT_VERSION:
+    if saved["format"] > FORMAT_VERSION:
         raise ModelFileError(
             f"The saved {kind} has format version {saved['format']}, and this release reads "
-            f"version {FORMAT_VERSION}. Upgrade spacy-wordrep-ner."
+            f"up to {FORMAT_VERSION}. Upgrade spacy-wordrep-ner."
         )
-    return _restored(saved["content"])
+    content = _restored(saved["content"])
+    for step in STEPS[saved["format"] - 1 :]:
+        content = step(kind, content)
+    return content
 
 
 def pack_texts(texts: list[str]) -> dict[str, np.ndarray]:

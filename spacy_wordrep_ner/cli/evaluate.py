@@ -16,7 +16,7 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON with spaCy's keys.")] = False,
     report: Annotated[Path | None, typer.Option(help="Also write an HTML report here.")] = None,
     train: Annotated[
-        Path | None, typer.Option(help="The training set, for a report on another library's model.")
+        Path | None, typer.Option(help="The training set, so that the report can tell seen names.")
     ] = None,
     sentences_per_doc: SentencesPerDoc = 1,
     join_contractions: JoinContractions = False,
@@ -29,7 +29,7 @@ def evaluate(
     from ..base.files import check_output, write_bytes
     from ..corpus.documents import corpus_files
     from ..pipeline import evaluation
-    from ..pipeline.loading import find_explainer, find_seen_names, import_code, load_pipeline
+    from ..pipeline.loading import find_explainer, import_code, load_pipeline
 
     if report:
         check_output(report, corpus_files(test) + (corpus_files(train) if train else []))
@@ -49,11 +49,9 @@ def evaluate(
     if not scores.total[2]:
         raise ValueError(f"{test} has no labelled entities to score against.")
     if report:
-        from ..recogniser.seen import seen_names
-        from ..reports.evaluation import evaluation_page
+        from ..reports.evaluation import evaluation_page, seen_names
 
-        names = seen_names(read(train)) if train else find_seen_names(nlp)
-        seen = None if names is None else set(names.tolist())
+        seen = seen_names(read(train)) if train else None
         page = evaluation_page(f"{model} on {test.name}", tagged, scores, seen, find_explainer(nlp))
         write_bytes(report, page.encode())
     if as_json:

@@ -59,7 +59,7 @@ def train(
     """Train on labelled text, and print scores by label."""
     from ..pipeline import evaluation, recipes, saving, training_set
     from ..pipeline.loading import import_code
-    from ..pipeline.terms import add_terms, record_terms
+    from ..pipeline.terms import add_terms
 
     if any(str(path) == "-" or path.is_fifo() for path in (train, dev) if path):
         raise ValueError("Training reads its data more than once, so it needs files, not pipes.")
@@ -83,7 +83,6 @@ def train(
     n_docs, once = len(examples), iter(examples)
     del examples
     nlp = recipes.train_pipeline(recipe, once, dev_examples)
-    record_terms(nlp)
     add_terms(nlp, {"name": credit or train.name, "license": terms})
     scores = evaluation.score(evaluation.predict(nlp, evaluation.in_vocab_of(nlp, dev_examples)))
     if dev_examples:

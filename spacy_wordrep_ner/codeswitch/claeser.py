@@ -8,15 +8,18 @@ from typing import Any
 import numpy as np
 
 from ..base.keys import KeyIndex
-from ..features.tokens import CAPITALISED, HAS_LOWER, SENTENCE, Tokens, bounds_of
+from ..features.tokens import Tokens, bounds_of
 from ..representations.brown import UNSEEN, BrownTable
 from ..representations.gazetteer import GazetteerTable, longest_first
 from ..representations.words import Words
+from ..text.flags import CAPITALISED, HAS_LOWER
+from ..text.layout import DOC, SENTENCE
 from . import language
 from .instances import Column, named
 
 RANKED_LISTS = ("surnames", "first_names", "places")
 _FOLDS = 10
+_RANK_STEPS = 50
 _CAPITALISATION = ("lower case", "long capitals", "short capitals", "capitalised")
 _YES_NO = ("no", "yes")
 
@@ -89,6 +92,12 @@ class WordFacts:
         return np.array(columns, np.float32).T
 
 
+def blur_ranks(facts: np.ndarray, rare: np.ndarray) -> None:
+    """An exact rank names its word, and some classifiers save their instances."""
+    ranks = slice(-len(RANKED_LISTS) - 2, None)
+    facts[rare, ranks] = np.ceil(facts[rare, ranks] * _RANK_STEPS) / _RANK_STEPS
+
+
 class Memory:
     """Features 7 and 8: the labels that words and longer names most often had in training."""
 
@@ -99,21 +108,28 @@ class Memory:
         self._index = KeyIndex.of(word_keys)
 
     @classmethod
-    def of(cls, tokens: Tokens, spans: np.ndarray, chosen: np.ndarray, n_labels: int) -> "Memory":
+    def of(
+        cls, tokens: Tokens, spans: np.ndarray, chosen: np.ndarray, n_labels: int, min_docs: int
+    ) -> "Memory":
         """Learn from the `chosen` tokens and the (start, end, label) spans among them."""
         spans = spans[chosen[spans[:, 0]]]
         labels = np.zeros(len(tokens), np.int64)
         names: dict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
+        docs, docs_of = np.cumsum(tokens.breaks == DOC), defaultdict(set)
         for start, end, label in spans.tolist():
             labels[start:end] = label + 1
             if end - start > 1:
-                names[tuple(tokens.folded_keys[start:end].tolist())][label] += 1
+                name = tuple(tokens.folded_keys[start:end].tolist())
+                names[name][label] += 1
+                docs_of[name].add(docs[start])
+        chosen = chosen & (tokens.doc_counts(tokens.folded_keys) >= min_docs)
         keys, words = np.unique(tokens.folded_keys[chosen], return_inverse=True)
         counts = np.zeros((len(keys), n_labels + 1), np.int32)
         np.add.at(counts, (words, labels[chosen]), 1)
         by_label: dict[str, list[tuple[int, ...]]] = {str(label): [] for label in range(n_labels)}
         for name, found in names.items():
-            by_label[str(found.most_common(1)[0][0])].append(name)
+            if len(docs_of[name]) >= min_docs:
+                by_label[str(found.most_common(1)[0][0])].append(name)
         return cls(keys, counts.argmax(axis=1), GazetteerTable.of_keys(by_label))
 
     def recall(self, tokens: Tokens) -> np.ndarray:
@@ -135,14 +151,14 @@ class Memory:
 
 
 def recall_out_of_fold(
-    tokens: Tokens, spans: np.ndarray, known: np.ndarray, n_labels: int
+    tokens: Tokens, spans: np.ndarray, known: np.ndarray, n_labels: int, min_docs: int
 ) -> np.ndarray:
     """What the other folds say of each token. Its own label would make these features perfect
     in training, and trees would learn nothing else."""
     folds = np.cumsum(tokens.breaks >= SENTENCE) % _FOLDS
     found = np.zeros((2, len(tokens)), np.int64)
     for fold in range(_FOLDS):
-        memory = Memory.of(tokens, spans, known & (folds != fold), n_labels)
+        memory = Memory.of(tokens, spans, known & (folds != fold), n_labels, min_docs)
         found[:, folds == fold] = memory.recall(tokens)[:, folds == fold]
     return found
 

@@ -19,6 +19,7 @@ class Column(NamedTuple):
     name: str
     values: np.ndarray
     describe: Callable[[int], str] | None = None
+    reveals_text: bool = False
 
 
 def named(name: str, numbers: np.ndarray, names: Sequence[str]) -> Column:
@@ -43,9 +44,12 @@ class Schema:
         self._indexes = {name: KeyIndex.of(found) for name, found in keys.items()}
 
     @classmethod
-    def of(cls, columns: Sequence[Column]) -> "Schema":
+    def of(
+        cls, columns: Sequence[Column], is_private: Callable[[np.ndarray], np.ndarray]
+    ) -> "Schema":
+        """`is_private` marks the tokens whose value too few docs have for it to be saved."""
         attributes, keys = [], {}
-        for name, values, describe in columns:
+        for name, values, describe, reveals_text in columns:
             if describe is None:
                 attributes.append(Attribute(name, None))
                 continue
@@ -54,6 +58,9 @@ class Schema:
             rows = first_positions(numbers, 0, index.size)
             if index.size > _MANY_VALUES:
                 rows = rows[np.bincount(numbers) >= _LEAST_COUNT]
+            if reveals_text:
+                rows = rows[~is_private(values)[rows]]
+            rows = rows[np.argsort(values[rows])]
             attributes.append(Attribute(name, [_RARE, *map(describe, rows.tolist())]))
             keys[name] = values[rows]
         return cls(attributes, keys)

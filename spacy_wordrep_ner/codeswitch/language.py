@@ -6,9 +6,11 @@ import numpy as np
 
 from ..base.jit import kernel
 from ..crf.chain import Chain
-from ..features.tokens import GUESSED, HAS_LOWER, HAS_UPPER, Tokens, bounds_of
+from ..features.tokens import Tokens, bounds_of
 from ..representations.brown import RARITY_PER_NAT, UNSEEN, BrownTable
 from ..representations.words import LINK, MENTION, Words
+from ..text.flags import HAS_LOWER, HAS_UPPER
+from ..text.layout import GUESSED
 
 LANGUAGES = (None, "es", "en")
 NEITHER, SPANISH, ENGLISH = range(3)

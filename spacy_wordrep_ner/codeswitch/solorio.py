@@ -7,8 +7,10 @@ import numpy as np
 from ..base.strings import hash_texts
 from ..crf.sums import WINDOW
 from ..features.template import keys_of
-from ..features.tokens import CAPITALISED, GUESSED, HAS_LOWER, HAS_UPPER, Tokens, bounds_of, windows
+from ..features.tokens import Tokens, bounds_of, windows
 from ..representations.words import Words
+from ..text.flags import CAPITALISED, HAS_LOWER, HAS_UPPER
+from ..text.layout import GUESSED
 from .instances import Column, named
 from .wrapped import Output
 
@@ -39,7 +41,7 @@ def _in_window(
         def at(row: int, seen: np.ndarray = seen, offset: int = offset) -> str:
             return describe(row + offset) if seen[row] else _EDGE
 
-        yield Column(place + name, seen | np.uint64(seen == 0), at)
+        yield Column(place + name, seen | np.uint64(seen == 0), at, reveals_text=name == "word")
 
 
 def internal_columns(tokens: Tokens, word_keys: np.ndarray, states: np.ndarray) -> Iterator[Column]:

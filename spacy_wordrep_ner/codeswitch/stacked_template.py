@@ -15,6 +15,8 @@ _CONFIDENCE_BINS = [0.5, 0.75, 0.9]
 class Stacked(TokenTemplate):
     """The wrapped tagger's tags and parts of speech in the window, and how sure it is."""
 
+    reveals_text = False
+
     def __init__(self, name: str, tagger: WrappedTagger) -> None:
         windowed = [f"{column}[{offset}]" for column in ("tag", "pos") for offset in WINDOW]
         super().__init__([*windowed, "tag and confidence"], name)

@@ -8,13 +8,15 @@ import numpy as np
 
 from ..base.iob import runs
 from ..corpus.tags import UNTYPED
-from ..features.tokens import SENTENCE, DocBatch, Tokens, TypeFacts, word_flags
+from ..features.tokens import DocBatch, Tokens, TypeFacts
 from ..features.type_cache import TypeCache
 from ..recogniser.bundled import bundled_table
 from ..recogniser.gold import Gold
-from ..recogniser.model import NO_ENTITIES, Entities, to_positions
+from ..recogniser.model import NO_ENTITIES, Entities
 from ..representations.brown import BrownTable
 from ..representations.words import AS_WRITTEN, Words
+from ..text.flags import word_flags
+from ..text.layout import SENTENCE
 from . import c45, claeser, sklearn_classifiers, solorio  # noqa: F401, two register classifiers
 from .classifier import make_classifier
 from .instances import Column, Schema
@@ -30,6 +32,7 @@ class StackerSettings:
     reduce_tags: bool
     classifier: str
     classifier_settings: dict[str, Any]
+    min_docs: int
 
     def __post_init__(self) -> None:
         if not self.features or set(self.features) - set(FEATURE_GROUPS):
@@ -41,12 +44,14 @@ class _TypeReader:
     def __init__(self, claeser_facts: claeser.WordFacts | None) -> None:
         self._claeser_facts = claeser_facts
 
-    def __call__(self, texts: list[str]) -> list[np.ndarray]:
+    def __call__(self, texts: list[str]) -> TypeFacts:
+        """The rows hold the orthography, and then Claeser's facts."""
         words = Words(texts)
-        flags = word_flags(words)
-        arrays = [flags, words.folded_keys, words.variants[:, AS_WRITTEN]]
-        arrays.append(solorio.orthography(words, flags))
-        return [*arrays, self._claeser_facts(words, flags)] if self._claeser_facts else arrays
+        flags = word_flags(texts, words)
+        rows = solorio.orthography(words, flags)[:, None].astype(np.float32)
+        if self._claeser_facts:
+            rows = np.hstack([rows, self._claeser_facts(words, flags)])
+        return TypeFacts(flags, words.folded_keys, words.variants[:, [AS_WRITTEN]], rows)
 
 
 class Stacker:
@@ -86,29 +91,25 @@ class Stacker:
         names = ["O", *(role + label for label in self.labels for role in roles)]
         return [names[number] for number in self.classes]
 
-    def _tokens(self, batch: DocBatch) -> tuple[Tokens, list[np.ndarray]]:
-        types, (flags, folded_keys, *own) = self._cache.look_up(batch)
-        tokens = Tokens.of(batch, types, TypeFacts(flags, folded_keys))
-        return tokens, [array[tokens.types] for array in own]
-
     def _columns(
-        self, tokens: Tokens, facts: list[np.ndarray], recalled: np.ndarray | None
+        self, tokens: Tokens, rows: np.ndarray, recalled: np.ndarray | None
     ) -> list[Column]:
         columns: list[Column] = []
         if "internal" in self.settings.features:
-            columns += solorio.internal_columns(tokens, *facts[:2])
+            word_keys = tokens.facts.paired_keys[tokens.types, 0]
+            columns += solorio.internal_columns(tokens, word_keys, rows[:, 0].astype(np.int32))
         if self.tagger:
             output = self.tagger.tag(tokens.batch)
             columns += solorio.external_columns(tokens, output, self.settings.types)
         if recalled is not None:
-            columns += claeser.claeser_columns(tokens, facts[2], recalled, self.labels)
+            columns += claeser.claeser_columns(tokens, rows[:, 1:], recalled, self.labels)
         return columns
 
     def prepare(self, batch: DocBatch, gold: Gold) -> tuple[np.ndarray, np.ndarray]:
         """Learn all but the classifier, and give the instances and classes to fit that on."""
         found = [label if self.settings.types else UNTYPED for _, _, label in gold.spans]
         self.labels = tuple(sorted(set(found)))
-        tokens, facts = self._tokens(batch)
+        tokens = Tokens.of(batch, self._cache.look_up)
         edges = tokens.positions.searchsorted([span[:2] for span in gold.spans])
         spans = np.column_stack([edges, [self.labels.index(label) for label in found]])
         spans = spans[spans[:, 1] > spans[:, 0]]
@@ -117,24 +118,29 @@ class Stacker:
         for start, end, label in spans.tolist():
             classes[start:end] = 2 + 2 * label
             classes[start] -= not self.settings.reduce_tags
-        recalled = None
+        recalled, rows, min_docs = None, tokens.facts.rows[tokens.types], self.settings.min_docs
         if self.tables:
-            self._memory = claeser.Memory.of(tokens, spans, known, len(self.labels))
-            recalled = claeser.recall_out_of_fold(tokens, spans, known, len(self.labels))
-        columns = self._columns(tokens, facts, recalled)
-        self.schema = Schema.of(columns)
+            memory = tokens, spans, known, len(self.labels), min_docs
+            self._memory, recalled = claeser.Memory.of(*memory), claeser.recall_out_of_fold(*memory)
+            claeser.blur_ranks(rows, tokens.doc_counts(tokens.folded_keys) < min_docs)
+        columns = self._columns(tokens, rows, recalled)
+        self.schema = Schema.of(columns, lambda keys: tokens.doc_counts(keys) < min_docs)
         self.classes, numbers = np.unique(classes[known], return_inverse=True)
         return self.schema.encode(columns)[known], numbers
 
     def fit(self, batch: DocBatch, gold: Gold) -> None:
-        self.classifier.fit(*self.prepare(batch, gold), self.schema.attributes)
+        instances, classes = self.prepare(batch, gold)
+        # Some classifiers keep their instances, which must not be in the order of the text.
+        order = np.lexsort((*instances.T, classes))
+        self.classifier.fit(instances[order], classes[order], self.schema.attributes)
 
     def instances(self, batch: DocBatch) -> tuple[Tokens, np.ndarray]:
-        tokens, facts = self._tokens(batch)
+        tokens = Tokens.of(batch, self._cache.look_up)
         if not len(tokens):
             return tokens, np.empty((0, len(self.schema.attributes)), np.float32)
         recalled = self._memory.recall(tokens) if self._memory else None
-        return tokens, self.schema.encode(self._columns(tokens, facts, recalled))
+        columns = self._columns(tokens, tokens.facts.rows[tokens.types], recalled)
+        return tokens, self.schema.encode(columns)
 
     def predict(self, batch: DocBatch) -> Entities:
         """An entity's confidence is that of its least sure token. A stray I opens an entity."""
@@ -152,7 +158,7 @@ class Stacker:
         starts, ends = runs(inside, opens | (np.diff(labels, prepend=-1) != 0))
         firsts = inside.searchsorted(starts)
         spans = np.column_stack([starts, ends, labels[firsts]])
-        to_positions(spans, tokens.positions)
+        tokens.to_positions(spans)
         return Entities(spans, np.minimum.reduceat(probabilities[inside].max(axis=1), firsts))
 
     def to_dict(self) -> dict[str, Any]:

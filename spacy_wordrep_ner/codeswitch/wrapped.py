@@ -20,6 +20,7 @@ from ..recogniser.bundled import BUNDLED_TERMS, bundled_model
 from ..recogniser.model import Recogniser
 from ..recogniser.saved import SavedRecogniser
 from ..representations.table import Table
+from ..text import vocab
 
 
 class Output(NamedTuple):
@@ -71,7 +72,7 @@ class WrappedTagger(Table):
         }
         # Through a folder, because some of spaCy's own components do not survive `from_bytes`.
         with tempfile.TemporaryDirectory() as folder:
-            nlp.to_disk(folder)
+            vocab.to_disk(nlp, folder)
             paths = sorted(filter(Path.is_file, Path(folder).rglob("*")))
             files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
         return cls.from_content({"files": files, "source": source})

@@ -33,6 +33,7 @@ class TrainingSettings:
     shrinkage: float
     calibrate: bool
     min_count: int
+    min_docs: int
     max_steps: int
     tolerance: float
 
@@ -43,7 +44,7 @@ class TrainingSettings:
         for name in ("l1", "l2", "margin", "miss_margin", "shrinkage", "tolerance"):
             if not (getattr(self, name) or 0) >= 0:
                 raise ValueError(f"`{name}` must be 0 or more, not {getattr(self, name)}.")
-        for name in ("min_count", "max_steps"):
+        for name in ("min_count", "min_docs", "max_steps"):
             if getattr(self, name) < 1:
                 raise ValueError(f"`{name}` must be 1 or more, not {getattr(self, name)}.")
         if self.trainer == "lbfgs" and (self.l1 or self.l2 == 0):

@@ -41,6 +41,8 @@ class _Annotation(TokenTemplate):
 
 
 class PartOfSpeech(_Annotation):
+    reveals_text = False
+
     def __init__(self, attribute: str, window: int) -> None:
         if attribute not in POS_ATTRIBUTES:
             raise ValueError(f"`attribute` must be one of {POS_ATTRIBUTES}, not {attribute!r}.")
@@ -70,18 +72,18 @@ def pos(tables: Tables, attribute: str = "TAG", window: int = 2) -> list[TokenTe
 class Extension(_Annotation):
     def __init__(self, name: str, window: int) -> None:
         super().__init__(f"_.{name}", window)
-        self._name = name
+        self.name = name
 
     def _token_keys(self, tokens: Tokens) -> np.ndarray:
-        if not Token.has_extension(self._name):
+        if not Token.has_extension(self.name):
             raise ValueError(
-                f"This model reads token._.{self._name}, which is not registered. Put the "
+                f"This model reads token._.{self.name}, which is not registered. Put the "
                 "component that sets it before the recogniser."
             )
         return super()._token_keys(tokens)
 
     def _value(self, token: Token) -> object:
-        return token._.get(self._name)
+        return token._.get(self.name)
 
 
 @templates.register("extension")

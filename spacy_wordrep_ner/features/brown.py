@@ -13,6 +13,8 @@ from .template import Tables, WordTemplate, tables_of, templates
 
 
 class BrownPrefixes(WordTemplate):
+    reveals_text = False
+
     def __init__(
         self, name: str, table: BrownTable, lengths: Sequence[int], window: int, context: bool
     ) -> None:
@@ -71,6 +73,8 @@ def _bins(rarities: np.ndarray) -> np.ndarray:
 
 
 class Frequency(WordTemplate):
+    reveals_text = False
+
     def __init__(self, name: str, table: BrownTable, window: int, context: bool) -> None:
         super().__init__(["frequency", "title_case", "upper_case"], window, context, name)
         self._table = table

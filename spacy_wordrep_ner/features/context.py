@@ -8,8 +8,10 @@ from ..base.jit import inlined, kernel
 from ..base.keys import bucket_count, number_of, set_number
 from ..crf.sums import LINK
 from ..representations.words import Words
+from ..text.flags import CAPITALISED, HAS_LOWER
+from ..text.layout import DOC
 from .template import ContextTemplate, Tables, templates
-from .tokens import CAPITALISED, DOC, HAS_LOWER, Tokens
+from .tokens import Tokens
 
 _EDGE = 0
 _MOST_BRIDGES = 2

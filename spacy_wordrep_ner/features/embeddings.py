@@ -30,6 +30,8 @@ def vectors(
 
 
 class Clusters(WordTemplate):
+    reveals_text = False
+
     def __init__(self, name: str, table: ClusterTable, window: int, context: bool) -> None:
         super().__init__([f"cluster{size}" for size in table.sizes], window, context, name)
         self._table = table
@@ -41,7 +43,7 @@ class Clusters(WordTemplate):
 
     def describe(self, words: Words, rows: list[int], column: int) -> list[str]:
         ids = self._table.ids[words.shared(self._table.look_up)[rows], column]
-        return [f"{found} (like {words.texts[row]})" for found, row in zip(ids, rows, strict=True)]
+        return list(map(str, ids))
 
 
 @templates.register("clusters")

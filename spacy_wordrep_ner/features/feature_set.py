@@ -12,6 +12,7 @@ from ..base.keys import NO_KEY, mix
 from ..base.strings import hash_texts
 from ..crf.sums import WINDOW
 from ..representations.words import Words
+from ..text.flags import word_flags
 from .pairs import Pairs
 from .template import (
     ContextTemplate,
@@ -22,7 +23,7 @@ from .template import (
     WordTemplate,
     templates,
 )
-from .tokens import Tokens, TypeFacts, word_flags
+from .tokens import Tokens, TypeFacts
 
 # A template's name, or its settings with the name under "template".
 Spec = str | dict[str, Any]
@@ -111,8 +112,10 @@ class FeatureSet:
     def word_values(self, words: Words) -> list[np.ndarray]:
         return [template.values(words) for template in self.dense]
 
-    def type_facts(self, words: Words, word_keys: np.ndarray) -> TypeFacts:
-        return TypeFacts(word_flags(words), words.folded_keys, word_keys.take(self._paired, axis=1))
+    def type_facts(self, texts: Sequence[str], words: Words, word_keys: np.ndarray) -> TypeFacts:
+        return TypeFacts(
+            word_flags(texts, words), words.folded_keys, word_keys.take(self._paired, axis=1)
+        )
 
     def token_keys(self, tokens: Tokens) -> np.ndarray:
         blocks = [template.keys(tokens) for template in self.token]

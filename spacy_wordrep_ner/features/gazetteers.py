@@ -5,8 +5,9 @@ import numpy as np
 from ..base.jit import kernel
 from ..representations.gazetteer import GazetteerTable
 from ..representations.words import Words
+from ..text.flags import CAPITALISED
 from .template import Tables, TokenTemplate, tables_of, templates
-from .tokens import CAPITALISED, Tokens
+from .tokens import Tokens
 
 _ROLES = ("a whole name", "first word of a name", "inside a name", "last word of a name")
 
@@ -32,6 +33,8 @@ def _roles(matches: np.ndarray, flags: np.ndarray, n_lists: int) -> np.ndarray:
 
 
 class Gazetteers(TokenTemplate):
+    reveals_text = False
+
     def __init__(self, name: str, table: GazetteerTable) -> None:
         super().__init__([f"list {list_name}" for list_name in table.names], name)
         self._table = table

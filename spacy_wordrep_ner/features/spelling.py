@@ -34,7 +34,28 @@ def lower(tables: Tables, window: int = 2, context: bool = False) -> list[WordTe
     return [Identity(["lower"], window, context)]
 
 
+class Fingerprint(WordTemplate):
+    """A few bits of a word's hash: enough to remember a rare name, and too few to read it back."""
+
+    def __init__(self, bits: int) -> None:
+        super().__init__(["fingerprint"], window=0)
+        self._shift = np.uint64(64 - bits)
+
+    def keys(self, words: Words) -> np.ndarray:
+        return (words.folded_keys[:, None] >> self._shift) + np.uint64(1)
+
+    def describe(self, words: Words, rows: list[int], column: int) -> list[str]:
+        return ["that of a rare word seen in training"] * len(rows)
+
+
+@templates.register("fingerprint")
+def fingerprint(tables: Tables, bits: int) -> list[WordTemplate]:
+    return [Fingerprint(bits)]
+
+
 class Shape(WordTemplate):
+    reveals_text = False
+
     def keys(self, words: Words) -> np.ndarray:
         return words.shape.squeezed_hashes(_SHAPE_RUNS)
 
@@ -109,6 +130,8 @@ def _passed_tests(shape: str) -> list[bool]:
 
 
 class CharacterTypes(WordTemplate):
+    reveals_text = False
+
     def keys(self, words: Words) -> np.ndarray:
         # Five of a kind tell four digits from more. Few shapes are distinct, so test each once.
         shapes = words.shape.squeeze(5)

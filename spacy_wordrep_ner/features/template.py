@@ -30,6 +30,9 @@ def check_window(window: int) -> None:
 
 
 class Template:
+    # Whether a value can be a word of the text, or part of one. Rare ones are then not learned.
+    reveals_text = True
+
     def __init__(self, columns: Sequence[str], table: str | None = None) -> None:
         """`table` names the table that the template reads, and is added to its column names."""
         self.columns = [f"{column}:{table}" if table else column for column in columns]

@@ -1,97 +1,24 @@
 """A batch of docs as arrays: its words without whitespace, their types, and its sentences."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.attrs import ENT_IOB, IDX, LENGTH, ORTH, SENT_START
+from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
-from ..base.iob import IOB_INSIDE
 from ..base.jit import kernel
 from ..base.keys import SEED, KeyIndex, first_positions
 from ..crf.sums import WINDOW
-from ..representations.words import Words, plain
+from ..representations.words import plain
+from ..text.flags import REJOINED
+from ..text.layout import DOC, SENTENCE, Layout, find_words, hyphenated_words, rejoined
 
-# What lies before a token. Features stop at any break, entities only at a SENTENCE or DOC.
-NO_BREAK, GUESSED, SENTENCE, DOC = range(4)
-
-# Flags of a word type.
-LINE_BREAKS = 3  # two bits: how many a whitespace token holds
-SPACE, CAPITALISED, HAS_UPPER, HAS_LOWER, INITIAL, TERMINAL, PERIOD, CLOSER, LOWERED_NAME = (
-    4 << bit for bit in range(9)
-)
-
-# In `kept_iob` while training. No hard break may fall inside a gold entity, but a wrong guess may,
-# as it will when tagging.
-INSIDE_GOLD = 4
 _ATTRIBUTES = [ORTH, SENT_START, ENT_IOB, IDX, LENGTH]
-# This many words in capitals, followed by an ordinary capitalised word, were a headline.
-_HEADLINE_WORDS = 3
+_NO_CAUSES = np.empty(0, np.uint8)
 _OFFSETS = np.array(WINDOW)
-
-
-@kernel
-def _flags(shapes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    flags = np.zeros(len(bounds) - 1, np.int32)
-    for word in range(len(flags)):
-        start, length = bounds[word], bounds[word + 1] - bounds[word]
-        if length == 0:
-            continue
-        first, found, stops = shapes[start], 0, 0
-        for char in shapes[start : start + length]:
-            found |= HAS_UPPER if char == ord("X") else HAS_LOWER if char == ord("x") else 0
-            stops += char == ord(".") or char == ord("!") or char == ord("?")
-        if first == ord("X"):
-            found |= CAPITALISED | (INITIAL if length == 1 else 0)
-        elif first == ord(" ") or first == ord("\n"):
-            found |= SPACE | (length if first == ord("\n") else 0)
-        elif stops == length:
-            found |= TERMINAL | CLOSER | (PERIOD if length == 1 and first == ord(".") else 0)
-        elif first == ord(")") or first == ord("]") or first == ord(",") or first == ord(";"):
-            found |= CLOSER
-        flags[word] = found
-    return flags
-
-
-def word_flags(words: Words) -> np.ndarray:
-    return _flags(*words.shape)
-
-
-@kernel
-def _lay_out(
-    flags: np.ndarray, sentence_starts: np.ndarray, iob: np.ndarray, doc_bounds: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The positions of the tokens that are not whitespace, and the break before each."""
-    positions = np.empty(len(flags), np.int64)
-    breaks = np.empty(len(flags), np.uint8)
-    size = 0
-    for doc in range(len(doc_bounds) - 1):
-        pending, line_breaks, last, before_last, shouted = DOC, 0, 0, 0, 0
-        for token in range(doc_bounds[doc], doc_bounds[doc + 1]):
-            flag = flags[token]
-            line_breaks += flag & LINE_BREAKS
-            if sentence_starts[token] == 1 or line_breaks > 1:
-                pending = max(pending, SENTENCE)
-            if flag & SPACE:
-                continue
-            if iob[token] == INSIDE_GOLD and pending != DOC:
-                pending = NO_BREAK
-            if sentence_starts[token] == 0 and last & TERMINAL and not flag & CLOSER:
-                lower_case = flag & HAS_LOWER and not flag & CAPITALISED
-                if (not before_last & INITIAL) if last & PERIOD else not lower_case:
-                    pending = max(pending, GUESSED)
-            case = flag & (CAPITALISED | HAS_LOWER)
-            if case == CAPITALISED | HAS_LOWER and shouted >= _HEADLINE_WORDS:
-                pending = max(pending, GUESSED)
-            shouted = 0 if pending or flag & HAS_LOWER else shouted
-            shouted += case == CAPITALISED
-            positions[size] = token
-            breaks[size] = NO_BREAK if iob[token] == IOB_INSIDE and pending != DOC else pending
-            size += 1
-            pending, line_breaks, last, before_last = NO_BREAK, 0, flag, last
-    return positions[:size], breaks[:size]
 
 
 @kernel
@@ -121,16 +48,41 @@ def bounds_of(breaks: np.ndarray, least: int) -> np.ndarray:
     return bounds[:size]
 
 
+@kernel
+def _to_positions(spans: np.ndarray, positions: np.ndarray) -> None:
+    for span in range(len(spans)):
+        spans[span, 0] = positions[spans[span, 0]]
+        spans[span, 1] = positions[spans[span, 1] - 1] + 1
+
+
+@kernel
+def count_docs(numbers: np.ndarray, items: np.ndarray, breaks: np.ndarray, size: int) -> np.ndarray:
+    """In how many docs each number occurs. Token t has those in `numbers[items[t]]`; -1 is none."""
+    counts, last_doc = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    doc = 0
+    for token in range(len(items)):
+        doc += breaks[token] == DOC
+        for number in numbers[items[token]]:
+            if number >= 0 and last_doc[number] != doc:
+                last_doc[number] = doc
+                counts[number] += 1
+    return counts
+
+
 class DocBatch:
     """Docs laid end to end. A position is a token's place among all their tokens."""
 
-    def __init__(self, docs: Sequence[Doc], keep_entities: bool = False) -> None:
-        self.docs = docs
+    def __init__(self, docs: Sequence[Doc], layout: Layout, keep_entities: bool = False) -> None:
+        self.docs, self.layout = docs, layout
         self.bounds = np.array(list(accumulate(map(len, docs), initial=0)))
         arrays = [doc.to_array(_ATTRIBUTES) for doc in docs]
         columns = (arrays[0] if len(docs) == 1 else np.concatenate(arrays)).T.copy()
         self.vocabs = {doc.vocab for doc in docs}
-        self.orths, self.sentence_starts, self.iob, self.characters, self.lengths = columns
+        self.orths = columns[0]
+        self.sentence_starts, self.iob, self.characters, self.lengths = columns[1:].view(np.int64)
+        # The first and last position of each word that is split over two lines, and their texts.
+        self.split_words: dict[int, int] | None = None
+        self._rejoined: dict[int, str] = {}
         self.annotated = bool(np.count_nonzero(self.iob))
         self.kept_iob = self.iob if keep_entities else np.zeros_like(self.iob)
         # For work on the batch that more than one reader needs.
@@ -163,15 +115,32 @@ class DocBatch:
         types = index.add(orths)
         if index.size > known:
             firsts = first_positions(types, known, index.size)
-            texts += self._texts(firsts if positions is None else positions[firsts])
+            found = self.texts(firsts if positions is None else positions[firsts])
+            texts += self.layout.spellings(found)
         return types, texts
 
-    def _texts(self, positions: np.ndarray) -> Iterable[str]:
+    def texts(self, positions: np.ndarray) -> list[str]:
         orths = self.orths.take(positions).tolist()
-        if len(self.vocabs) == 1:
-            return map(self.docs[0].vocab.strings.__getitem__, orths)
+        if len(self.vocabs) == 1 and not self._rejoined:
+            return list(map(self.docs[0].vocab.strings.__getitem__, orths))
         docs = self.doc_numbers(positions).tolist()
-        return [self.docs[doc].vocab.strings[orth] for doc, orth in zip(docs, orths, strict=True)]
+        return [
+            self._rejoined.get(orth) or self.docs[doc].vocab.strings[orth]
+            for doc, orth in zip(docs, orths, strict=True)
+        ]
+
+    def rejoin_split_words(self, flags: np.ndarray) -> bool:
+        """Let the first token of each stand for the whole word. Says whether any token changed."""
+        if self.split_words is not None or not self.layout.aware:
+            return False
+        edges = hyphenated_words(flags, self.characters, self.lengths, self.kept_iob)
+        self.split_words = dict(edges.tolist())
+        if self.split_words:
+            words = list(map(rejoined, self.texts(edges[:, 0]), self.texts(edges[:, 1])))
+            orths = list(map(get_string_id, words))
+            self._rejoined = dict(zip(orths, words, strict=True))
+            self.orths[edges[:, 0]] = orths
+        return bool(self.split_words)
 
 
 class TypeFacts(NamedTuple):
@@ -180,7 +149,7 @@ class TypeFacts(NamedTuple):
     flags: np.ndarray
     folded_keys: np.ndarray
     paired_keys: np.ndarray = np.empty(0)  # (types, the word columns that pairs use)
-    rows: np.ndarray = np.empty(0)  # see `Weights.word_rows`
+    rows: np.ndarray = np.empty(0)  # see `Weights.word_rows`, or a component's own facts
 
 
 class Tokens:
@@ -191,8 +160,10 @@ class Tokens:
         breaks: np.ndarray,
         types: np.ndarray,
         facts: TypeFacts,
+        causes: np.ndarray = _NO_CAUSES,
     ) -> None:
         self.batch = batch
+        self.causes = causes
         self.positions = positions
         self.breaks = breaks
         self.types = types
@@ -202,18 +173,30 @@ class Tokens:
         self.folded_keys = facts.folded_keys.take(types)
 
     @classmethod
-    def of(cls, batch: DocBatch, types: np.ndarray, facts: TypeFacts) -> "Tokens":
+    def of(
+        cls, batch: DocBatch, look_up: Callable[[DocBatch], tuple[np.ndarray, TypeFacts]]
+    ) -> "Tokens":
+        types, facts = look_up(batch)
         flags = facts.flags.take(types)
-        positions, breaks = _lay_out(flags, batch.sentence_starts, batch.kept_iob, batch.bounds)
-        return cls(batch, positions, breaks, types.take(positions), facts)
+        if batch.rejoin_split_words(flags):
+            return cls.of(batch, look_up)
+        for first, last in (batch.split_words or {}).items():
+            flags[first + 1 : last + 1] |= REJOINED
+        columns = batch.sentence_starts, batch.kept_iob, batch.characters, batch.lengths
+        positions, breaks, causes = find_words(flags, columns, batch.bounds, batch.layout.settings)
+        return cls(batch, positions, breaks, types.take(positions), facts, causes)
+
+    def to_positions(self, spans: np.ndarray) -> None:
+        """Turn spans of words into spans of positions, which count whitespace and markup too."""
+        _to_positions(spans, self.positions)
+        if split := self.batch.split_words:
+            spans[:, 1] = [split.get(end - 1, end - 1) + 1 for end in spans[:, 1].tolist()]
 
     def __len__(self) -> int:
         return len(self.positions)
 
     def text(self, token: int) -> str:
-        position = self.positions[token]
-        doc = int(self.batch.doc_numbers(position))
-        return plain(self.batch.docs[doc][position - self.batch.bounds[doc]].text)
+        return plain(self.batch.layout.spellings(self.batch.texts(self.positions[[token]]))[0])
 
     def select(self, chosen: np.ndarray) -> "Tokens":
         """The tokens under a mask, with a sentence break wherever some were left out."""
@@ -222,3 +205,9 @@ class Tokens:
         breaks[np.diff(numbers, prepend=-2) > 1] = SENTENCE
         breaks[np.diff(self.batch.doc_numbers(self.positions[numbers]), prepend=-1) > 0] = DOC
         return Tokens(self.batch, self.positions[numbers], breaks, self.types[numbers], self.facts)
+
+    def doc_counts(self, keys: np.ndarray) -> np.ndarray:
+        """For a key at each token, the number of docs that have it."""
+        index = KeyIndex()
+        numbers = index.add(keys)
+        return count_docs(numbers[:, None], np.arange(len(self)), self.breaks, index.size)[numbers]

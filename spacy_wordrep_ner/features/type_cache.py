@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..base.keys import KeyIndex
-from .tokens import DocBatch
+from ..representations.words import Words
+from ..text.flags import word_flags
+from ..text.layout import Layout
+from .tokens import DocBatch, TypeFacts
 
 CACHE_BYTES = 128 * 2**20
 # New types are read this many at a time, which keeps their arrays in the CPU's cache.
@@ -15,12 +18,19 @@ _BLOCK = 2048
 _INDEX_BYTES = 128
 
 
+def basic_facts(texts: list[str]) -> TypeFacts:
+    words = Words(texts)
+    nothing = np.empty((len(texts), 0))
+    return TypeFacts(word_flags(texts, words), words.folded_keys, nothing, nothing)
+
+
 class TypeCache:
     """Rows are only ever added, and a full cache is replaced whole. So what `look_up` returns
     stays right while other threads go on."""
 
-    def __init__(self, compute: Callable[[list[str]], Sequence[np.ndarray]]) -> None:
+    def __init__(self, compute: Callable[[list[str]], Sequence[np.ndarray]] = basic_facts) -> None:
         self._compute = compute
+        self._layout: Layout | None = None
         self._lock = threading.Lock()
         self._clear()
 
@@ -31,10 +41,11 @@ class TypeCache:
 
     def look_up(
         self, batch: DocBatch, positions: np.ndarray | None = None
-    ) -> tuple[np.ndarray, list[np.ndarray]]:
+    ) -> tuple[np.ndarray, TypeFacts]:
         """Each token's type, and the arrays that types index."""
         with self._lock:
-            if self._types.size > self._capacity:
+            if self._types.size > self._capacity or batch.layout != self._layout:
+                self._layout = batch.layout
                 self._clear()
             known = self._types.size
             try:
@@ -44,7 +55,7 @@ class TypeCache:
             except BaseException:
                 self._clear()  # the index names types whose rows were never filled
                 raise
-            return types, self._arrays
+            return types, TypeFacts(*self._arrays)
 
     def _store(self, start: int, arrays: Sequence[np.ndarray]) -> None:
         end = start + len(arrays[0])

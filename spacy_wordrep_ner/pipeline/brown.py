@@ -6,6 +6,7 @@ from spacy.language import Language
 
 from ..recogniser.bundled import bundled_table
 from ..representations.brown import BrownTable, read_lookups, read_paths
+from ..text.vocab import save_without_text
 from .component import GetExamples
 from .representation import Representation
 
@@ -21,6 +22,7 @@ class Brown(Representation):
 
     factory = "wordrep_brown"
     table_type = BrownTable
+    bundled_in = _BUNDLED
 
     def _default_table(self) -> BrownTable | None:
         return bundled_table(self._language, BrownTable) if self._language in _BUNDLED else None
@@ -40,3 +42,5 @@ class Brown(Representation):
             self._table = read_lookups(str(source).removeprefix(_LOOKUPS))
         elif source is not None:
             self._table = read_paths(Path(source))
+        self._record_terms(nlp)
+        save_without_text(nlp or self._nlp())

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from spacy.language import Language
 from spacy.tokens import Span
 
@@ -11,13 +10,11 @@ from ..codeswitch import c45_rules
 from ..codeswitch.c45 import C45, Node
 from ..codeswitch.stacker import Stacker, StackerSettings
 from ..features.tokens import DocBatch
+from ..recogniser.bundled import terms_of
 from ..recogniser.model import Entities
-from ..recogniser.seen import seen_names
-from ..recogniser.training import training_batch
 from .component import GetExamples, given
 from .name_lists import read_names
-from .recogniser import EntityRecogniser, ReadCorpus
-from .terms import record_terms
+from .recogniser import EntityRecogniser, ReadCorpus, Scorer
 from .training_inputs import BUNDLED, wrap_tagger
 
 
@@ -36,16 +33,13 @@ class CodeswitchRecogniser(EntityRecogniser):
         name: str,
         overwrite: bool | None,
         threshold: float,
+        line_breaks: str | None,
+        scorer: Scorer | None,
         settings: StackerSettings,
     ) -> None:
-        super().__init__(nlp, name, overwrite, threshold)
+        super().__init__(nlp, name, overwrite, threshold, line_breaks, scorer)
         self.settings = settings
         self._stacker: Stacker | None = None
-        self._seen_names: np.ndarray | None = None
-
-    @property
-    def seen_names(self) -> np.ndarray | None:
-        return self._seen_names
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -89,10 +83,11 @@ class CodeswitchRecogniser(EntityRecogniser):
             wrap_tagger(tagger) if "external" in self.settings.features else None,
             {name: read_names(source) for name, source in given("lists", lists).items()},
         )
-        stacker.fit(training_batch([example.predicted for example in examples], gold), gold)
-        self._stacker, self._fitted_here = stacker, True
-        self._seen_names = seen_names(examples)
-        record_terms(nlp)
+        docs = [example.predicted for example in examples]
+        batch = self._lay_out(docs, gold, self.settings.min_docs).batch
+        stacker.fit(batch, gold)
+        self._stacker = stacker
+        self._finish_training(batch.layout, examples, nlp)
 
     def _tree(self) -> Node:
         if not isinstance(self.stacker.classifier, C45):
@@ -109,25 +104,24 @@ class CodeswitchRecogniser(EntityRecogniser):
     def rules_for(self, span: Span) -> list[tuple[str, str]]:
         """Each word of a span, with the rule that gave it its tag."""
         tree, stacker = self._tree(), self.stacker
-        tokens, instances = stacker.instances(DocBatch([span.doc]))
+        tokens, instances = stacker.instances(DocBatch([span.doc], self.layout))
         names = stacker.schema.attributes, stacker.class_names
         return [
             (tokens.text(row), c45_rules.rule_for(tree, instances[row], *names))
             for row in range(*tokens.positions.searchsorted([span.start, span.end]))
         ]
 
-    def table_digests(self) -> list[str]:
-        return [table.digest for table in self._stacker.tables] if self._stacker else []
-
-    def wrapped_sources(self) -> list[dict[str, str]]:
-        return [self._stacker.tagger.source] if self._stacker and self._stacker.tagger else []
+    def sources(self) -> list[dict[str, str]]:
+        if self._stacker is None:
+            return []
+        tagger = self._stacker.tagger
+        return terms_of(t.digest for t in self._stacker.tables) + (
+            [tagger.source] if tagger else []
+        )
 
     def _content(self) -> dict[str, Any]:
-        return {
-            "stacker": self._stacker and self._stacker.to_dict(),
-            "seen_names": self._seen_names,
-        }
+        return super()._content() | {"stacker": self._stacker and self._stacker.to_dict()}
 
     def _restore(self, content: dict[str, Any]) -> None:
+        super()._restore(content)
         self._stacker = content["stacker"] and Stacker.from_dict(content["stacker"])
-        self._seen_names = content["seen_names"]

@@ -1,6 +1,5 @@
 """What all our components share: batching, and saving as one file."""
 
-import traceback
 import warnings
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,6 +13,8 @@ from spacy.training import Example
 
 from ..base import archive
 from ..base.files import write_bytes
+from ..recogniser.bundled import BUNDLED_TERMS
+from .terms import add_terms, remove_terms
 
 AnyComponent = TypeVar("AnyComponent", bound="Component")
 
@@ -24,11 +25,8 @@ _BATCH_TOKENS = 50_000
 
 
 def is_placeholder(examples: Sequence[Example]) -> bool:
-    """Whether these are what `nlp.initialize()` and `spacy assemble` pass for want of data."""
-    if len(examples) != 1:
-        return False
-    doc = examples[0].reference
-    return [token.text for token in doc] == ["x", "y", "z"] and not doc.has_annotation("ENT_IOB")
+    """For want of data, `nlp.initialize()` and `spacy assemble` pass one doc with no labels."""
+    return len(examples) == 1 and not examples[0].reference.has_annotation("ENT_IOB")
 
 
 def given(argument: str, sources: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -43,16 +41,6 @@ def components_before(nlp: Language | None, component: object) -> list[tuple[str
     components = list(nlp.components) if nlp else []
     places = [place for place, (_, other) in enumerate(components) if other is component]
     return components[: places[0]] if places else []
-
-
-def running_pipeline(component: object) -> Language | None:
-    """The pipeline that is calling a component. One added with `source=` is never told of it."""
-    for frame, _ in traceback.walk_stack(None):
-        if frame.f_code is Language.__call__.__code__ or frame.f_code is Language.pipe.__code__:
-            nlp = frame.f_locals["self"]
-            if any(other is component for _, other in nlp.components):
-                return nlp
-    return None
 
 
 def set_extension(kind: Any, name: str, getter: Any, setter: Any = None) -> None:
@@ -87,11 +75,14 @@ def _empty(kind: type[AnyComponent]) -> AnyComponent:
 
 class Component(Pipe):
     factory: ClassVar[str]
+    # The languages in which it is made of bundled data until it is trained or loaded.
+    bundled_in: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, nlp: Language, name: str) -> None:
         self.name = name
         self._language = nlp.lang
         self._nlp: Callable[[], Language | None] = weakref.ref(nlp)
+        self._assumed_terms = nlp.lang in self.bundled_in and add_terms(nlp, BUNDLED_TERMS)
         self._register_extensions()
 
     def _register_extensions(self) -> None:
@@ -107,15 +98,23 @@ class Component(Pipe):
     def __reduce__(self) -> tuple[Any, ...]:
         return _empty, (type(self),), self.__getstate__()
 
+    def sources(self) -> list[dict[str, str]]:
+        """The name and licence of the bundled data and the other models that this one holds."""
+        return []
+
+    def _record_terms(self, nlp: Language | None = None) -> None:
+        """A pipeline carries the terms of all that its components hold, and never our code's."""
+        if (nlp := nlp or self._nlp()) is None:
+            return
+        if self._assumed_terms:
+            self._assumed_terms = False
+            remove_terms(nlp, BUNDLED_TERMS)
+        for _, component in nlp.components:
+            for source in component.sources() if isinstance(component, Component) else ():
+                add_terms(nlp, source)
+
     def annotate(self, docs: Sequence[Doc]) -> None:
         raise NotImplementedError
-
-    def table_digests(self) -> list[str]:
-        return []
-
-    def wrapped_sources(self) -> list[dict[str, str]]:
-        """The name and licence of each model that is saved inside this one."""
-        return []
 
     def _content(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -141,6 +140,8 @@ class Component(Pipe):
 
     def from_bytes(self: AnyComponent, data: bytes, *, exclude: Iterable[str] = ()) -> AnyComponent:
         self._restore(archive.unpack(self.factory, data))
+        if self._assumed_terms:
+            self._record_terms()
         return self
 
     def to_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> None:

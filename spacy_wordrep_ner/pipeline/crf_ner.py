@@ -4,27 +4,26 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from ..codeswitch.wrapped import WrappedTagger
 from ..crf.training import TrainingSettings
+from ..features.annotations import Extension
 from ..features.feature_set import FeatureSet, Spec
 from ..features.tokens import DocBatch
-from ..recogniser.bundled import BUNDLED_LANGUAGE, bundled_model, bundled_tables
+from ..recogniser.bundled import BUNDLED_LANGUAGE, bundled_model, bundled_tables, terms_of
 from ..recogniser.explainer import strongest_features
 from ..recogniser.explanation import Explanation, Reason
 from ..recogniser.model import Entities, Recogniser
 from ..recogniser.saved import SavedRecogniser
-from ..recogniser.seen import seen_names
 from ..recogniser.training import train
 from .component import GetExamples
 from .default_features import DEFAULT_FEATURES
 from .explaining import SpanExplainer
-from .recogniser import EntityRecogniser, ReadCorpus
-from .representation import marker
-from .terms import record_terms
+from .recogniser import EntityRecogniser, ReadCorpus, Scorer
+from .representation import table_digest
+from .setters import Setters, check_setters
 from .training_inputs import (
     annotated_copies,
     brown_tables,
@@ -45,6 +44,7 @@ class CrfRecogniser(EntityRecogniser):
     """
 
     factory = "wordrep_crf_ner"
+    bundled_in = (BUNDLED_LANGUAGE,)
 
     def __init__(
         self,
@@ -54,11 +54,13 @@ class CrfRecogniser(EntityRecogniser):
         features: Sequence[Spec] | None,
         overwrite: bool | None,
         threshold: float,
+        line_breaks: str | None,
+        scorer: Scorer | None,
         caseless: bool,
         bundled_tables: bool,
         settings: TrainingSettings,
     ) -> None:
-        super().__init__(nlp, name, overwrite, threshold)
+        super().__init__(nlp, name, overwrite, threshold, line_breaks, scorer)
         self._features = DEFAULT_FEATURES if features is None else features
         self._caseless = caseless
         self._bundled_tables = bundled_tables
@@ -66,6 +68,7 @@ class CrfRecogniser(EntityRecogniser):
         self._saved: SavedRecogniser | None = None
         self._opened: Recogniser | None = None
         self._explainer: SpanExplainer | None = None
+        self._setters: Setters = {}
 
     def _model(self) -> SavedRecogniser | None:
         """Until it is trained or loaded, a Spanish component is the bundled model."""
@@ -78,11 +81,6 @@ class CrfRecogniser(EntityRecogniser):
         model = self._model()
         return model.labels if model else ()
 
-    @property
-    def seen_names(self) -> np.ndarray | None:
-        model = self._model()
-        return model.seen_names if model else None
-
     def _recogniser(self, docs: Sequence[Doc]) -> Recogniser:
         model = self._model()
         if model is None:
@@ -92,13 +90,13 @@ class CrfRecogniser(EntityRecogniser):
                 "lambda: examples, nlp=nlp), or load a trained pipeline."
             )
         for attribute, digest in model.borrowed.items():
-            key = marker(attribute)
-            if any(doc.user_data.get(key) != digest for doc in docs):
+            if any(table_digest(doc, attribute) != digest for doc in docs):
                 raise ValueError(
                     f"{self.name!r} was trained with the {model.tables[attribute]['kind']} table "
                     f"behind token._.{attribute}, and this doc has another or none. Put the "
                     "component that it was trained with before it, enabled, or train it again."
                 )
+        check_setters(self._setters, docs, self._nlp())
         if self._opened is None:
             self._opened = model.open()
         return self._opened
@@ -113,7 +111,7 @@ class CrfRecogniser(EntityRecogniser):
         """
         recogniser = self._recogniser([span.doc])
         if self._explainer is None or self._explainer.recogniser is not recogniser:
-            self._explainer = SpanExplainer(recogniser)
+            self._explainer = SpanExplainer(recogniser, self.layout)
         return self._explainer.explain(span, label, keep_entities=not self.overwrite)
 
     def strongest_features(self, label: str, most: int = 20) -> list[Reason]:
@@ -157,9 +155,10 @@ class CrfRecogniser(EntityRecogniser):
         if tagger:
             tables = join_tables(tables, {"tagger": wrap_tagger(tagger, features.tables.values())})
             features = FeatureSet(self._features, tables)
-        docs = [example.predicted for example in examples]
+        docs, setters = [example.predicted for example in examples], Setters()
         if any(template.reads_annotations for template in features.token):
-            docs = annotated_copies(examples, nlp, self)
+            read = [found.name for found in features.token if isinstance(found, Extension)]
+            docs, setters = annotated_copies(examples, nlp, self, read)
             features = FeatureSet(with_parts_of_speech(features.specs, docs, examples), tables)
 
         if not (features.word_columns or features.dense or features.token_columns):
@@ -175,27 +174,28 @@ class CrfRecogniser(EntityRecogniser):
         self._say(f"tables: {', '.join(features.tables) or 'none'}")
         if unread := [name for name in tables if name not in {*features.tables, *bundled}]:
             self._say(f"no feature template reads these tables: {', '.join(unread)}")
-        recogniser = train(docs, gold, features, self.settings, self._caseless)
-        self._saved = SavedRecogniser.of(recogniser, seen_names(examples), borrowed)
-        self._opened, self._fitted_here = recogniser, True
-        record_terms(nlp)
+        tokens = self._lay_out(docs, gold, self.settings.min_docs)
+        recogniser = train(tokens, gold, features, self.settings, self._caseless)
+        self._saved = SavedRecogniser.of(recogniser, borrowed)
+        self._opened, self._setters = recogniser, setters
+        self._finish_training(tokens.batch.layout, examples, nlp)
 
-    def table_digests(self) -> list[str]:
+    def sources(self) -> list[dict[str, str]]:
         model = self._model()
-        return [saved["digest"] for saved in model.tables.values()] if model else []
-
-    def wrapped_sources(self) -> list[dict[str, str]]:
-        saved = self._saved.tables.values() if self._saved else ()
-        taggers = [table["data"] for table in saved if table["kind"] == WrappedTagger.kind]
-        return [WrappedTagger.from_bytes(data).source for data in taggers]
+        tables = model.tables.values() if model else ()
+        taggers = [table["data"] for table in tables if table["kind"] == WrappedTagger.kind]
+        wrapped = [WrappedTagger.from_bytes(data).source for data in taggers]
+        return terms_of(table["digest"] for table in tables) + wrapped
 
     def _content(self) -> dict[str, Any]:
         model = self._model()
-        return {"recogniser": model and model.to_dict()}
+        own = {"recogniser": model and model.to_dict(), "setters": self._setters}
+        return super()._content() | own
 
     def _restore(self, content: dict[str, Any]) -> None:
+        super()._restore(content)
         self._saved = content["recogniser"] and SavedRecogniser.from_dict(content["recogniser"])
-        self._opened = None
+        self._opened, self._setters = None, content["setters"]
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_opened": None, "_explainer": None}

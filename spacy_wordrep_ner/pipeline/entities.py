@@ -68,7 +68,7 @@ def replace_entities(
     changes = [(*span, False) for span in removed] + [(*span, True) for span in added]
     numbers = batch.doc_numbers(np.array([change[0] for change in changes], np.int64)).tolist()
     _store_labels(batch, new_labels)
-    columns = np.column_stack([batch.iob, batch.attribute(ENT_TYPE)])
+    columns = np.column_stack([batch.iob.view(np.uint64), batch.attribute(ENT_TYPE)])
     for number, (start, end, label_id, is_new) in zip(numbers, changes, strict=True):
         columns[start:end] = (IOB_INSIDE, label_id) if is_new else (IOB_OUTSIDE, 0)
         columns[start, 0] = IOB_BEGIN if is_new else IOB_OUTSIDE
@@ -127,7 +127,7 @@ def add_entities(
     batch: DocBatch, spans: np.ndarray, confidences: np.ndarray, labels: Sequence[str]
 ) -> None:
     """Add (start, end, label number) spans beside the kept entities, and mark the rest O."""
-    types = batch.attribute(ENT_TYPE) if batch.has_presets else batch.kept_iob
+    types = batch.attribute(ENT_TYPE) if batch.has_presets else batch.orths
     columns = _entity_columns(batch.kept_iob, types, spans, _store_labels(batch, labels))
     bounds = batch.bounds.tolist()
     for doc, start, end in zip(batch.docs, bounds, bounds[1:], strict=False):

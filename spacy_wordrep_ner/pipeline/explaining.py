@@ -8,12 +8,13 @@ from ..features.tokens import DocBatch
 from ..recogniser.explainer import Explainer
 from ..recogniser.explanation import Explanation
 from ..recogniser.model import Recogniser
+from ..text.layout import Layout
 
 _READ: list[int | str] = ["ORTH", "SPACY", "SENT_START", "ENT_IOB", "ENT_TYPE", "TAG", "POS"]
 
 
-def _before_tagging(doc: Doc, keep_entities: bool) -> DocBatch:
-    batch = DocBatch([doc], keep_entities)
+def _before_tagging(doc: Doc, layout: Layout, keep_entities: bool) -> DocBatch:
+    batch = DocBatch([doc], layout, keep_entities)
     for ent in doc.ents:
         if ent._.confidence is not None:
             batch.kept_iob[ent.start : ent.end] = 0
@@ -24,8 +25,8 @@ def _before_tagging(doc: Doc, keep_entities: bool) -> DocBatch:
 class SpanExplainer:
     """Keeps the scores of the last doc for as long as all that they depend on is unchanged."""
 
-    def __init__(self, recogniser: Recogniser) -> None:
-        self.recogniser = recogniser
+    def __init__(self, recogniser: Recogniser, layout: Layout) -> None:
+        self.recogniser, self._layout = recogniser, layout
         # Nothing cheap tells whether an extension's values have changed.
         self._may_keep = all(
             isinstance(template, PartOfSpeech) or not template.reads_annotations
@@ -38,7 +39,7 @@ class SpanExplainer:
         state = id(doc), keep_entities, doc.to_array(_READ).tobytes()
         if last and last[0] == state and not last[1].batch.kept_iob[span.start : span.end].any():
             return last[1]
-        batch = _before_tagging(doc, keep_entities)
+        batch = _before_tagging(doc, self._layout, keep_entities)
         # Presets under the span are lifted, and then the scores serve this span only.
         lifted = batch.kept_iob[span.start : span.end].any()
         for ent in [*doc.ents, span] if lifted else ():

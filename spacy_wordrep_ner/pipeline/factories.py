@@ -13,6 +13,7 @@ from spacy.training import Example
 from spacy.util import registry
 
 _SETS_ENTITIES = ["doc.ents", "token.ent_iob", "token.ent_type"]
+_SCORER = {"@scorers": "spacy.ner_scorer.v1"}
 _ENTITY_SCORES = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
 
 
@@ -42,14 +43,14 @@ def make_binarized(nlp: Language, name: str, attribute: str) -> Any:
 
 @Language.factory(
     "wordrep_prototypes",
-    default_config={"attribute": "prototypes", "per_tag": 40, "threshold": 0.5},
+    default_config={"attribute": "prototypes", "per_tag": 40, "threshold": 0.5, "min_docs": 3},
 )
 def make_prototypes(
-    nlp: Language, name: str, attribute: str, per_tag: int, threshold: float
+    nlp: Language, name: str, attribute: str, per_tag: int, threshold: float, min_docs: int
 ) -> Any:
     from .prototypes import Prototypes
 
-    return Prototypes(nlp, name, attribute, per_tag, threshold)
+    return Prototypes(nlp, name, attribute, per_tag, threshold, min_docs)
 
 
 @Language.factory(
@@ -60,6 +61,9 @@ def make_prototypes(
         "features": None,
         "overwrite": None,
         "threshold": 0.0,
+        "line_breaks": None,
+        "scorer": _SCORER,
+        "min_docs": 3,
         "caseless": True,
         "bundled_tables": True,
         "trainer": "lbfgs",
@@ -82,6 +86,9 @@ def make_crf_ner(
     features: list[str | dict[str, Any]] | None,
     overwrite: bool | None,
     threshold: float,
+    line_breaks: str | None,
+    scorer: Callable[..., dict[str, Any]] | None,
+    min_docs: int,
     caseless: bool,
     bundled_tables: bool,
     trainer: str,
@@ -106,6 +113,8 @@ def make_crf_ner(
         features=features,
         overwrite=overwrite,
         threshold=threshold,
+        line_breaks=line_breaks,
+        scorer=scorer,
         caseless=caseless,
         bundled_tables=bundled_tables,
         settings=TrainingSettings(
@@ -119,6 +128,7 @@ def make_crf_ner(
             shrinkage,
             calibrate,
             min_count,
+            min_docs,
             max_steps,
             tolerance,
         ),
@@ -137,6 +147,9 @@ def make_crf_ner(
         "classifier_settings": {},
         "overwrite": None,
         "threshold": 0.0,
+        "line_breaks": None,
+        "scorer": _SCORER,
+        "min_docs": 3,
     },
 )
 def make_codeswitch_ner(
@@ -149,12 +162,17 @@ def make_codeswitch_ner(
     classifier_settings: dict[str, Any],
     overwrite: bool | None,
     threshold: float,
+    line_breaks: str | None,
+    scorer: Callable[..., dict[str, Any]] | None,
+    min_docs: int,
 ) -> Any:
     from ..codeswitch.stacker import StackerSettings
     from .codeswitch_ner import CodeswitchRecogniser
 
-    settings = StackerSettings(features, types, reduce_tags, classifier, dict(classifier_settings))
-    return CodeswitchRecogniser(nlp, name, overwrite, threshold, settings)
+    settings = StackerSettings(
+        features, types, reduce_tags, classifier, dict(classifier_settings), min_docs
+    )
+    return CodeswitchRecogniser(nlp, name, overwrite, threshold, line_breaks, scorer, settings)
 
 
 @Language.factory("wordrep_language", assigns=["token._.language"])
@@ -177,6 +195,8 @@ def make_language(nlp: Language, name: str) -> Any:
         "the_rule": True,
         "the_words": ["the"],
         "protect_labels": [],
+        "line_breaks": None,
+        "scorer": _SCORER,
     },
 )
 def make_repair(
@@ -191,6 +211,8 @@ def make_repair(
     the_rule: bool,
     the_words: list[str],
     protect_labels: list[str],
+    line_breaks: str | None,
+    scorer: Callable[..., dict[str, Any]] | None,
 ) -> Any:
     from .repair import Repair
 
@@ -204,6 +226,8 @@ def make_repair(
         de_words=de_words if de_rule else [],
         the_words=the_words if the_rule else [],
         protect_labels=protect_labels,
+        line_breaks=line_breaks,
+        scorer=scorer,
     )
 
 

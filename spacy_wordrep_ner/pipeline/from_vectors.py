@@ -1,6 +1,6 @@
 """The base of the components whose tables are made from word vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from spacy.language import Language
@@ -12,21 +12,24 @@ from ..representations.embeddings import Embeddings
 from ..representations.table import WordTable
 from ..representations.vector_sources import read_vectors
 from ..representations.vectors import VectorTable
+from ..text.vocab import common_words, save_without_text
 from .component import GetExamples, is_placeholder
 from .representation import Representation
-from .terms import add_terms
 
 
 def find_embeddings(
     source: str | Path | Vocab | None, nlp: Language | None, examples: Sequence[Example]
 ) -> Embeddings:
-    """With no source: the pipeline's own vectors, or else the bundled ones, on their terms."""
-    words = (token.text for example in examples for token in example.predicted)
+    """With no source: the pipeline's own vectors, or else the bundled ones."""
+
+    def training_words() -> Iterator[str]:
+        yield from common_words(example.predicted for example in examples)
+
+    words = training_words()
     if source is not None:
         return read_vectors(source, words)
     if nlp is not None and nlp.vocab.vectors.size:
         return read_vectors(nlp.vocab, words)
-    add_terms(nlp, BUNDLED_TERMS)
     return bundled_table("es_vectors", VectorTable).embeddings()
 
 
@@ -34,6 +37,11 @@ class FromVectors(Representation):
     needs_labels = False
     # The source of the table, if it was built in this process.
     _sources: tuple[str | Path | None, ...] = ()
+
+    _from_bundled = False
+
+    def sources(self) -> list[dict[str, str]]:
+        return [BUNDLED_TERMS] if self._from_bundled else []
 
     def _suits(self, examples: Sequence[Example]) -> bool:
         return True
@@ -63,5 +71,9 @@ class FromVectors(Representation):
                     f'nlp.get_pipe("{self.name}").initialize(lambda: examples, source=...).'
                 )
             (source,) = self._sources
-        self._table = self._build(find_embeddings(source, nlp or self._nlp(), examples), examples)
+        nlp = nlp or self._nlp()
+        self._table = self._build(find_embeddings(source, nlp, examples), examples)
         self._sources = (source,)
+        self._from_bundled = source is None and not (nlp and nlp.vocab.vectors.size)
+        self._record_terms(nlp)
+        save_without_text(nlp)

@@ -12,16 +12,21 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 
 from ..codeswitch import language
-from ..features.tokens import DocBatch, Tokens, TypeFacts, word_flags
+from ..features.tokens import DocBatch, Tokens, TypeFacts
 from ..features.type_cache import TypeCache
-from ..recogniser.bundled import bundled_table
+from ..recogniser.bundled import BUNDLED_TERMS, bundled_table, terms_of
 from ..representations.brown import BrownTable
 from ..representations.words import Words
+from ..text.flags import word_flags
+from ..text.layout import Layout
 from .component import Component, set_extension
+from .doc_notes import note_at, note_key
+from .terms import add_terms
 
-# Holds the characters where the language changes, and what it changes to. Offsets outlive
-# retokenising. The text's length comes last, to notice a doc that was cut out of this one.
-_KEY = "wordrep_language"
+# Holds the characters where the language changes, what it changes to, and where the text ends.
+# Offsets outlive retokenising.
+_NOTE = "wordrep_language"
+_AS_WRITTEN = Layout(aware=False)
 
 
 def _end(doc: Doc) -> int:
@@ -29,11 +34,13 @@ def _end(doc: Doc) -> int:
 
 
 def _token_language(token: Token) -> str | None:
-    starts, languages, last = token.doc.user_data.get(_KEY, ((), (), None))
-    if last != _end(token.doc):
+    offset, note = 0, token.doc.user_data.get(note_key(_NOTE))
+    if note is None or token.idx >= note[2]:  # a doc that was joined from others, or cut out
+        offset, note = note_at(token.doc, _NOTE, token.idx)
+    starts, languages, end = note or ((), (), 0)
+    if token.idx - offset >= end:
         return None
-    run = bisect_right(starts, token.idx) - 1
-    return language.LANGUAGES[languages[run]] if run >= 0 else None
+    return language.LANGUAGES[languages[bisect_right(starts, token.idx - offset) - 1]]
 
 
 def _words(text: Doc | Span) -> list[tuple[int, str]]:
@@ -49,11 +56,11 @@ def _switch_points(text: Doc | Span) -> list[int]:
     return [i for (_, before), (i, found) in pairwise(_words(text)) if found != before]
 
 
-def _read_types(tables: Sequence[BrownTable], texts: list[str]) -> list[np.ndarray]:
+def _read_types(tables: Sequence[BrownTable], texts: list[str]) -> TypeFacts:
     words = Words(texts)
-    flags = word_flags(words)
+    flags = word_flags(texts, words)
     leads = language.evidence(words, flags, language.frequencies(words, *tables))
-    return [flags, words.folded_keys, leads]
+    return TypeFacts(flags, words.folded_keys, np.empty((len(texts), 0)), leads)
 
 
 class LanguageTagger(Component):
@@ -68,6 +75,7 @@ class LanguageTagger(Component):
     def __init__(self, nlp: Language, name: str) -> None:
         super().__init__(nlp, name)
         self._use([bundled_table(code, BrownTable) for code in ("es", "en")])
+        add_terms(nlp, BUNDLED_TERMS)
 
     def _use(self, tables: list[BrownTable]) -> None:
         self._tables = tables
@@ -80,19 +88,18 @@ class LanguageTagger(Component):
             set_extension(kind, "switch_points", _switch_points)
 
     def annotate(self, docs: Sequence[Doc]) -> None:
-        batch = DocBatch(docs)
-        types, (flags, folded_keys, leads) = self._cache.look_up(batch)
-        tokens = Tokens.of(batch, types, TypeFacts(flags, folded_keys))
-        languages = np.full(len(types), language.NEITHER)
-        languages[tokens.positions] = language.identify(tokens, leads[tokens.types])
+        batch = DocBatch(docs, _AS_WRITTEN)
+        tokens = Tokens.of(batch, self._cache.look_up)
+        languages = np.full(len(batch.orths), language.NEITHER)
+        languages[tokens.positions] = language.identify(tokens, tokens.facts.rows[tokens.types])
         changes = np.flatnonzero((np.diff(languages, prepend=-1) != 0) | (batch.characters == 0))
         starts, found = batch.characters[changes].tolist(), languages[changes].tolist()
         cuts = pairwise(changes.searchsorted(batch.bounds).tolist())
         for doc, (first, last) in zip(docs, cuts, strict=True):
-            doc.user_data[_KEY] = (starts[first:last], found[first:last], _end(doc))
+            doc.user_data[note_key(_NOTE)] = (starts[first:last], found[first:last], _end(doc))
 
-    def table_digests(self) -> list[str]:
-        return [table.digest for table in self._tables]
+    def sources(self) -> list[dict[str, str]]:
+        return terms_of(table.digest for table in self._tables)
 
     def _content(self) -> dict[str, Any]:
         return {"tables": [table.data for table in self._tables]}

@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-import numpy as np
 import spacy
 from spacy.language import Language
 
 from ..recogniser.bundled import BUNDLED_LANGUAGE
 from .crf_ner import CrfRecogniser
-from .recogniser import EntityRecogniser
 from .tokenizer import blank
 from .training_inputs import BUNDLED
 
@@ -37,8 +35,3 @@ def load_pipeline(model: str | Path | None = None) -> Language:
 
 def find_explainer(nlp: Language) -> CrfRecogniser | None:
     return next((pipe for _, pipe in nlp.pipeline[::-1] if isinstance(pipe, CrfRecogniser)), None)
-
-
-def find_seen_names(nlp: Language) -> np.ndarray | None:
-    recognisers = (pipe for _, pipe in nlp.pipeline[::-1] if isinstance(pipe, EntityRecogniser))
-    return next((recogniser.seen_names for recogniser in recognisers), None)

@@ -7,6 +7,8 @@ from spacy.training import Example
 
 from ..representations.bits import PrototypeTable, top_by_npmi
 from ..representations.embeddings import Embeddings
+from ..representations.words import plain
+from ..text.vocab import common_words
 from .from_vectors import FromVectors
 
 
@@ -28,7 +30,13 @@ class Prototypes(FromVectors):
     needs_labels = True
 
     def __init__(
-        self, nlp: Language, name: str, attribute: str, per_tag: int, threshold: float
+        self,
+        nlp: Language,
+        name: str,
+        attribute: str,
+        per_tag: int,
+        threshold: float,
+        min_docs: int,
     ) -> None:
         if per_tag < 1 or not -1 <= threshold < 1:
             raise ValueError(
@@ -38,16 +46,23 @@ class Prototypes(FromVectors):
         super().__init__(nlp, name, attribute)
         self._per_tag = per_tag
         self._threshold = threshold
+        self._min_docs = min_docs
+
+    def _prototypes(self, examples: Sequence[Example]) -> dict[str, list[str]]:
+        docs = (example.reference for example in examples)
+        allowed = set(map(plain, common_words(docs, self._min_docs)))
+        return top_by_npmi(_tagged_words(examples), self._per_tag, allowed)
 
     def _suits(self, examples: Sequence[Example]) -> bool:
-        by_tag = top_by_npmi(_tagged_words(examples), self._per_tag)
+        by_tag = self._prototypes(examples)
         return isinstance(self._table, PrototypeTable) and self._table.by_tag == by_tag
 
     def _build(self, embeddings: Embeddings, examples: Sequence[Example]) -> PrototypeTable:
-        by_tag = top_by_npmi(_tagged_words(examples), self._per_tag)
-        if not set(by_tag) - {"O"}:
+        by_tag = self._prototypes(examples)
+        if not any(words for tag, words in by_tag.items() if tag != "O"):
             raise ValueError(
-                f"{self.name!r} needs examples with entities: "
+                f"{self.name!r} needs examples with entities, whose words are in at least "
+                f"`min_docs` ({self._min_docs}) docs: "
                 f'nlp.get_pipe("{self.name}").initialize(lambda: examples, source=...).'
             )
         return PrototypeTable.build(embeddings, by_tag, self._threshold)

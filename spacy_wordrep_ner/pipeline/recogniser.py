@@ -1,54 +1,68 @@
 """The base of the components that learn in one pass and set `doc.ents`."""
 
 import sys
-import traceback
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from hashlib import blake2b
 from typing import Any
 
-import numpy as np
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
-from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.training.loop import train_while_improving
 
-from ..features.tokens import DocBatch
+from ..features.tokens import DocBatch, Tokens
 from ..recogniser.gold import Gold, read_gold
 from ..recogniser.model import Entities
-from .component import Component, GetExamples, components_before, is_placeholder, running_pipeline
+from ..recogniser.training import training_tokens
+from ..text.layout import Layout
+from ..text.vocab import save_without_text
+from .component import GetExamples, components_before, is_placeholder
 from .entities import add_entities, clear_entities, mark_presets, register_confidence
+from .laid_out import LaidOut
 
 ReadCorpus = Callable[[Language], Iterable[Example]]
 
-_STREAMED_SAMPLE = 100
+Scorer = Callable[..., dict[str, Any]]
+
+# With fewer docs than this for each of `min_docs`, many ordinary words count as rare.
+_FEW_DOCS, _LONG_DOC = 4, 1000
 
 
-class EntityRecogniser(Component):
-    def __init__(self, nlp: Language, name: str, overwrite: bool | None, threshold: float) -> None:
+def _digest(example: Example) -> bytes:
+    labelled = example.reference.to_array(["ORTH", "ENT_IOB", "ENT_TYPE", "SENT_START"])
+    return blake2b(labelled.tobytes(), digest_size=8).digest()
+
+
+class EntityRecogniser(LaidOut):
+    def __init__(
+        self,
+        nlp: Language,
+        name: str,
+        overwrite: bool | None,
+        threshold: float,
+        line_breaks: str | None,
+        scorer: Scorer | None,
+    ) -> None:
         if not 0 <= threshold <= 1:
             raise ValueError(f"`threshold` must be from 0 to 1, not {threshold}.")
-        super().__init__(nlp, name)
+        super().__init__(nlp, name, line_breaks)
         self.overwrite = overwrite
         self.threshold = threshold
-        self._rival_when_pickled: str | None = None
-        self._fitted_here = False
+        self.scorer = scorer
+        self._earlier_when_pickled: tuple[str | None, set[str]] = None, set()
+        # The examples that a config's own corpus gave to `initialize`.
+        self._fitted: set[bytes] = set()
 
     def _register_extensions(self) -> None:
         register_confidence()
-
-    @property
-    def seen_names(self) -> np.ndarray | None:
-        """The `name_keys` of the entities that it was trained on."""
-        raise NotImplementedError
 
     def _predict(self, batch: DocBatch) -> Entities:
         raise NotImplementedError
 
     def annotate(self, docs: Sequence[Doc]) -> None:
-        batch = DocBatch(docs, keep_entities=not self.overwrite)
-        if batch.annotated and self.overwrite is None and (rival := self._earlier_recogniser()):
+        batch = DocBatch(docs, self.layout, keep_entities=not self.overwrite)
+        if batch.annotated and self.overwrite is None and (rival := self._rival(docs)):
             raise ValueError(
                 f"{self.name!r} comes after the recogniser {rival!r}, so say whose entities win. "
                 f"With overwrite = true, ours replace those of {rival!r}. With overwrite = false, "
@@ -65,24 +79,30 @@ class EntityRecogniser(Component):
             mark_presets(batch)
         add_entities(batch, spans, confidences, self.labels)
 
-    def _earlier_recogniser(self) -> str | None:
-        nlp = running_pipeline(self) or self._nlp()
+    def _earlier(self) -> tuple[str | None, set[str]]:
+        """A statistical recogniser before this one, and the labels that rules before it set."""
+        nlp = self._nlp()
         if nlp is None:
-            return self._rival_when_pickled
+            return self._earlier_when_pickled
+        rival, ruled = None, set[str]()
         for name, other in components_before(nlp, self):
-            statistical = isinstance(other, TrainablePipe | EntityRecogniser)
-            enabled = statistical and name not in nlp.disabled
-            if enabled and "doc.ents" in nlp.get_pipe_meta(name).assigns:
-                return name
-        return None
+            if name not in nlp.disabled and "doc.ents" in nlp.get_pipe_meta(name).assigns:
+                if isinstance(other, TrainablePipe | EntityRecogniser):
+                    rival = name
+                else:
+                    ruled.update(getattr(other, "labels", ()))
+        return rival, ruled
 
-    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        return get_ner_prf(examples)
+    def _rival(self, docs: Sequence[Doc]) -> str | None:
+        """A call may have switched it off, so entities that rules can have set do not count."""
+        rival, ruled = self._earlier()
+        if rival and ruled and all(ent.label_ in ruled for doc in docs for ent in doc.ents):
+            return None
+        return rival
 
     def update(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, float]:
-        """`spacy train` calls this after the fit. Any other caller expects it to learn."""
-        callers = (frame.f_code for frame, _ in traceback.walk_stack(None))
-        if self._fitted_here and train_while_improving.__code__ in callers:
+        """`spacy train` goes over its corpus again after the fit. Other callers expect learning."""
+        if not self._fitted.isdisjoint(map(_digest, examples)):
             return kwargs.get("losses") or {}
         raise ValueError(
             f"{self.name!r} learns from all examples at once, not in a loop of updates. Call "
@@ -106,13 +126,14 @@ class EntityRecogniser(Component):
                 f"{self.name!r} needs examples to train on, each a spacy.training.Example, such "
                 'as Example.from_dict(nlp.make_doc(text), {"entities": [(0, 5, "PER")]}).'
             )
-        streamed = nlp is not None and nlp.config["training"]["max_epochs"] == -1
-        if streamed and corpus is None and len(examples) == _STREAMED_SAMPLE:
+        if nlp is not None and nlp.config["training"]["max_epochs"] == -1 and corpus is None:
             raise ValueError(
-                f"With max_epochs = -1, spaCy gives {self.name!r} only {_STREAMED_SAMPLE} "
-                f"examples. Set max_epochs = 1, or put a reader under "
-                f"[initialize.components.{self.name}.corpus]."
+                f"With max_epochs = -1, spaCy gives {self.name!r} only its first examples. Set "
+                f"max_epochs = 1, or put a reader under [initialize.components.{self.name}.corpus]."
             )
+        # So the model is the same for any order of the examples, and cannot show that order.
+        examples.sort(key=_digest)
+        save_without_text(nlp)
         gold = read_gold(examples)
         if not gold.spans:
             raise ValueError(
@@ -120,6 +141,32 @@ class EntityRecogniser(Component):
                 f"tokens, so {self.name!r} has nothing to learn. Check `example.reference.ents`."
             )
         return examples, gold
+
+    def _lay_out(self, docs: Sequence[Doc], gold: Gold, min_docs: int) -> Tokens:
+        """The training tokens, read in the way that suits their labels."""
+        tokens = training_tokens(docs, gold, self._line_breaks or "auto")
+        if crossed := tokens.batch.layout.crossed:
+            self._say(f"entities may cross the end of a {' or '.join(crossed)}, as the labelled do")
+        if (
+            min_docs > 1
+            and len(docs) < _FEW_DOCS * min_docs
+            and len(tokens) > _LONG_DOC * len(docs)
+        ):
+            warnings.warn(
+                f"{self.name}: words in fewer than {min_docs} docs are not saved, and there are "
+                f"only {len(docs)} docs. Split them, or for public text set min_docs = 1.",
+                stacklevel=3,
+            )
+        return tokens
+
+    def _finish_training(
+        self, layout: Layout, examples: list[Example], nlp: Language | None
+    ) -> None:
+        self._saved_layout = layout
+        self._record_terms(nlp)
+        corpora = nlp.config.interpolate()["corpora"].values() if nlp else ()
+        if any(corpus.get("path", True) for corpus in corpora):
+            self._fitted = set(map(_digest, examples))
 
     def _announce(self, gold: Gold, n_docs: int, old_labels: Sequence[str], trained: bool) -> None:
         labels = sorted({label for _, _, label in gold.spans})
@@ -139,4 +186,4 @@ class EntityRecogniser(Component):
         print(f"{self.name}: {message}", file=sys.stderr)
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_rival_when_pickled": self._earlier_recogniser()}
+        return super().__getstate__() | {"_earlier_when_pickled": self._earlier()}

@@ -1,6 +1,6 @@
 """`wordrep_repair`: rules that mend the multiword entities of any recogniser."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +12,27 @@ from spacy.tokens import Doc
 
 from ..base.iob import IOB_INSIDE
 from ..codeswitch import repair
-from ..features.tokens import CAPITALISED, SENTENCE, DocBatch, Tokens, TypeFacts, word_flags
+from ..features.tokens import DocBatch, Tokens
 from ..features.type_cache import TypeCache
 from ..representations.gazetteer import MAX_NAME_TOKENS, GazetteerTable, longest_first
 from ..representations.words import Words
-from .component import Component, GetExamples, given
+from ..text.flags import CAPITALISED
+from ..text.layout import SENTENCE
+from ..text.vocab import save_without_text
+from .component import GetExamples, given
 from .entities import preset_spans, register_confidence, replace_entities
+from .laid_out import LaidOut
 from .name_lists import read_gazetteers
 
 
-def _read_types(texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    words = Words(texts)
-    return word_flags(words), words.folded_keys
+def _spans(tokens: Tokens, entities: np.ndarray, labels: np.ndarray) -> set[tuple[int, int, int]]:
+    spans = repair.spans_of_numbers(entities)
+    found = labels[spans[:, 0]].tolist()
+    tokens.to_positions(spans)
+    return {(start, end, label) for (start, end), label in zip(spans.tolist(), found, strict=True)}
 
 
-class Repair(Component):
+class Repair(LaidOut):
     """Applies gazetteer matches, then the `de` rule, then the `the` rule.
 
     >>> nlp.add_pipe("wordrep_repair").initialize(gazetteers={"TITLE": ["Rise of the Tomb Raider"]})
@@ -49,13 +55,16 @@ class Repair(Component):
         de_words: Sequence[str],
         the_words: Sequence[str],
         protect_labels: Sequence[str],
+        line_breaks: str | None,
+        scorer: Callable[..., dict[str, Any]] | None,
     ) -> None:
         if not 1 <= min_tokens <= max_tokens <= MAX_NAME_TOKENS:
             raise ValueError(
                 f"`min_tokens` and `max_tokens` must rise from 1 to at most {MAX_NAME_TOKENS}, "
                 f"not {min_tokens} and {max_tokens}."
             )
-        super().__init__(nlp, name)
+        super().__init__(nlp, name, line_breaks)
+        self.scorer = scorer
         self._gazetteer_rule = gazetteer_rule
         self._lengths = min_tokens, max_tokens
         self._capitalised_only = capitalised_only
@@ -64,7 +73,7 @@ class Repair(Component):
         )
         self._protected = np.array([get_string_id(label) for label in protect_labels], np.uint64)
         self._table: GazetteerTable | None = None
-        self._cache = TypeCache(_read_types)
+        self._cache = TypeCache()
 
     def _register_extensions(self) -> None:
         register_confidence()
@@ -83,6 +92,7 @@ class Repair(Component):
         """`gazetteers` gives each label a file or a list of names. The earlier label wins a tie."""
         if lists := given("gazetteers", gazetteers):
             self._table = read_gazetteers(lists, nlp or self._nlp())
+        save_without_text(nlp or self._nlp())
 
     def _locked(self, batch: DocBatch, types: np.ndarray) -> np.ndarray:
         """The positions that no rule may change."""
@@ -106,9 +116,8 @@ class Repair(Component):
         return longest_first(matches[wanted], locked.copy())
 
     def annotate(self, docs: Sequence[Doc]) -> None:
-        batch = DocBatch(docs, keep_entities=True)
-        numbers, arrays = self._cache.look_up(batch)
-        tokens = Tokens.of(batch, numbers, TypeFacts(*arrays))
+        batch = DocBatch(docs, self.layout, keep_entities=True)
+        tokens = Tokens.of(batch, self._cache.look_up)
         if not len(tokens):
             return
         types = batch.attribute(ENT_TYPE)
@@ -135,17 +144,12 @@ class Repair(Component):
         repair.join_articles(entities, labels, articles, ~locked & (tokens.breaks < SENTENCE))
 
         if not np.array_equal(entities, before):
-            old, new = (
-                {
-                    (tokens.positions[start], tokens.positions[end - 1] + 1, found[start])
-                    for start, end in repair.spans_of_numbers(numbered).tolist()
-                }
-                for numbered, found in ((before, old_labels), (entities, labels))
-            )
+            old, new = _spans(tokens, before, old_labels), _spans(tokens, entities, labels)
             replace_entities(batch, old - new, new - old, self.labels)
 
     def _content(self) -> dict[str, Any]:
-        return {"table": self._table and self._table.data}
+        return super()._content() | {"table": self._table and self._table.data}
 
     def _restore(self, content: dict[str, Any]) -> None:
+        super()._restore(content)
         self._table = content["table"] and GazetteerTable.from_bytes(content["table"])

@@ -8,20 +8,24 @@ from spacy.language import Language
 from spacy.tokens import Doc, Token
 from spacy.training import Example
 
+from ..recogniser.bundled import terms_of
 from ..representations.table import LIVE_TABLES, WordTable
 from .component import Component
+from .doc_notes import note_at, note_key
 
 
-def marker(attribute: str) -> str:
-    """The key in `doc.user_data` for the digest of the attribute's table.
-
-    Extensions are shared by every pipeline in a process, so the doc must say which table is its.
-    """
+def _note(attribute: str) -> str:
     return f"wordrep_table:{attribute}"
 
 
+def table_digest(doc: Doc, attribute: str, character: int = 0) -> str | None:
+    """Extensions are shared by every pipeline in a process, so a doc says which table is its."""
+    name = _note(attribute)
+    return doc.user_data.get(note_key(name)) or note_at(doc, name, character)[1]
+
+
 def _read(attribute: str, token: Token) -> Any:
-    digest = token.doc.user_data.get(marker(attribute))
+    digest = table_digest(token.doc, attribute, token.idx)
     if digest is None:
         return None
     table = LIVE_TABLES.get(digest)
@@ -84,13 +88,13 @@ class Representation(Component):
         return table
 
     def annotate(self, docs: Sequence[Doc]) -> None:
-        key, digest = marker(self.attribute), self.table.digest
+        key, digest = note_key(_note(self.attribute)), self.table.digest
         for doc in docs:
             doc.user_data[key] = digest
 
-    def table_digests(self) -> list[str]:
+    def sources(self) -> list[dict[str, str]]:
         table = self._current_table()
-        return [table.digest] if table else []
+        return terms_of([table.digest] if table else [])
 
     def _content(self) -> dict[str, Any]:
         table = self._current_table()

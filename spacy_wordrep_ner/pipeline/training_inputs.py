@@ -20,6 +20,7 @@ from .component import components_before, given
 from .from_vectors import find_embeddings
 from .name_lists import NameList, corpus_names, read_gazetteers
 from .representation import Representation
+from .setters import Setters, run_and_watch
 
 BUNDLED = "bundled"
 _OWN_VECTORS = "vocab"
@@ -99,13 +100,11 @@ def copy_doc(doc: Doc, vocab: Vocab | None) -> Doc:
 
 
 def annotated_copies(
-    examples: Sequence[Example], nlp: Language | None, component: object
-) -> list[Doc]:
+    examples: Sequence[Example], nlp: Language | None, component: object, extensions: Sequence[str]
+) -> tuple[list[Doc], Setters]:
     """The docs as the earlier components leave them. Examples come without their annotations."""
     docs = [copy_doc(example.predicted, nlp.vocab if nlp else None) for example in examples]
-    for _, other in components_before(nlp, component):
-        docs = list(other.pipe(docs) if hasattr(other, "pipe") else map(other, docs))
-    return docs
+    return run_and_watch(components_before(nlp, component), docs, extensions)
 
 
 def _varies(docs: Sequence[Doc], attribute: str) -> bool:

@@ -1,5 +1,6 @@
 """The Spanish model that comes with the package, and its tables."""
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +20,12 @@ BUNDLED_TERMS = {
 def bundled_model() -> SavedRecogniser:
     content = archive.unpack("wordrep_crf_ner", BUNDLED_PATH.read_bytes())
     return SavedRecogniser.from_dict(content["recogniser"])
+
+
+def terms_of(digests: Iterable[str]) -> list[dict[str, str]]:
+    """The bundled terms, if any of these tables is a bundled one."""
+    bundled = {saved["digest"] for saved in bundled_model().tables.values()}
+    return [BUNDLED_TERMS] if bundled.intersection(digests) else []
 
 
 def bundled_tables() -> dict[str, Table]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..base.jit import kernel
 from ..features.template import Tables, tables_of
-from ..features.tokens import CAPITALISED, HAS_LOWER, HAS_UPPER, LOWERED_NAME
 from ..representations.brown import RARITY_PER_NAT, UNSEEN, BrownTable
 from ..representations.words import AS_WRITTEN, LOWER, TITLE, UPPER, Words
+from ..text.flags import CAPITALISED, HAS_LOWER, HAS_UPPER, LOWERED_NAME
 
 _NAME_RATIO = 2 * RARITY_PER_NAT
 _RAREST_NAME = 14 * RARITY_PER_NAT

@@ -8,7 +8,8 @@ import numpy as np
 from ..crf.decoding import constrain, decode
 from ..crf.scheme import OUTSIDE
 from ..crf.weights import TokenInputs
-from ..features.tokens import SENTENCE, DocBatch, Tokens, bounds_of
+from ..features.tokens import DocBatch, Tokens, bounds_of
+from ..text.layout import SENTENCE
 from .explanation import Explanation, Reason
 from .model import Recogniser, permitted_tags
 from .tagger import Tagger
@@ -179,13 +180,11 @@ class Explainer:
         readings = [(*sentence.best_with(first, last, number), number) for number in numbers]
         score, path, number = max(readings, key=lambda reading: reading[0])
         rival_score, rival = sentence.best_without(first, last, path)
-        positions = part.tokens.positions[sentence.offset :][: len(path)].tolist()
         spans = sentence.spans(path)
-        runner_up = [
-            (doc[positions[a] : positions[b - 1] + 1].text, labels[found])
-            for a, b, found in sentence.spans(rival)
-            if (a, b, found) not in spans
-        ]
+        others = np.array([span for span in sentence.spans(rival) if span not in spans], np.int64)
+        others = others.reshape(-1, 3) + np.array([sentence.offset, sentence.offset, 0])
+        part.tokens.to_positions(others)
+        runner_up = [(doc[a:b].text, labels[found]) for a, b, found in others.tolist()]
         return Explanation(
             text=doc[start:end].text,
             label=labels[number],

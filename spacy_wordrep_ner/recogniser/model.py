@@ -7,13 +7,13 @@ import numpy as np
 from spacy.attrs import ENT_TYPE
 
 from ..base.iob import IOB_INSIDE, runs
-from ..base.jit import kernel
 from ..crf.decoding import constrain, decode, in_blocks
 from ..crf.scheme import OUTSIDE, TagScheme
 from ..crf.sums import tag_scores
 from ..features.feature_set import FeatureSet
 from ..features.template import Tables
-from ..features.tokens import SENTENCE, DocBatch, Tokens, bounds_of
+from ..features.tokens import DocBatch, Tokens, bounds_of
+from ..text.layout import SENTENCE
 from .casing import caseless_tokens
 from .reader import Reader
 from .tagger import Tagger
@@ -27,14 +27,6 @@ class Entities(NamedTuple):
 NO_ENTITIES = Entities(np.empty((0, 3), np.int64), np.empty(0))
 
 
-@kernel
-def to_positions(spans: np.ndarray, positions: np.ndarray) -> None:
-    """Turn spans of words into spans of positions, which count whitespace too."""
-    for span in range(len(spans)):
-        spans[span, 0] = positions[spans[span, 0]]
-        spans[span, 1] = positions[spans[span, 1] - 1] + 1
-
-
 class Recogniser:
     def __init__(self, features: FeatureSet, taggers: list[Tagger]) -> None:
         """The first tagger takes all text, but for caseless text if there is a second."""
@@ -45,11 +37,11 @@ class Recogniser:
     def route(self, batch: DocBatch) -> Iterator[tuple[Tagger, Tokens]]:
         """Each tagger with its share of the tokens."""
         first, last = self.taggers[0], self.taggers[-1]
-        tokens = Tokens.of(batch, *first.type_numbers(batch))
+        tokens = Tokens.of(batch, first.cache.look_up)
         caseless = caseless_tokens(tokens.flags, tokens.breaks)
         if last is not first and np.count_nonzero(caseless):
             rest = tokens.select(caseless)
-            types, facts = last.type_numbers(batch, rest.positions)
+            types, facts = last.cache.look_up(batch, rest.positions)
             yield last, Tokens(batch, rest.positions, rest.breaks, types, facts)
             tokens = tokens.select(~caseless)
         if len(tokens):
@@ -76,7 +68,8 @@ class Recogniser:
             emissions = tag_scores(scores[block], weights.layout.tag_columns)
             constrain(emissions, None if permitted is None else permitted[block])
             found = decode(emissions, bounds - block.start, weights.chain, self.scheme)
-            to_positions(found.spans, tokens.positions[block])
+            found.spans[:, :2] += block.start
+            tokens.to_positions(found.spans)
             yield Entities(found.spans, found.probabilities)
 
     def to_dict(self) -> dict[str, Any]:

@@ -26,6 +26,6 @@ class Reader:
     def read(self, texts: Sequence[str]) -> Reading:
         words = self._casing.usual(texts) if self.caseless else Words(texts)
         keys = self.features.word_keys(words)
-        facts = self.features.type_facts(words, keys)
+        facts = self.features.type_facts(texts, words, keys)
         self._casing.flag_lowered_names(words, facts.flags)
         return Reading(words, keys, facts)

@@ -6,8 +6,6 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from ..base import archive
 from ..representations.table import LIVE_TABLES, Table
 from .model import Recogniser
@@ -17,25 +15,20 @@ from .model import Recogniser
 class SavedRecogniser:
     labels: tuple[str, ...]
     model: bytes
-    seen_names: np.ndarray
     # By name, in the order trained: `kind`, `digest`, and `data` unless a component holds it.
     tables: dict[str, dict[str, Any]]
 
     @classmethod
-    def of(
-        cls, recogniser: Recogniser, seen_names: np.ndarray, borrowed: Collection[str] = ()
-    ) -> "SavedRecogniser":
+    def of(cls, recogniser: Recogniser, borrowed: Collection[str] = ()) -> "SavedRecogniser":
         tables = {
             name: {"kind": t.kind, "digest": t.digest, "data": None if name in borrowed else t.data}
             for name, t in recogniser.features.tables.items()
         }
-        return cls(
-            recogniser.scheme.labels, archive.pack("CRF", recogniser.to_dict()), seen_names, tables
-        )
+        return cls(recogniser.scheme.labels, archive.pack("CRF", recogniser.to_dict()), tables)
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "SavedRecogniser":
-        return cls(tuple(saved["labels"]), saved["model"], saved["seen_names"], saved["tables"])
+        return cls(tuple(saved["labels"]), saved["model"], saved["tables"])
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -9,7 +9,7 @@ import numpy as np
 from ..base import archive
 from ..base.keys import KeyIndex
 from ..crf.weights import TokenInputs, Weights, WordInputs
-from ..features.tokens import DocBatch, Tokens, TypeFacts
+from ..features.tokens import Tokens, TypeFacts
 from ..features.type_cache import TypeCache
 from .reader import Reader
 
@@ -23,7 +23,7 @@ class Tagger:
         self.data = data
         # A cycle would keep a dropped model's memory until the next full collection.
         proxy = weakref.proxy(self)
-        self._cache = TypeCache(lambda texts: proxy._describe_types(texts))
+        self.cache = TypeCache(lambda texts: proxy._describe_types(texts))
 
     @classmethod
     def of(cls, reader: Reader, weights: Weights, keys: np.ndarray, names: list[str]) -> "Tagger":
@@ -59,12 +59,6 @@ class Tagger:
     def _describe_types(self, texts: list[str]) -> TypeFacts:
         inputs, (flags, folded_keys, paired_keys, _) = self.word_inputs(texts)
         return TypeFacts(flags, folded_keys, paired_keys, self.weights.word_rows(inputs))
-
-    def type_numbers(
-        self, batch: DocBatch, positions: np.ndarray | None = None
-    ) -> tuple[np.ndarray, TypeFacts]:
-        types, arrays = self._cache.look_up(batch, positions)
-        return types, TypeFacts(*arrays)
 
     def token_inputs(self, tokens: Tokens) -> TokenInputs:
         features = self.reader.features

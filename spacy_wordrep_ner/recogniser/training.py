@@ -12,59 +12,104 @@ from ..crf.scheme import OUTSIDE, TagScheme
 from ..crf.training import TrainingSettings, fit
 from ..crf.weights import Layout, TokenInputs, WordInputs
 from ..features.feature_set import FeatureSet
-from ..features.tokens import INSIDE_GOLD, SENTENCE, DocBatch, Tokens, bounds_of
+from ..features.spelling import Fingerprint, Identity
+from ..features.template import Template
+from ..features.tokens import DocBatch, Tokens, TypeFacts, bounds_of, count_docs
+from ..features.type_cache import TypeCache
+from ..text.flags import CAPITALISED
+from ..text.layout import INSIDE_GOLD, SENTENCE
+from ..text.layout import Layout as TextLayout
 from .casing import caseless_tokens
+from .fitted_layout import fit_layout
 from .gold import Gold
 from .model import Recogniser
 from .reader import Reader
 from .tagger import Tagger
 
 _WITHOUT_CONTEXT = 0.3
+# So from 1 in 32 to 1 in 16 of all possible words match some rare name's fingerprint by chance.
+_BUCKETS_PER_NAME = 16
+_FEWEST_BITS = 8
 # With fewer tokens in ordinary case than this share, there is nothing for cased weights to learn.
 _LEAST_CASED = 0.02
 
 
 class _Numbering:
-    """Numbers the features in a (items, columns) array of keys, and remembers where each is."""
+    """Numbers the features in a (items, columns) array of keys, and remembers where each is.
 
-    def __init__(self, keys: np.ndarray, item_counts: np.ndarray) -> None:
+    They are in the order of their keys, which says nothing of the order of the text.
+    """
+
+    def __init__(
+        self, keys: np.ndarray, item_counts: np.ndarray, items: np.ndarray, tokens: Tokens
+    ) -> None:
+        """`items` gives each token's row of `keys`."""
         index = KeyIndex()
         self.numbers = index.add(keys)
         firsts = first_positions(self.numbers.ravel(), 0, index.size)
         self.keys = keys.ravel()[firsts]
         self.items, self.columns = np.divmod(firsts, max(keys.shape[1], 1))
+        self.docs = count_docs(self.numbers, items, tokens.breaks, index.size)
         self.counts = np.zeros(index.size)
         for column in self.numbers.T:
             self.counts += np.bincount(column + 1, item_counts, index.size + 1)[1:]
 
+    def private(self, columns: Sequence[tuple[Template, int]], min_docs: int) -> np.ndarray:
+        revealing = np.array([template.reveals_text for template, _ in columns], bool)
+        return revealing[self.columns] & (self.docs < min_docs)
+
     def keep(self, kept: np.ndarray, first_number: int = 0) -> None:
-        renumbered = np.append(np.where(kept, np.cumsum(kept) - 1 + first_number, -1), -1)
-        self.numbers = renumbered.astype(np.int32)[self.numbers]
-        for name in ("keys", "items", "columns", "counts"):
-            setattr(self, name, getattr(self, name)[kept])
+        order = np.flatnonzero(kept)
+        order = order[np.argsort(self.keys[order])]
+        renumbered = np.full(len(kept) + 1, -1, np.int32)
+        renumbered[order] = np.arange(len(order)) + first_number
+        self.numbers = renumbered[self.numbers]
+        for name in ("keys", "items", "columns", "counts", "docs"):
+            setattr(self, name, getattr(self, name)[order])
+
+
+def _rare_names(tokens: Tokens, gold: Gold, min_docs: int) -> np.ndarray:
+    """Marks the words that are worth remembering, and that too few docs have to save them."""
+    in_entity = np.zeros(len(gold.known), bool)
+    for start, end, _ in gold.spans:
+        in_entity[start:end] = True
+    wanted = in_entity[tokens.positions] | (tokens.flags & CAPITALISED > 0)
+    return wanted & (tokens.doc_counts(tokens.folded_keys) < min_docs)
 
 
 class Problem:
     """The training set as one reader sees it."""
 
     def __init__(
-        self, reader: Reader, batch: DocBatch, gold: Gold, settings: TrainingSettings
+        self,
+        reader: Reader,
+        batch: DocBatch,
+        gold: Gold,
+        rare_names: np.ndarray,
+        settings: TrainingSettings,
     ) -> None:
         self.reader = reader
         self.settings = settings
         features = reader.features
-        types, texts = batch.number_types(KeyIndex())
-        self.words, word_keys, facts = reader.read(texts)
-        self.tokens = tokens = Tokens.of(batch, types, facts)
+        self.tokens = tokens = Tokens.of(batch, self._read_types)
         scheme = TagScheme(sorted({label for _, _, label in gold.spans}), settings.scheme)
         tags, known = _gold_tags(tokens, gold, scheme)
 
-        type_counts = np.bincount(tokens.types, minlength=len(texts))
+        type_counts = np.bincount(tokens.types, minlength=len(self.words))
         type_counts[0] = np.count_nonzero(tokens.breaks)
-        self._of_words = _Numbering(word_keys, type_counts)
-        self._of_tokens = _Numbering(features.token_keys(tokens), np.where(known, 1.0, 0.0))
-        n_word_features = len(self._of_words.keys)
-        self._of_tokens.keep(self._of_tokens.counts >= settings.min_count, n_word_features)
+        self._of_words = of_words = _Numbering(self._word_keys, type_counts, tokens.types, tokens)
+        of_words.docs[of_words.items == 0] = settings.min_docs  # the edge of a sentence is no word
+        kept = ~of_words.private(features.word_columns, settings.min_docs) & (of_words.counts > 0)
+        for column, (template, _) in enumerate(features.word_columns):
+            if isinstance(template, Fingerprint):
+                kept[of_words.columns == column] = False
+                kept[of_words.numbers[tokens.types[rare_names], column]] = True
+        of_words.keep(kept)
+        n_word_features = len(of_words.keys)
+        keys, every = features.token_keys(tokens), np.arange(len(tokens))
+        self._of_tokens = of_tokens = _Numbering(keys, np.where(known, 1.0, 0.0), every, tokens)
+        private = of_tokens.private(features.token_columns, settings.min_docs)
+        of_tokens.keep((of_tokens.counts >= settings.min_count) & ~private, n_word_features)
 
         column_reaches = np.array([features.reach(found) for found, _ in features.word_columns])
         common = self._of_words.counts >= settings.min_count
@@ -81,6 +126,11 @@ class Problem:
             WordInputs(self._of_words.numbers, features.word_values(self.words)),
             _batches(inputs, tokens.breaks, tags, known, len(scheme)),
         )
+
+    def _read_types(self, batch: DocBatch) -> tuple[np.ndarray, TypeFacts]:
+        types, texts = batch.number_types(KeyIndex())
+        self.words, self._word_keys, facts = self.reader.read(texts)
+        return types, facts
 
     def solve(self) -> Tagger:
         title = "Training caseless weights" if self.reader.caseless else "Training"
@@ -162,31 +212,44 @@ def _batches(
     return batches
 
 
-def training_batch(docs: Sequence[Doc], gold: Gold) -> DocBatch:
-    """The docs with their gold sentence starts, and no hard break inside a gold entity."""
-    batch = DocBatch(docs)
-    batch.sentence_starts = np.where(
-        gold.sentence_starts, gold.sentence_starts, batch.sentence_starts
-    )
+def training_tokens(docs: Sequence[Doc], gold: Gold, line_breaks: str) -> Tokens:
+    """The docs with their gold sentence starts, and no hard break inside a gold entity.
+
+    The layout of their batch is the one that suits these labels.
+    """
+    batch = DocBatch(docs, TextLayout(line_breaks=line_breaks))
+    marked = gold.sentence_starts.view(np.int64)
+    batch.sentence_starts = np.where(marked, marked, batch.sentence_starts)
     for start, end, _ in gold.spans:
         batch.kept_iob[start + 1 : end] = INSIDE_GOLD
-    return batch
+    cache = TypeCache()
+    fitted = fit_layout(Tokens.of(batch, cache.look_up), gold)
+    batch.layout = fitted
+    return Tokens.of(batch, cache.look_up)
+
+
+def _with_fingerprints(features: FeatureSet, rare_keys: np.ndarray) -> FeatureSet:
+    if not len(rare_keys) or not any(isinstance(found, Identity) for found in features.word):
+        return features
+    n_buckets = _BUCKETS_PER_NAME * len(np.unique(rare_keys))
+    bits = max(n_buckets.bit_length(), _FEWEST_BITS)
+    return FeatureSet([*features.specs, {"template": "fingerprint", "bits": bits}], features.tables)
 
 
 def train(
-    docs: Sequence[Doc],
-    gold: Gold,
-    features: FeatureSet,
-    settings: TrainingSettings,
-    caseless: bool,
+    tokens: Tokens, gold: Gold, features: FeatureSet, settings: TrainingSettings, caseless: bool
 ) -> Recogniser:
-    batch = training_batch(docs, gold)
-    taggers = []
-    problem = Problem(Reader(features, caseless=False), batch, gold, settings)
-    cased = ~caseless_tokens(problem.tokens.flags, problem.tokens.breaks)
+    rare_names = _rare_names(tokens, gold, settings.min_docs)
+    features = _with_fingerprints(features, tokens.folded_keys[rare_names])
+
+    def problem(caseless: bool) -> Problem:
+        return Problem(Reader(features, caseless), tokens.batch, gold, rare_names, settings)
+
+    taggers, as_written = [], problem(caseless=False)
+    cased = ~caseless_tokens(as_written.tokens.flags, as_written.tokens.breaks)
     if not caseless or cased.mean() >= _LEAST_CASED:
-        taggers.append(problem.solve())
-    del problem
+        taggers.append(as_written.solve())
+    del as_written
     if caseless:
-        taggers.append(Problem(Reader(features, caseless=True), batch, gold, settings).solve())
+        taggers.append(problem(caseless=True).solve())
     return Recogniser(features, taggers)

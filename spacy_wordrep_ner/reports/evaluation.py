@@ -1,7 +1,7 @@
 """The page of `wordrep-ner evaluate --report`."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from html import escape
 
 import numpy as np
@@ -11,7 +11,6 @@ from spacy.training import Example
 from ..corpus.scoring import Scores
 from ..pipeline.crf_ner import CrfRecogniser
 from ..recogniser.explanation import Explanation
-from ..recogniser.seen import name_keys
 from . import page
 from .errors import NO_MATCH, Disagreement, confidence, confusions, disagreements, key
 
@@ -30,14 +29,20 @@ def _confusion_table(examples: Sequence[Example]) -> str:
     return page.table([["Gold ↓, found →", *labels], *rows])
 
 
-def _seen_table(examples: Sequence[Example], seen: Collection[int]) -> str:
+def _name(span: Span) -> str:
+    """Blind to case and to spacing, so that tokenisation does not matter."""
+    return "".join(span.text.casefold().split())
+
+
+def seen_names(examples: Iterable[Example]) -> set[str]:
+    return {_name(span) for example in examples for span in example.reference.ents}
+
+
+def _seen_table(examples: Sequence[Example], seen: Collection[str]) -> str:
     sides: dict[bool, list[list[list[tuple[int, int, str]]]]] = {True: [], False: []}
     for example in examples:
         docs = example.predicted, example.reference
-        known = [
-            [(key(s), k in seen) for s, k in zip(d.ents, name_keys(d.ents), strict=True)]
-            for d in docs
-        ]
+        known = [[(key(span), _name(span) in seen) for span in doc.ents] for doc in docs]
         for wanted, documents in sides.items():
             documents.append(
                 [[span for span, is_seen in side if is_seen == wanted] for side in known]
@@ -159,12 +164,12 @@ def evaluation_page(
     title: str,
     examples: Sequence[Example],
     scores: Scores,
-    seen: Collection[int] | None,
+    seen: Collection[str] | None,
     explainer: CrfRecogniser | None,
 ) -> str:
-    """`examples` are tagged. `seen` holds the `name_keys` of the training set's entities."""
+    """`examples` are tagged. `seen` comes from `seen_names` of the training set."""
     interval = f"<p>{scores.interval_line()}</p>"
-    unknown = "<p>This pipeline does not record what it was trained on. Give --train.</p>"
+    unknown = "<p>Give --train FILE to score the names that training had apart from new ones.</p>"
     sections = {
         "Scores by label": page.table(scores.rows()) + interval,
         "Confusions": _confusion_table(examples),

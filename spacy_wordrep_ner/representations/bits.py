@@ -1,7 +1,7 @@
 """Tables that give each word a row of yes-or-no values: binarised vectors and prototypes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from math import log
 
 import numpy as np
@@ -54,8 +54,10 @@ class BinarizedTable(BitTable):
         return tuple((high - low).tolist())
 
 
-def top_by_npmi(labelled_words: Iterable[tuple[str, str]], size: int) -> dict[str, list[str]]:
-    """For each tag in (word, tag) pairs, the words of highest normalised PMI with it."""
+def top_by_npmi(
+    labelled_words: Iterable[tuple[str, str]], size: int, allowed: Container[str]
+) -> dict[str, list[str]]:
+    """For each tag in (word, tag) pairs, the allowed words of highest normalised PMI with it."""
     pairs = Counter((plain(word), tag) for word, tag in labelled_words)
     word_counts: Counter[str] = Counter()
     tag_counts: Counter[str] = Counter()
@@ -71,7 +73,7 @@ def top_by_npmi(labelled_words: Iterable[tuple[str, str]], size: int) -> dict[st
 
     best: dict[str, list[str]] = {tag: [] for tag in sorted(tag_counts)}
     for word, tag in sorted(pairs, key=lambda pair: (-npmi(pair), pair)):
-        if len(best[tag]) < size:
+        if len(best[tag]) < size and word in allowed:
             best[tag].append(word)
     return best
 

@@ -24,7 +24,7 @@ _PLAIN = str.maketrans(
 )
 # Tweet corpora mask these, and real ones must look the same to a model.
 MENTION, LINK, _PHONE = "@user", "http://t.co/x", "555-555-0100"
-_MASKED = re.compile(
+MASKED = re.compile(
     r"(?P<mention>@\w+)|(?P<link>(?:https?://|www\.|pic\.twitter\.com/)\S+)"
     r"|(?P<phone>\d{3}-\d{3}-\d{4})",
     re.IGNORECASE,
@@ -51,7 +51,7 @@ def plain(word: str) -> str:
     text = word if word.isascii() else unicodedata.normalize("NFC", word).translate(_PLAIN)
     if word and not (text := text.strip()):
         return "\n" * min(len(f"{word}.".splitlines()) - 1, 2) or " "
-    if mask := _MASKED.fullmatch(text):
+    if mask := MASKED.fullmatch(text):
         return {"mention": MENTION, "link": LINK, "phone": _PHONE}[mask.lastgroup or ""]
     if "-" in (text[:1], text[-1:]) and (match := _DASHED_WORD.fullmatch(text)):
         return match[1]

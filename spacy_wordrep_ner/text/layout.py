@@ -1,0 +1,210 @@
+"""From tokens to words and the breaks between them: whitespace, markup, lines and sentences."""
+
+import html
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..base.iob import IOB_BEGIN, IOB_INSIDE
+from ..base.jit import inlined, kernel
+from ..representations.words import MASKED
+from . import flags as is_
+from .lines import ends_of_items
+
+# What lies before a word. Features stop at any break, and entities at a SENTENCE or a DOC.
+NO_BREAK, GUESSED, SENTENCE, DOC = range(4)
+# The causes of a break. A model learns which of them its entities cross.
+CAUSES = ("full stop", "line", "cell")
+FULL_STOP, LINE, CELL = (1 << bit for bit in range(len(CAUSES)))
+LINE_BREAK_READINGS = ("auto", "space", "break")
+_AUTO, _SPACE, _BREAK = range(3)
+
+# In `kept_iob` while training. No hard break may fall inside a gold entity, but a wrong guess may,
+# as it will when tagging.
+INSIDE_GOLD = 4
+# This many words in capitals, followed by an ordinary capitalised word, were a headline.
+_HEADLINE_WORDS = 3
+_LONGEST_TAG = 300
+_LONGEST_LINK_TEXT = 30
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+_UNMASKED = "\u2063"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a model reads text. It is saved with the model."""
+
+    # Without this, markup is text, and only a blank line or a marked sentence start ends an entity.
+    aware: bool = True
+    line_breaks: str = "auto"
+    # The `CAUSES` of breaks that entities may cross.
+    crossed: tuple[str, ...] = ()
+    # Which of mentions, links and phone numbers are told apart by their spelling.
+    unmasked: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.line_breaks not in LINE_BREAK_READINGS:
+            raise ValueError(
+                f"`line_breaks` must be one of {LINE_BREAK_READINGS}, not {self.line_breaks!r}."
+            )
+
+    @cached_property
+    def settings(self) -> tuple[bool, int, int]:
+        """For `find_words`: `aware`, the reading of line breaks, and the causes that are hard."""
+        reading = LINE_BREAK_READINGS.index(self.line_breaks)
+        hard = sum(1 << bit for bit, cause in enumerate(CAUSES) if cause not in self.crossed)
+        return self.aware, reading, hard | (LINE if reading == _BREAK else 0)
+
+    def spellings(self, texts: list[str]) -> list[str]:
+        if not self.aware:
+            return texts
+        return [t if t.isalpha() and t.isascii() else self._spelling(t) for t in texts]
+
+    def _spelling(self, text: str) -> str:
+        if self.unmasked and (mask := MASKED.fullmatch(text)) and mask.lastgroup in self.unmasked:
+            return _UNMASKED + text  # which `plain` does not take for one
+        if "&" in text and ";" in text:
+            text = html.unescape(text)
+        return unicodedata.normalize("NFKC", text) if _LIGATURE.search(text) else text
+
+
+@inlined
+def _next_with(flags: np.ndarray, flag: int, start: int, stop: int) -> int:
+    for token in range(start, min(stop, len(flags))):
+        if flags[token] & flag:
+            return token
+    return -1
+
+
+@kernel
+def _spread_markup(flags: np.ndarray) -> None:
+    """Also flag, in one doc, the tokens that are markup only because of those around them."""
+    code_ends = True
+    for token in range(len(flags)):
+        flag, last = flags[token], -1
+        if flag & is_.CODE_START and code_ends:
+            last = _next_with(flags, is_.CODE_END, token + 1, len(flags))
+            code_ends = last >= 0
+        elif flag & is_.TAG_START and flag & is_.MARK:
+            last = _next_with(flags, is_.TAG_END, token + 1, token + _LONGEST_TAG)
+        elif flag & is_.BRACKET:
+            target = _next_with(flags, is_.LINK_TARGET, token + 1, token + _LONGEST_LINK_TEXT)
+            flags[token] |= is_.MARK | is_.OPENS if target >= 0 else 0
+        if last >= 0:
+            flags[token] |= is_.MARK
+            flags[token + 1 : last + 1] = is_.MARK
+
+
+@kernel
+def hyphenated_words(
+    flags: np.ndarray, characters: np.ndarray, lengths: np.ndarray, iob: np.ndarray
+) -> np.ndarray:
+    """(words, 2): the first and last token of each word that a hyphen splits over two lines."""
+    found, size = np.empty((len(flags) // 3 + 1, 2), np.int64), 0
+    letters = is_.HAS_LOWER | is_.HAS_UPPER
+    for hyphen in range(len(flags) - 2):
+        if not flags[hyphen] & is_.HYPHENATED or flags[hyphen + 1] & is_.LINE_BREAKS != 1:
+            continue
+        first, last = hyphen if flags[hyphen] & letters else hyphen - 1, hyphen + 2
+        if first < 0 or (size and first <= found[size - 1, 1]):
+            continue
+        touches = first == hyphen or characters[first] + lengths[first] == characters[hyphen]
+        one_doc = characters[first] < characters[hyphen + 1] < characters[last]
+        # The edge of an entity that is already there stays between two words.
+        preset_edge = (iob[first] | iob[last]) & 1 and iob[last] != IOB_INSIDE
+        if touches and one_doc and flags[first] & letters and flags[last] & letters:
+            found[size, 0], found[size, 1] = first, last
+            size += not preset_edge
+    return found[:size]
+
+
+def rejoined(start: str, end: str) -> str:
+    """A word such as "Colom-bia" loses its hyphen, and "Jean-Paul" keeps it."""
+    stem = start.rstrip("-‐\xad")
+    return f"{stem}-{end}" if end[0].isupper() and not end.isupper() else stem + end
+
+
+@inlined
+def _guess(flag: int, last: int, before_last: int) -> tuple[bool, bool]:
+    """After `last`, whether a sentence seems to start at this word, and whether it surely does."""
+    if not last & is_.TERMINAL or flag & is_.CLOSER:
+        return False, False
+    lower_case = flag & is_.HAS_LOWER != 0 and not flag & is_.CAPITALISED
+    if not last & is_.PERIOD:
+        return not lower_case, not lower_case
+    # In text without capitals, a word in lower case says nothing.
+    goes_on = lower_case and before_last & is_.HAS_UPPER != 0
+    return not before_last & is_.INITIAL, not (goes_on or before_last & is_.ABBREVIATION)
+
+
+@kernel
+def find_words(
+    flags: np.ndarray,
+    columns: tuple[np.ndarray, ...],
+    doc_bounds: np.ndarray,
+    settings: tuple[bool, int, int],
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The positions of the tokens that are words, the break before each, and its causes.
+
+    `flags` are by token, and are changed.
+    """
+    sentence_starts, iob, characters, lengths = columns
+    aware, line_reading, hard = settings
+    skipped = is_.SPACE | is_.MARK if aware else is_.SPACE
+    positions = np.empty(len(flags), np.int64)
+    breaks, all_causes = np.empty(len(flags), np.uint8), np.empty(len(flags), np.uint8)
+    size = 0
+    for doc in range(len(doc_bounds) - 1):
+        start, stop = doc_bounds[doc], doc_bounds[doc + 1]
+        own, present = flags[start:stop], 0
+        for flag in own:
+            present |= flag
+        if aware and present & (is_.MARK | is_.CODE_START):
+            _spread_markup(own)
+        weighs_lines = aware and line_reading == _AUTO and present & is_.LINE_BREAKS
+        n_weighed = len(own) if weighs_lines else 0
+        new_items = ends_of_items(own[:n_weighed], characters[start:], lengths[start:])
+
+        pending, causes, gap, line_breaks, last, before_last, shouted = DOC, 0, 0, 0, 0, 0, 0
+        for token in range(start, stop):
+            flag = flags[token]
+            if flag & is_.REJOINED:
+                continue
+            line_breaks += flag & is_.LINE_BREAKS
+            if sentence_starts[token] == 1 or line_breaks > 1:
+                pending = max(pending, SENTENCE)
+            if (weighs_lines and new_items[token - start]) or (
+                line_breaks and line_reading == _BREAK
+            ):
+                causes |= LINE
+            next_element = flag & is_.OPENS and gap & is_.CLOSES
+            if aware and (flag & (is_.CELL_EDGE | is_.BLOCK) or next_element):
+                causes |= CELL
+            if flag & skipped:
+                pending = max(pending, SENTENCE if iob[token] == IOB_BEGIN else NO_BREAK)
+                gap |= flag
+                continue
+
+            seems, surely = _guess(flag, last, before_last)
+            if aware and surely and sentence_starts[token] == 0:
+                causes |= FULL_STOP
+            if causes & hard:
+                pending = max(pending, SENTENCE)
+            if iob[token] == INSIDE_GOLD and pending != DOC:
+                pending = NO_BREAK
+            case = flag & (is_.CAPITALISED | is_.HAS_LOWER)
+            after_headline = case == is_.CAPITALISED | is_.HAS_LOWER and shouted >= _HEADLINE_WORDS
+            if causes or after_headline or (seems and sentence_starts[token] == 0):
+                pending = max(pending, GUESSED)
+            shouted = 0 if pending or flag & is_.HAS_LOWER else shouted
+            shouted += case == is_.CAPITALISED
+            positions[size], all_causes[size] = token, causes
+            breaks[size] = NO_BREAK if iob[token] == IOB_INSIDE and pending != DOC else pending
+            size += 1
+            pending, gap, line_breaks, last, before_last = NO_BREAK, 0, 0, flag, last
+            # A bar is a word of its own, with a break on both sides.
+            causes = CELL if aware and flag & is_.CELL_EDGE else 0
+    return positions[:size], breaks[:size], all_causes[:size]

@@ -1,0 +1,118 @@
+"""Lists, tables, wrapped lines and markup, through the commands' pipeline."""
+
+import textwrap
+
+import pytest
+import spacy
+from helpers import SMALL, ents, examples_of, results, train_crf
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spacy_wordrep_ner.pipeline.loading import load_pipeline
+from spacy_wordrep_ner.pipeline.tokenizer import blank
+
+
+@pytest.fixture(scope="module")
+def nlp():
+    return load_pipeline()
+
+
+def names(doc):
+    return [ent.text for ent in doc.ents]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", " \n"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Asistentes:\nMarta Ruiz\nPedro Gómez\nLuis Soto", "Marta Ruiz|Pedro Gómez|Luis Soto"),
+        (
+            "- Marta Ruiz\n- Pedro de la Torre\n- Luis Soto.",
+            "Marta Ruiz|Pedro de la Torre|Luis Soto",
+        ),
+        ("Un saludo,\nMarta Ruiz\nBanco de Chile\nTalca", "Marta Ruiz|Banco de Chile|Talca"),
+        ("Banco de Chile\nElena Robles visitó la sede ayer.", "Banco de Chile|Elena Robles"),
+        ("Habló Elena\nRobles en Lima.", "Elena\nRobles|Lima"),
+        ("Lo firmó el Banco de\nChile", "Banco de\nChile"),
+        ("Vive en Colom-\nbia con Jean-\nPaul Ruiz.", "Colom-\nbia|Jean-\nPaul Ruiz"),
+    ],
+)
+def test_lines(nlp, text, expected, newline):
+    assert names(nlp(text.replace("\n", newline))) == expected.replace("\n", newline).split("|")
+
+
+@pytest.mark.parametrize("gap", ["\t", " | ", "|", "\u2029", "     ", "</td><td>", "<br>"])
+def test_cells(nlp, gap):
+    assert names(nlp(f"Marta Ruiz{gap}Pedro Gómez")) == ["Marta Ruiz", "Pedro Gómez"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Hablé con Pedro. Lucía Soto ganó.", "Pedro|Lucía Soto"),
+        ("¿Viste a Pedro? Lucía Soto ganó.", "Pedro|Lucía Soto"),
+        ("Habló J. Pérez en EE. UU. ayer.", "J. Pérez|EE. UU."),
+        ("Fue a Sevilla—dijo Ana—y volvió.", "Sevilla|Ana"),
+        ("visitó Vaca Muerta.</p><p>Neuquén espera", "Vaca Muerta|Neuquén"),
+        ("Iberdrola&nbsp;vendió la planta de Bogot&aacute;.", "Iberdrola|Bogot&aacute;"),
+        (
+            "**Nubank** creció, según [Bloomberg Línea](https://example.com/nota).",
+            "Nubank|Bloomberg Línea",
+        ),
+        ("Ganó en Piura¹ y en Cusco[2].", "Piura|Cusco"),
+        ("Vive en Colom\xadbia con Soﬁa Ruiz.", "Colom\xadbia|Soﬁa Ruiz"),
+        ('Vive en <a href="/x" title="Ana Soto">Lima</a>.<script>var Luis = 1</script>', "Lima"),
+        ("Con <a>Ana Soto</a> <a>Luis Mora</a>", "Ana Soto|Luis Mora"),
+    ],
+)
+def test_stops_and_markup(nlp, text, expected):
+    assert names(nlp(text)) == expected.split("|")
+
+
+@pytest.mark.parametrize("marked", ["**{}**", "<b>{}</b>", "[{}](http://a.b/c)", "_{}_", "{}[12]"])
+def test_markup_changes_no_confidence(nlp, marked):
+    text = "Ayer llegó {} a Lima."
+    plain, dressed = nlp(text.format("Ana Soto")), nlp(text.format(marked.format("Ana Soto")))
+    assert [(e.text, e._.confidence) for e in dressed.ents] == [
+        (e.text, e._.confidence) for e in plain.ents
+    ]
+
+
+@pytest.mark.parametrize("width", [40, 60, 80])
+def test_wrapping_prose_changes_no_entity(nlp, texts, width):
+    for text in texts:
+        wrapped = nlp(textwrap.fill(text, width, break_on_hyphens=False))
+        assert [" ".join(name.split()) for name in names(wrapped)] == names(nlp(text))
+
+
+@pytest.mark.parametrize(("reading", "joined"), [("space", True), ("break", False)])
+@pytest.mark.parametrize("text", ["Elena\nRobles", "Habló Elena\nRobles en Lima."])
+def test_a_setting_forces_either_reading(text, reading, joined):
+    nlp = blank("es")
+    nlp.add_pipe("wordrep_crf_ner", config={"line_breaks": reading})
+    assert ("Elena\nRobles" in names(nlp(text))) == joined
+
+
+def test_labels_that_run_over_lines_are_learned(tmp_path):
+    marked = [f"Enviar a:\n[Calle Sol {n}\nPiso {n}\nTalca|ADDRESS]\n\nGracias" for n in range(9)]
+    train_crf(examples_of(spacy.blank("es"), *marked), **SMALL).to_disk(tmp_path)
+    doc = spacy.load(tmp_path)("Enviar a:\nCalle Sol 12\nPiso 3\nTalca\n\nGracias")
+    assert ents(doc) == [("Calle Sol 12\nPiso 3\nTalca", "ADDRESS")]
+
+
+def test_labels_on_mentions_are_learned():
+    marked = ["vi a [@lupe|PER] hoy", "vi a [@bimbo|ORG] hoy", "vi a @nadie hoy"] * 4
+    nlp = train_crf(examples_of(spacy.blank("es"), *marked), **SMALL)
+    found = [ents(nlp(f"vi a @{name} hoy")) for name in ("lupe", "bimbo", "nadie")]
+    assert found == [[("@lupe", "PER")], [("@bimbo", "ORG")], []]
+
+
+PIECES = [*"-\n\t |.[*>", "Ana", "bia", "\r\n", "<a", "</b>", "<p>", "<!--", "](x)", "&amp;", "¹"]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), max_size=4))
+def test_any_layout_gives_the_same_alone_and_in_a_batch(nlp, texts):
+    docs = list(nlp.pipe(texts))
+    assert [doc.text for doc in docs] == texts
+    assert results(docs) == results(map(nlp, texts))
+    assert all(name == name.strip() for doc in docs for name in names(doc))

@@ -1,0 +1,120 @@
+"""A saved model holds no word that few training docs had, and nothing of the dev set."""
+
+import json
+import random
+import zlib
+
+import numpy as np
+import pytest
+import spacy
+import srsly
+from helpers import SMALL, cli, ents, examples_of, train_crf, unmark
+from spacy.cli.train import train
+
+from spacy_wordrep_ner.pipeline.recipes import load_recipe
+
+
+def invented(seed, size):
+    letters = random.Random(seed).choices
+    return ["Z" + "".join(letters("bcdfglmpaeiou", k=9)) for _ in range(size)]
+
+
+SECRETS = {"train": invented(0, 40), "dev": invented(1, 10)}
+
+
+def cases(names):
+    return [
+        f"El paciente [{name}|PER] escribe desde {name.lower()}@x.es hoy." for name in names * 2
+    ]
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    for split, names in SECRETS.items():
+        rows = (dict(zip(("text", "label"), unmark(c), strict=True)) for c in cases(names))
+        srsly.write_jsonl(tmp_path / f"{split}.jsonl", rows)
+    return {split: tmp_path / f"{split}.jsonl" for split in SECRETS}
+
+
+def opened(value):
+    """All the bytes inside a value, however deeply they are packed or compressed."""
+    if isinstance(value, dict):
+        return b"".join(opened(item) for pair in value.items() for item in pair)
+    if isinstance(value, list | tuple):
+        return b"".join(map(opened, value))
+    if not isinstance(value, bytes):
+        return str(value).encode()
+    for unpack in (zlib.decompress, srsly.msgpack_loads, lambda v: srsly.msgpack_loads(v[:-4])):
+        try:
+            return opened(unpack(value)) + value
+        except Exception:
+            continue
+    return value
+
+
+def assert_private(folder):
+    files = (path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    saved = b"".join(map(opened, files)).lower()
+    assert [n for names in SECRETS.values() for n in names if n.lower().encode() in saved] == []
+    return saved
+
+
+@pytest.mark.parametrize("recipe", ["default", "tweets", "stacked", "claeser"])
+def test_the_command(corpus, tmp_path, recipe):
+    model = tmp_path / "model"
+    options = ["--dev", corpus["dev"], "--lang", "es", "--config", recipe]
+    cli("train", corpus["train"], "--output", model, *options)
+    assert_private(model)
+
+
+def test_spacy_train(corpus, tmp_path):
+    config = load_recipe("default")
+    config["components"]["wordrep_crf_ner"].update(SMALL)
+    config.to_disk(tmp_path / "config.cfg")
+    paths = {f"paths.{split}": str(path) for split, path in corpus.items()}
+    train(tmp_path / "config.cfg", tmp_path / "out", overrides=paths)
+    assert b"paciente" in assert_private(tmp_path / "out")
+
+
+def test_python_with_other_components(tmp_path):
+    nlp = spacy.blank("es")
+    nlp.vocab.set_vector("casa", np.ones(3, "f"))
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "DAY", "pattern": "hoy", "id": "now"}])
+    train_crf(examples_of(nlp, *cases(SECRETS["train"])), nlp, **SMALL)
+    nlp(" ".join(SECRETS["dev"]))
+    nlp.to_disk(tmp_path / "model")
+    (tmp_path / "model/bytes").write_bytes(nlp.to_bytes())
+    assert_private(tmp_path / "model")
+    assert json.loads((tmp_path / "model/vocab/strings.json").read_text()) == ["DAY", "PER", "casa"]
+    doc = spacy.load(tmp_path / "model")("El paciente Ruiz escribe hoy.")
+    assert (ents(doc), doc.ents[1].id_) == ([("Ruiz", "PER"), ("hoy", "DAY")], "now")
+
+
+def test_another_rare_word_in_its_place_gives_the_same_model():
+    def saved(number):
+        marked = [*cases(["Ana"] * 2), f"El paciente [Ana|PER] tiene el número {number} hoy."]
+        return train_crf(examples_of(spacy.blank("es"), *marked), **SMALL).pipeline[0][1].to_bytes()
+
+    assert len({saved(number) for number in range(5550100, 5550112)}) <= 3  # its place in the order
+
+
+def test_a_rare_name_is_remembered_but_cannot_be_confirmed():
+    names, others = invented(2, 30), invented(3, 30)
+    marked = [f"vi [{name}|X] hoy" for name in names] + [f"vi {name} hoy" for name in others]
+    nlp = train_crf(examples_of(spacy.blank("es"), *marked), features=["lower"], l2=0.01, **SMALL)
+    assert sum(bool(nlp(f"vi {name} hoy").ents) for name in names) >= 27
+    assert sum(bool(nlp(f"vi {name} hoy").ents) for name in others) <= 3
+    ner = nlp.pipeline[0][1]
+    strangers = (ner.explain(nlp(f"vi {name} hoy")[1:2]) for name in invented(4, 300))
+    assert 5 < sum("fingerprint" in str(why) for why in strangers) < 40
+
+
+@pytest.mark.parametrize("factory", ["wordrep_crf_ner", "wordrep_codeswitch_ner"])
+def test_the_order_of_the_examples_leaves_no_trace(sample, factory):
+    def saved(examples):
+        config = SMALL if "crf" in factory else {"features": ["internal"], "classifier": "knn"}
+        ner = spacy.blank("es").add_pipe(factory, config=config)
+        ner.initialize(lambda: examples)
+        return ner.to_bytes()
+
+    assert saved(sample) == saved(sample[::-1])

@@ -2,7 +2,6 @@
 
 import argparse
 import re
-from collections import Counter
 from pathlib import Path
 
 from common import (
@@ -22,6 +21,7 @@ import numpy as np
 from spacy.training import Example
 
 from spacy_wordrep_ner.corpus.examples import annotated_example
+from spacy_wordrep_ner.corpus.notes import Notes
 from spacy_wordrep_ner.corpus.records import Annotated
 from spacy_wordrep_ner.pipeline.default_features import DEFAULT_FEATURES
 from spacy_wordrep_ner.pipeline.evaluation import character_spans
@@ -54,7 +54,7 @@ def running_text(nlp, example, typographic=False):
         offsets.append((len(text), len(text) + len(word)))
         text += word
     spans = [(offsets[e.start][0], offsets[e.end - 1][1], e.label_) for e in example.reference.ents]
-    return annotated_example(nlp, Annotated(text, spans, ""), Counter())
+    return annotated_example(nlp, Annotated(text, spans, ""), Notes())
 
 
 def reliability(nlp, labelled):

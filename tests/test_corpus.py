@@ -143,7 +143,7 @@ def test_offsets_without_quotes_survive_decomposed_accents(tmp_path):
 def test_sloppy_spans_stay_where_they_were_put(tmp_path, sample, opening, before, after):
     rows, expected = [], []
     for number, ent in enumerate(ent for example in sample for ent in example.reference.ents):
-        text = opening + ent.sent.text
+        text = f"{opening}{ent.sent.text} {number}"
         start = len(opening) + ent.start_char - ent.sent.start_char
         end = start + len(ent.text)
         if number % 5 == 0 and 0 < start < end - 1 < len(text) - 1:
@@ -226,7 +226,7 @@ def test_portuguese_contractions(tmp_path):
             '{"text": "a b", "ents": [{"start": 0, "end": 1, "label": "X", "text": "z"}]}',
             "not 'z'",
         ),
-        ("a.jsonl", '{"tokens": ["a"], "ner_tags": ["5"]}', "line 1: .* a tag name for each"),
+        ("a.jsonl", '{"tokens": ["a"], "ner_tags": ["5"]}', "line 1: .* --tag-names"),
         ("a.spacy", "junk", "not a whole DocBin"),
         ("a.conll.gz", "junk", "cannot be read"),
     ],

@@ -1,19 +1,30 @@
 """`wordrep-ner convert`: labelled text from any format that we read to another."""
 
-import json
 import sys
+from collections import Counter
+from collections.abc import Iterator
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from .options import Encoding, JoinContractions, Lang, SentencesPerDoc, format_for, output_file
+from .options import (
+    Encoding,
+    JoinContractions,
+    Lang,
+    SentencesPerDoc,
+    TagNames,
+    format_for,
+    output_file,
+)
 
 
 class Format(str, Enum):
     jsonl = "jsonl"
+    json = "json"
     conll = "conll"
+    conllu = "conllu"
     spacy = "spacy"
 
 
@@ -29,15 +40,15 @@ def convert(
     sentences_per_doc: SentencesPerDoc = 10,
     join_contractions: JoinContractions = False,
     encoding: Encoding = None,
+    tag_names: TagNames = None,
 ) -> None:
-    """Convert labelled text to JSONL, CoNLL or a DocBin."""
-    from spacy.tokens import DocBin
+    """Convert labelled text to JSONL, JSON, CoNLL, CoNLL-U or a DocBin."""
+    from spacy.tokens import Doc
 
     from ..base.files import check_output
-    from ..corpus.conll import conll_text
     from ..corpus.documents import corpus_files
     from ..corpus.examples import read_examples
-    from ..corpus.records import tokenised
+    from ..corpus.writing import write_docs
     from ..pipeline.tokenizer import blank
 
     if output:
@@ -49,29 +60,17 @@ def convert(
         sentences_per_doc=sentences_per_doc,
         join_contractions=join_contractions,
         encoding=encoding,
+        tag_names=tag_names,
     )
-    stored = DocBin()
-    n_docs = n_tokens = n_entities = 0
-    with output_file(output) as file:
+    totals: Counter[str] = Counter()
+
+    def docs() -> Iterator[Doc]:
         for doc in (example.reference for example in examples):
-            n_docs, n_tokens, n_entities = (
-                n_docs + 1,
-                n_tokens + len(doc),
-                n_entities + len(doc.ents),
-            )
-            if form == "spacy":
-                stored.add(doc)
-            elif form == "conll":
-                file.write(conll_text(tokenised(doc)).encode())
-            else:
-                ents = [
-                    {"start": e.start_char, "end": e.end_char, "label": e.label_, "text": e.text}
-                    for e in doc.ents
-                ]
-                record = json.dumps({"text": doc.text, "ents": ents}, ensure_ascii=False)
-                file.write(f"{record}\n".encode())
-        if not n_docs:
+            totals.update(docs=1, tokens=len(doc), entities=len(doc.ents))
+            yield doc
+        if not totals:
             raise ValueError(f"{source} holds no labelled text.")
-        if form == "spacy":
-            file.write(stored.to_bytes())
-    print(f"{n_docs:,} docs, {n_tokens:,} tokens, {n_entities:,} entities", file=sys.stderr)
+
+    with output_file(output) as file:
+        write_docs(docs(), form, file)
+    print(", ".join(f"{count:,} {name}" for name, count in totals.items()), file=sys.stderr)

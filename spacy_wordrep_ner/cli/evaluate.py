@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Code, Encoding, JoinContractions, SentencesPerDoc
+from .options import Code, Encoding, JoinContractions, SentencesPerDoc, TagNames
 
 
 def evaluate(
@@ -21,6 +21,7 @@ def evaluate(
     sentences_per_doc: SentencesPerDoc = 1,
     join_contractions: JoinContractions = False,
     encoding: Encoding = None,
+    tag_names: TagNames = None,
     code: Code = None,
 ) -> None:
     """Score a pipeline by exact spans, as conlleval does."""
@@ -41,6 +42,7 @@ def evaluate(
         sentences_per_doc=sentences_per_doc,
         join_contractions=join_contractions,
         encoding=encoding,
+        tag_names=tag_names,
     )
     examples = read(test)
     predictions = tqdm(evaluation.predict(nlp, examples), unit=" docs", leave=False, disable=None)

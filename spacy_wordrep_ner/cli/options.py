@@ -9,7 +9,17 @@ from typing import Annotated, BinaryIO
 
 import typer
 
-_UNWRITTEN = ("csv", "tsv", "xlsx", "xml")
+# Other suffixes than a format's own name.
+_FORMAT_OF_SUFFIX = {
+    "": "jsonl",
+    "out": "jsonl",
+    "ndjson": "jsonl",
+    "iob": "conll",
+    "iob2": "conll",
+    "bio": "conll",
+    "conllu": "conll",
+    "htm": "html",
+}
 
 Encoding = Annotated[
     str | None,
@@ -25,6 +35,10 @@ Code = Annotated[
 ]
 SentencesPerDoc = Annotated[
     int, typer.Option(min=1, help="How to group the sentences of a file with no document marks.")
+]
+TagNames = Annotated[
+    str | None,
+    typer.Option(help="The names of tags that are numbers, in order, as in O,B-PER,I-PER."),
 ]
 JoinContractions = Annotated[
     bool, typer.Option("--join-contractions", help="Rejoin Portuguese 'de o' to 'do', and so on.")
@@ -46,11 +60,16 @@ def output_file(path: Path | None) -> Iterator[BinaryIO]:
 
 
 def format_for(output: Path | None, chosen: Enum | None, formats: type[Enum]) -> str:
-    """The one chosen, or else the one that the output's suffix names, or else JSONL."""
+    """The one chosen, or else the one that the output's suffix names. Stdout gets JSONL."""
     from ..base.text import format_suffix
 
+    if chosen:
+        return chosen.value
     suffix = format_suffix(output)[1:] if output else ""
-    if chosen is None and suffix in _UNWRITTEN:
-        known = ", ".join(formats.__members__)
-        raise ValueError(f"{output}: the formats that can be written are {known}, not {suffix}.")
-    return chosen.value if chosen else suffix if suffix in formats.__members__ else "jsonl"
+    for name in (suffix, _FORMAT_OF_SUFFIX.get(suffix, "")):
+        if name in formats.__members__:
+            return name
+    raise ValueError(
+        f"{output}: the formats that can be written are {', '.join(formats.__members__)}, not "
+        f"{suffix}. Change the suffix, or choose one with --format."
+    )

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from .options import Code, Encoding, JoinContractions
+from .options import Code, Encoding, JoinContractions, TagNames
 
 # With fewer, a score can easily be five points off.
 _ENOUGH_DEV_ENTITIES = 300
@@ -54,6 +54,7 @@ def train(
     credit: Annotated[str | None, typer.Option(help="The corpus's name, for meta.json.")] = None,
     join_contractions: JoinContractions = False,
     encoding: Encoding = None,
+    tag_names: TagNames = None,
     code: Code = None,
 ) -> None:
     """Train on labelled text, and print scores by label."""
@@ -73,6 +74,7 @@ def train(
         config, _overrides(settings or []) | ({"nlp.lang": lang} if lang else {})
     )
     options = {"encoding": encoding, "join_contractions": join_contractions, "keep_pos": True}
+    options["tag_names"] = tag_names
     examples = training_set.read_training_set(recipe, train, **options)
     if dev:
         dev_examples, dev_name = training_set.read_labelled(recipe, dev, **options), str(dev)

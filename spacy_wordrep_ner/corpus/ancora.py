@@ -5,6 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ..base.text import open_file
+from .notes import NotLabelledError
 from .records import Sentence, Tokenised
 
 _LABELS = {"person": "PER", "organization": "ORG", "location": "LOC", "other": "MISC"}
@@ -29,7 +30,7 @@ def read_ancora(path: Path) -> Tokenised:
         raise ValueError(f"{path}: not valid XML ({error}).") from None
     sentences = [found for found in map(_sentence, root.iter("sentence")) if found.words]
     if not sentences:
-        raise ValueError(f"{path} is not AnCora's XML: it has no sentence with `wd` words.")
+        raise NotLabelledError(f"{path} is not AnCora's XML: it has no sentence with `wd` words.")
     return Tokenised(sentences)
 
 

@@ -1,11 +1,12 @@
 """Rejoining the Portuguese contractions that treebanks split: `de o` back to `do`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
 
 from spacy.tokens import Doc
 
 from .records import Sentence, Tokenised
+from .tags import UNKNOWN, TokenSpan
 
 
 def _inflected(stem: str) -> list[str]:
@@ -55,14 +56,25 @@ def _rejoin(sentence: Sentence) -> Sentence:
         else:
             words.append(word)
         places.append(len(words) - 1)
-    spans = []
-    for start, end, label in sentence.spans:
+    if len(words) == len(sentence.words):
+        return sentence._replace(parts_of_speech=None)
+    last_parts = {place: old for old, place in enumerate(places)}.values()
+    spaces = sentence.spaces and [sentence.spaces[old] for old in last_parts]
+    return Sentence(words, joined_spans(sentence.spans, places), None, spaces)
+
+
+def joined_spans(spans: Iterable[TokenSpan], places: Sequence[int]) -> list[TokenSpan]:
+    """Spans after words were joined, where `places` gives each old word's new number."""
+    moved = []
+    for start, end, label in spans:
         # A contraction belongs where its preposition did.
         first = places[start] + (start > 0 and places[start - 1] == places[start])
         if first <= places[end - 1]:
-            spans.append((first, places[end - 1] + 1, label))
-    return Sentence(words, spans)
+            moved.append((first, places[end - 1] + 1, label))
+        else:
+            moved.append((first - 1, first, UNKNOWN))
+    return moved
 
 
 def rejoin_contractions(document: Tokenised) -> Tokenised:
-    return Tokenised([_rejoin(sentence) for sentence in document.sentences])
+    return document._replace(sentences=[_rejoin(sentence) for sentence in document.sentences])

@@ -1,32 +1,46 @@
 """Choosing the reader for each labelled file, by its suffix and then its first lines."""
 
+import re
 import shutil
 import tarfile
 import tempfile
+import warnings
 import zipfile
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from spacy.tokens import Doc, DocBin
-from spacy.vocab import Vocab
+from spacy.tokens import DocBin
 
-from ..base.text import files_under, format_suffix, open_file, read_lines
+from ..base.text import STDIN, files_under, format_suffix, open_file, read_lines
 from .ancora import read_ancora
 from .brat import read_brat
 from .conll import read_conll
-from .json_records import read_json_documents
-from .records import Annotated, Tokenised, in_groups
+from .conllu import is_conllu, read_conllu
+from .exports import read_export
+from .json_records import read_json
+from .notes import Notes, NotLabelledError
+from .records import Document, Stored, TokenFile, Tokenised
+from .repeats import without_repeats
+from .tables import is_table, read_table
+from .webanno import is_webanno, read_webanno
 from .word_tag import looks_like_word_tag, read_word_tag
 
-Document = Annotated | Tokenised | Doc
-
 _JSON = (".json", ".jsonl", ".ndjson")
-_COLUMNS = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".tsv", ".txt")
+_COLUMNS = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".csv", ".tsv", ".txt", ".text")
 _SUFFIXES = (*_COLUMNS, *_JSON, ".ann", ".spacy", ".xml")
 _BRAT = (".ann", ".txt")
 _ARCHIVES = (".zip", ".tar", ".tgz")
+_ABOUT_THE_CORPUS = re.compile(r"(readme|l[eé]e?me|leia-?me|licen[cs]e|copying)\b", re.IGNORECASE)
+_NOT_LABELLED = "files that hold no labelled text were skipped"
+
+
+class Corpus(NamedTuple):
+    """What a file, folder or archive holds, before any tokeniser has seen it."""
+
+    path: Path
+    documents: Sequence[Document]
 
 
 @contextmanager
@@ -51,51 +65,113 @@ def unpacked(path: Path) -> Iterator[Path]:
 def corpus_files(path: Path) -> list[Path]:
     """Every file that reading `path` may open, so that no output takes the place of one."""
     siblings = [path.with_suffix(s) for s in _BRAT] if path.suffix in _BRAT else []
-    return files_under(path, _SUFFIXES) + siblings
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the reading itself counts the files that it skips
+        return files_under(path, _SUFFIXES) + siblings
 
 
-def _labelled_files(path: Path, notes: Counter[str]) -> list[Path]:
-    if format_suffix(path) == ".txt" and path.with_suffix(".ann").exists():
-        return [path.with_suffix(".ann")]
-    files = files_under(path, _SUFFIXES)
+def _labelled_files(folder: Path, notes: Notes) -> list[Path]:
+    files = files_under(folder, _SUFFIXES)
     marks = [file for file in files if file.suffix == ".ann"]
-    texts = {file.with_suffix(".txt") for file in marks}
-    if marks and (n_others := len(set(files) - texts) - len(marks)):
-        notes["files with no .ann beside them were skipped"] += n_others
+    brat_files = {file.with_suffix(suffix) for file in marks for suffix in _BRAT}
+    for file in files if marks else ():
+        if file not in brat_files:
+            notes.add("files with no .ann beside them were skipped", str(file))
     return marks or files
 
 
-def _read_docbin(path: Path, vocab: Vocab) -> Iterator[Doc]:
+def _read_docbin(path: Path) -> Stored:
     try:
         with open_file(path, "rb") as file:
-            return iter(list(DocBin().from_bytes(file.read()).get_docs(vocab)))
+            return Stored(DocBin(store_user_data=True).from_bytes(file.read()), str(path))
     except (ValueError, LookupError, TypeError, EOFError):
         raise ValueError(f"{path} is not a whole DocBin.") from None
 
 
-def _read_tokens(path: Path, sentences_per_doc: int, encoding: str | None) -> Iterator[Tokenised]:
+def _read_file(
+    path: Path, encoding: str | None, tag_names: Sequence[str] | None, notes: Notes
+) -> Sequence[Document]:
+    suffix = format_suffix(path)
+    if suffix == ".ann" or (suffix == ".txt" and path.with_suffix(".ann").exists()):
+        return [read_brat(path.with_suffix(".ann"), encoding)]
+    if suffix in _JSON:
+        return read_export(path, read_json(path, encoding), tag_names, notes)
+    if suffix == ".spacy":
+        return [_read_docbin(path)]
+    if suffix == ".xml":
+        return [read_ancora(path)]
     # Most lines of a file with a token a line are repeats, so each is kept once.
     kept: dict[str, str] = {}
     lines = [kept.setdefault(line, line) for line in read_lines(path, encoding)]
+    if is_webanno(lines):
+        return [read_webanno(path, lines, notes)]
+    if is_conllu(lines):
+        return [read_conllu(path, lines)]
+    if suffix == ".csv" or is_table(lines):
+        return read_table(path, lines, tag_names, notes)
     if looks_like_word_tag(lines):
-        return in_groups(read_word_tag(path, lines), sentences_per_doc)
-    return read_conll(path, lines, sentences_per_doc)
+        return [TokenFile(list(read_word_tag(path, lines)), str(path))]
+    return [read_conll(path, lines, tag_names, notes)]
+
+
+def _read_folder(
+    folder: Path, encoding: str | None, tag_names: Sequence[str] | None, notes: Notes
+) -> list[Document]:
+    documents: list[Document] = []
+    refusals = []
+    for file in _labelled_files(folder, notes):
+        if file.suffix != ".ann" and _ABOUT_THE_CORPUS.match(file.name):
+            notes.add(_NOT_LABELLED, str(file))
+            continue
+        try:
+            documents += _read_file(file, encoding, tag_names, notes)
+        except NotLabelledError as error:
+            refusals.append(str(error))
+            notes.add(_NOT_LABELLED, str(file))
+    if refusals and not documents:
+        raise NotLabelledError(refusals[0])
+    return documents
+
+
+def _tag_names(given: str | Sequence[str] | None) -> list[str] | None:
+    if given is None:
+        return None
+    names = [name.strip() for name in (given.split(",") if isinstance(given, str) else given)]
+    if "O" not in names or not all(names):
+        raise ValueError(f"Expected every tag's name in order, as in O,B-PER,I-PER, not {given!r}.")
+    return names
 
 
 def read_documents(
-    path: Path, vocab: Vocab, sentences_per_doc: int, encoding: str | None, notes: Counter[str]
-) -> Iterator[Document]:
-    """Read a file, folder or archive. `notes` counts what was left out."""
+    path: Path | str, *, encoding: str | None = None, tag_names: str | Sequence[str] | None = None
+) -> Corpus:
+    """Read a labelled file, folder or archive, and warn of what is left out.
+
+    `tag_names` names the tags of a file that numbers them: a list, or a string with commas.
+    """
+    path, notes, names = Path(path), Notes(), _tag_names(tag_names)
+    if path != STDIN and not path.exists():
+        raise FileNotFoundError(f"{path} does not exist.")
     with unpacked(path) as source:
-        for file in _labelled_files(source, notes):
-            suffix = format_suffix(file)
-            if suffix == ".ann":
-                yield read_brat(file, encoding)
-            elif suffix in _JSON:
-                yield from read_json_documents(file, encoding, notes)
-            elif suffix == ".spacy":
-                yield from _read_docbin(file, vocab)
-            elif suffix == ".xml":
-                yield read_ancora(file)
-            else:
-                yield from _read_tokens(file, sentences_per_doc, encoding)
+
+        def shown(text: str) -> str:
+            """With the archive's name in place of its temporary folder."""
+            return text.replace(str(source), str(path))
+
+        try:
+            found = (_read_folder if source.is_dir() else _read_file)(
+                source, encoding, names, notes
+            )
+        except ValueError as error:
+            if source == path:
+                raise
+            raise ValueError(shown(str(error))) from None
+    if source != path:
+        found = [
+            d if isinstance(d, Tokenised) else d._replace(origin=shown(d.origin)) for d in found
+        ]
+        for places in notes.places.values():
+            places[:] = map(shown, places)
+    corpus = Corpus(path, without_repeats(found, notes))
+    notes.warn(path)
+    return corpus

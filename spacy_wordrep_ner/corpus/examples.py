@@ -1,8 +1,7 @@
 """Labelled files as spaCy examples."""
 
-import warnings
-from collections import Counter
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,51 +11,98 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from .contractions import rejoin_contractions
-from .documents import read_documents
-from .records import Annotated, Tokenised
+from .documents import Corpus, read_documents
+from .notes import Notes
+from .records import FIELDS, Annotated, Stored, TextSpan, TokenFile, Tokenised
 from .standoff import without_overlaps
+from .tags import UNKNOWN, TokenSpan
 
 _OVERLAPPING = "spans that overlap a longer one were dropped"
 _MISALIGNED = (
-    "spans start or end inside a token: training skips them, and scoring counts them missed"
+    "spans start or end inside a token, so training skips them and scoring counts them missed"
 )
 
 
+def _set_entities(doc: Doc, spans: Sequence[TokenSpan]) -> None:
+    """Tokens that only `UNKNOWN` spans cover get no label, so that training skips them."""
+    entities = [Span(doc, *span) for span in spans if span[2] != UNKNOWN]
+    missing = []
+    if len(entities) < len(spans):
+        is_missing = bytearray(len(doc))
+        for start, end, label in sorted(spans, key=lambda span: span[2] != UNKNOWN):
+            is_missing[start:end] = bytes([label == UNKNOWN]) * (end - start)
+        missing = [doc[run.start() : run.end()] for run in re.finditer(b"\1+", is_missing)]
+    doc.set_ents(entities, missing=missing)
+
+
 def tokenised_example(vocab: Vocab, document: Tokenised, keep_pos: bool = False) -> Example:
-    words, starts, spans, tags = list[str](), [], [], list[str]()
+    words, starts, spans, tags, spaces = list[str](), [], [], list[str](), list[bool]()
     for sentence in document.sentences:
         spans += [(len(words) + a, len(words) + b, label) for a, b, label in sentence.spans]
         starts += [i == 0 for i in range(len(sentence.words))]
         words += sentence.words
         tags += sentence.parts_of_speech or ()
-    reference = Doc(vocab, words, sent_starts=list(starts), tags=tags or None)
-    reference.set_ents([Span(reference, *span) for span in spans])
+        spaces += sentence.spaces or ()
+    known_tags = tags if tags and len(tags) == len(words) else None
+    reference = Doc(vocab, words, spaces or None, sent_starts=list(starts), tags=known_tags)
+    _set_entities(reference, spans)
+    if document.fields:
+        reference.user_data[FIELDS] = dict(document.fields)
     predicted = Doc(
-        vocab, words, sent_starts=list(starts), tags=tags if tags and keep_pos else None
+        vocab,
+        words,
+        spaces or None,
+        sent_starts=list(starts),
+        tags=known_tags if keep_pos else None,
     )
     return Example(predicted, reference)
 
 
-def _cut_at(doc: Doc, edges: set[int]) -> Doc:
+def _cut_at(doc: Doc, edges: set[int], sentence_starts: Collection[int]) -> Doc:
     """A copy whose tokens also end at these characters."""
-    words, spaces = [], []
+    words, spaces, starts = [], [], list[bool | int | None]()
     for token in doc:
         cuts = [0, *(i for i in range(1, len(token)) if token.idx + i in edges), len(token)]
         words += [token.text[start:end] for start, end in pairwise(cuts)]
         spaces += [False] * (len(cuts) - 2) + [bool(token.whitespace_)]
-    return Doc(doc.vocab, words, spaces)
+        starts += [token.idx + cut in sentence_starts for cut in cuts[:-1]]
+    if not sentence_starts:
+        return Doc(doc.vocab, words, spaces)
+    return Doc(doc.vocab, words, spaces, sent_starts=[True, *starts[1:]])
 
 
-def annotated_example(nlp: Language, document: Annotated, notes: Counter[str]) -> Example:
+def _token_spans(doc: Doc, spans: Iterable[TextSpan]) -> list[TokenSpan]:
+    found = ((doc.char_span(a, b, alignment_mode="expand"), label) for a, b, label in spans)
+    return [(span.start, span.end, label) for span, label in found if span is not None]
+
+
+def annotated_example(nlp: Language, document: Annotated, notes: Notes) -> Example:
     """The reference keeps every span's exact characters, even where the tokeniser disagrees."""
-    spans, n_dropped = without_overlaps(document)
+    spans, dropped = without_overlaps(document)
     predicted = nlp.tokenizer(document.text)
     misaligned = [span for span in spans if predicted.char_span(*span[:2]) is None]
-    notes.update({_OVERLAPPING: n_dropped, _MISALIGNED: len(misaligned)})
+    for note, noted in [(_OVERLAPPING, dropped), (_MISALIGNED, misaligned)]:
+        for start, end, _ in noted:
+            notes.add(note, document.origin, document.text[start:end])
     edges = {edge for span in misaligned for edge in span[:2]}
-    reference = _cut_at(predicted, edges) if edges else predicted.copy()
-    reference.set_ents([reference.char_span(*span) for span in spans])  # type: ignore[misc]
+    if edges or document.sentence_starts:
+        reference = _cut_at(predicted, edges, document.sentence_starts)
+    else:
+        reference = predicted.copy()
+    unknown = [(start, end, UNKNOWN) for start, end, _ in dropped]
+    unknown += [span for span in document.spans if span[2] == UNKNOWN]
+    everything = [(0, len(reference), UNKNOWN)] if document.partial else []
+    _set_entities(reference, _token_spans(reference, spans + unknown) + everything)
+    if document.fields:
+        reference.user_data[FIELDS] = dict(document.fields)
     return Example(predicted, reference)
+
+
+def _stored_docs(stored: Stored, vocab: Vocab) -> Iterator[Doc]:
+    try:
+        yield from stored.docs.get_docs(vocab)
+    except (ValueError, LookupError, TypeError):
+        raise ValueError(f"{stored.origin} is not a whole DocBin.") from None
 
 
 def _stored_example(nlp: Language, reference: Doc, keep_pos: bool) -> Example:
@@ -68,6 +114,39 @@ def _stored_example(nlp: Language, reference: Doc, keep_pos: bool) -> Example:
     return Example(predicted.from_array(kept, reference.to_array(kept)), reference)  # type: ignore[arg-type]
 
 
+def make_examples(
+    nlp: Language,
+    corpus: Corpus,
+    *,
+    sentences_per_doc: int = 1,
+    keep_pos: bool = False,
+    join_contractions: bool = False,
+) -> Iterator[Example]:
+    """New examples from what `read_documents` gave, which is left as it is.
+
+    Where a file gives tokens and sentences, the docs to tag have them too, and with `keep_pos`
+    its parts of speech. A file with no document marks is cut into docs of `sentences_per_doc`.
+    """
+    notes = Notes()
+    for document in corpus.documents:
+        examples: Iterable[Example]
+        if isinstance(document, Annotated):
+            examples = [annotated_example(nlp, document, notes)]
+        elif isinstance(document, Stored):
+            docs = _stored_docs(document, nlp.vocab)
+            examples = (_stored_example(nlp, doc, keep_pos) for doc in docs)
+        else:
+            parts = (
+                document.documents(sentences_per_doc)
+                if isinstance(document, TokenFile)
+                else iter([document])
+            )
+            joined = map(rejoin_contractions, parts) if join_contractions else parts
+            examples = (tokenised_example(nlp.vocab, part, keep_pos) for part in joined)
+        yield from (example for example in examples if len(example.reference))
+    notes.warn(corpus.path)
+
+
 def read_examples(
     nlp: Language,
     path: Path | str,
@@ -76,22 +155,13 @@ def read_examples(
     keep_pos: bool = False,
     join_contractions: bool = False,
     encoding: str | None = None,
+    tag_names: str | Sequence[str] | None = None,
 ) -> Iterator[Example]:
-    """Read a labelled file, folder or archive, and warn of what it leaves out.
-
-    Where a file gives tokens and sentences, the docs to tag have them too, and with `keep_pos`
-    its parts of speech. A file with no document marks is cut into docs of `sentences_per_doc`.
-    """
-    notes: Counter[str] = Counter()
-    for document in read_documents(Path(path), nlp.vocab, sentences_per_doc, encoding, notes):
-        if isinstance(document, Tokenised):
-            joined = rejoin_contractions(document) if join_contractions else document
-            example = tokenised_example(nlp.vocab, joined, keep_pos)
-        elif isinstance(document, Annotated):
-            example = annotated_example(nlp, document, notes)
-        else:
-            example = _stored_example(nlp, document, keep_pos)
-        if len(example.reference):
-            yield example
-    for note, count in (+notes).items():
-        warnings.warn(f"{path}: {count:,} {note}.", stacklevel=2)
+    """Read a labelled file, folder or archive: `read_documents`, then `make_examples`."""
+    yield from make_examples(
+        nlp,
+        read_documents(path, encoding=encoding, tag_names=tag_names),
+        sentences_per_doc=sentences_per_doc,
+        keep_pos=keep_pos,
+        join_contractions=join_contractions,
+    )

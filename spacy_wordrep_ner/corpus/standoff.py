@@ -6,8 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, product
 from typing import NamedTuple
 
+import regex
+
 from ..base.text import BOM
-from .records import Annotated
+from .records import Annotated, TextSpan
+from .tags import UNKNOWN
 
 
 class Mark(NamedTuple):
@@ -24,18 +27,29 @@ class Counting(NamedTuple):
     bom: bool | None = None
     newline: str | None = None
     form: str | None = None
-    emoji_as_two: bool = False  # as tools that run in a browser do
+    unit: str | None = None  # "utf-16" in browsers and Java, "grapheme" in Doccano
 
 
 _AS_GIVEN = Counting()
 _ANY_COUNTING = [
-    Counting(bom, newline, form, as_two)
-    for newline, form, bom, as_two in product(
-        (None, "\n", "\r\n"), (None, "NFC", "NFD"), (None, False, True), (False, True)
+    Counting(bom, newline, form, unit)
+    for newline, form, bom, unit in product(
+        (None, "\n", "\r\n"), (None, "NFC", "NFD"), (None, False, True), (None, "utf-16")
     )
-]
+] + [Counting(bom, unit="grapheme") for bom in (None, False)]
 # Without quotes to check against, a BOM or accents that the text lacks would often fit by chance.
 _UNQUOTED_COUNTING = [found for found in _ANY_COUNTING if not found.bom and found.form != "NFD"]
+# Characters that tools count in different ways.
+_DISPUTED = regex.compile(r"[\r\n\ufeff\p{M}\u200c\u200d\u1100-\u11ff\U00010000-\U0010ffff]")
+# From Thai on come scripts that put no spaces between words.
+_FIRST_UNSPACED = "\u0e00"
+_FEWEST_CUT_WORDS = 3
+
+
+def utf16_places(text: str) -> dict[int, int]:
+    """The character at each offset that counts an emoji as two."""
+    units = accumulate((1 + (char > "\uffff") for char in text), initial=0)
+    return {unit: char for char, unit in enumerate(units)}
 
 
 def _reading(text: str, marks: Sequence[Mark], counting: Counting) -> tuple[str, Sequence[Mark]]:
@@ -46,11 +60,13 @@ def _reading(text: str, marks: Sequence[Mark], counting: Counting) -> tuple[str,
         text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n", counting.newline)
     if counting.form:
         text = unicodedata.normalize(counting.form, text)  # type: ignore[arg-type]
-    if counting.emoji_as_two and max(text, default="") > "\uffff":
-        units = accumulate((1 + (char > "\uffff") for char in text), initial=0)
-        at = {unit: char for char, unit in enumerate(units)}
-        marks = [m._replace(start=at.get(m.start, -1), end=at.get(m.end, -1)) for m in marks]
-    return text, marks
+    if counting.unit == "grapheme":
+        at = dict(enumerate(accumulate(map(len, regex.findall(r"\X", text)), initial=0)))
+    elif counting.unit == "utf-16" and max(text, default="") > "\uffff":
+        at = utf16_places(text)
+    else:
+        return text, marks
+    return text, [m._replace(start=at.get(m.start, -1), end=at.get(m.end, -1)) for m in marks]
 
 
 def _words(text: str) -> list[str]:
@@ -60,7 +76,11 @@ def _words(text: str) -> list[str]:
 def _fits(text: str, mark: Mark) -> bool:
     if not 0 <= mark.start < mark.end <= len(text):
         return False
-    return mark.quote is None or _words(text[mark.start : mark.end]) == _words(mark.quote)
+    if mark.quote is None:
+        return True
+    # Label Studio writes a line break in a quote as a backslash and an n.
+    quotes = (mark.quote, mark.quote.replace("\\n", "\n"))
+    return _words(text[mark.start : mark.end]) in map(_words, quotes)
 
 
 def _inside_word(text: str, place: int) -> bool:
@@ -68,7 +88,7 @@ def _inside_word(text: str, place: int) -> bool:
     return all(char.isalnum() or unicodedata.combining(char) for char in around)
 
 
-def _covers_words(text: str, mark: Mark) -> bool:
+def covers_words(text: str, mark: Mark) -> bool:
     marked = text[mark.start : mark.end]
     cut = _inside_word(text, mark.start) or _inside_word(text, mark.end)
     return _fits(text, mark) and marked == marked.strip() and not cut
@@ -83,10 +103,10 @@ def usual_counting(records: Iterable[tuple[str, Sequence[Mark]]]) -> Counting:
     for text, marks in records:
         if any(mark.quote is not None for mark in marks):
             continue
-        if "\r" in text or _reading(text, marks, _UNQUOTED_COUNTING[-1]) != (text, marks):
+        if marks and _DISPUTED.search(text):
             for counting in _UNQUOTED_COUNTING:
                 reading, placed = _reading(text, marks, counting)
-                votes[counting] += sum(_covers_words(reading, mark) for mark in placed)
+                votes[counting] += sum(covers_words(reading, mark) for mark in placed)
     return max(_UNQUOTED_COUNTING, key=votes.__getitem__)
 
 
@@ -113,20 +133,40 @@ def place_marks(
     raise ValueError(f"{mark.origin}: the offsets {mark.start} to {mark.end} {problem}.")
 
 
-def without_overlaps(document: Annotated) -> tuple[list[tuple[int, int, str]], int]:
-    """Trim whitespace, and of two overlapping spans keep the longer, or else the earlier.
+def check_word_edges(documents: Iterable[Annotated]) -> None:
+    """Refuse offsets that no quote confirms, if most of them cut words apart."""
+    n_spans, cut = 0, []
+    for document in documents:
+        text = document.text
+        for start, end, label in document.spans:
+            if label != UNKNOWN and text[start:end] < _FIRST_UNSPACED:
+                n_spans += 1
+                if _inside_word(text, start) or _inside_word(text, end):
+                    cut.append((document.origin, text[start:end]))
+    if len(cut) >= _FEWEST_CUT_WORDS and len(cut) > n_spans / 2:
+        origin, marked = cut[0]
+        raise ValueError(
+            f"{origin}: the offsets give {marked[:60]!r}, and {len(cut):,} of the file's "
+            f"{n_spans:,} spans cut a word like this. Offsets must count characters from 0, not "
+            "bytes or tokens, and a span's end is the character after its last."
+        )
 
-    Also returns how many were dropped. Exact duplicates count as one span.
+
+def without_overlaps(document: Annotated) -> tuple[list[TextSpan], list[TextSpan]]:
+    """The labelled spans that are kept, without whitespace at their ends, and those dropped.
+
+    Of two that overlap the longer is kept, or else the earlier. Exact duplicates count as one.
     """
-    trimmed: dict[tuple[int, int, str], None] = {}
+    trimmed: dict[TextSpan, None] = {}
     for start, end, label in document.spans:
-        quote = document.text[start:end]
-        if quote.strip():
+        if label != UNKNOWN and (quote := document.text[start:end]).strip():
             trimmed[end - len(quote.lstrip()), start + len(quote.rstrip()), label] = None
     taken = bytearray(len(document.text))
-    kept = []
+    kept, dropped = [], []
     for start, end, label in sorted(trimmed, key=lambda span: (span[0] - span[1], span[0])):
         if taken.find(1, start, end) < 0:
             taken[start:end] = b"\1" * (end - start)
             kept.append((start, end, label))
-    return sorted(kept), len(trimmed) - len(kept)
+        else:
+            dropped.append((start, end, label))
+    return sorted(kept), dropped

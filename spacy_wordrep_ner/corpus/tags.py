@@ -7,7 +7,29 @@ from collections.abc import Iterable, Sequence
 TokenSpan = tuple[int, int, str]
 
 UNTYPED = "ENT"
+# The label of a stretch that may or may not hold entities, and spaCy's tag for its tokens.
+UNKNOWN = ""
+UNKNOWN_TAG = "-"
+BARE_TYPE = re.compile(r"[^\W\d_][\w:./-]*")
 PREFIXED_TAG = re.compile(r"([BILUESM]|[bi](?=-))(?:[-_](.+))?")
+
+
+def is_tag(cell: str) -> bool:
+    return cell == "O" or bool(PREFIXED_TAG.fullmatch(cell))
+
+
+def named_tag(number: int, names: Sequence[str] | None, origin: str) -> str:
+    """Hugging Face numbers its tags, and gives -100 or -1 to a token that has none."""
+    if names is None:
+        raise ValueError(
+            f"{origin}: the tags are numbers. Give their names in order, as in "
+            "--tag-names O,B-PER,I-PER."
+        )
+    if number >= len(names):
+        raise ValueError(
+            f"{origin}: the tag {number} has no name, as the {len(names)} names count from 0."
+        )
+    return names[number] if number >= 0 else UNKNOWN_TAG
 
 
 def spans_of(tags: Iterable[str]) -> list[TokenSpan]:
@@ -16,6 +38,10 @@ def spans_of(tags: Iterable[str]) -> list[TokenSpan]:
     open_label = None
     for token, tag in enumerate(tags):
         if tag == "O":
+            open_label = None
+            continue
+        if tag == UNKNOWN_TAG:
+            spans.append((token, token + 1, UNKNOWN))
             open_label = None
             continue
         match = PREFIXED_TAG.fullmatch(tag)
@@ -31,5 +57,6 @@ def spans_of(tags: Iterable[str]) -> list[TokenSpan]:
 def iob2_tags(spans: Sequence[TokenSpan], length: int) -> list[str]:
     tags = ["O"] * length
     for start, end, label in spans:
-        tags[start:end] = [f"B-{label}"] + [f"I-{label}"] * (end - start - 1)
+        first, later = (UNKNOWN_TAG,) * 2 if label == UNKNOWN else (f"B-{label}", f"I-{label}")
+        tags[start:end] = [first] + [later] * (end - start - 1)
     return tags

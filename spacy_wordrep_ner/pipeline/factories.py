@@ -221,6 +221,7 @@ def make_corpus(
     keep_pos: bool = False,
     join_contractions: bool = False,
     encoding: str | None = None,
+    tag_names: list[str] | str | None = None,
 ) -> Callable[[Language], Iterable[Example]]:
     from ..corpus.examples import read_examples
 
@@ -233,4 +234,5 @@ def make_corpus(
         keep_pos=keep_pos,
         join_contractions=join_contractions,
         encoding=encoding,
+        tag_names=tag_names,
     )

@@ -254,6 +254,7 @@ TABLES = {
         ("", "sentence_id", "words", "labels"),
         *((n, *row) for n, row in enumerate(with_ids(0, 0, 1, 1))),
     ],
+    "stray blank row": [*with_ids(1, 1, 2, 2)[:1], (), *with_ids(1, 1, 2, 2)[1:]],
     "blank rows": [*ROWS[:2], ("", ""), *ROWS[2:]],
     "blank for O": [("word", "tag"), ROWS[0], ("vive", ""), (), ROWS[2], ("crece", "")],
     "lists": [
@@ -268,6 +269,12 @@ TABLES = {
 @pytest.mark.parametrize(("suffix", "delimiter"), [("csv", ","), ("csv", ";"), ("tsv", "\t")])
 def test_token_tables(write, name, suffix, delimiter):
     assert sentences(write(f"a.{suffix}", table(TABLES[name], delimiter))) == TWO_SENTENCES
+
+
+@pytest.mark.parametrize("odd", ["n/a", "#N/A"])
+def test_one_odd_id_does_not_turn_ids_into_words(write, odd):
+    docs = read(write("a.csv", table(with_ids(odd, 1, 2, 2))))
+    assert [token.text for doc in docs for token in doc] == [word for word, _ in ROWS]
 
 
 @pytest.mark.parametrize(
@@ -385,6 +392,7 @@ def test_a_folder_counts_the_files_that_hold_no_labels(write, tmp_path):
     [
         ("a.json", "[" * 2000 + "]" * 2000, "nested more than"),
         ("a.jsonl", '{"text": "a", "meta": ' + "[" * 300 + "]" * 300 + "}", "nested more than"),
+        ("a.jsonl", jsonl({"text": None, "by": "periódico", "spans": [PER_SPAN]}), "no `text`"),
         ("a.conllu", conllu((1, "O", "_")), "no entity tags"),
         ("a.csv", "word,tag\nAna,B-PER\n,,O\n", "line 3: 3 cells under 2"),
         ("a.csv", 'word,tag\n",O\nAna,B-PER\n",O\n', "line 2: a quote"),

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from .tags import UNKNOWN_TAG, is_tag
 
 Row = tuple[str, ...]
 
+OPENING_ROWS = 2000  # enough to tell ids from words
 _CHUNKS = ("NP", "VP", "PP", "NC", "VC", "PC")  # CoNLL-2003 has these before the entity tags
 _DIGIT = re.compile(r"\d")
 _WORD_NAMES = re.compile(r"(words?|tokens?|form|forma|palabras?|palavras?|texto?)")
@@ -31,6 +32,7 @@ class Columns(NamedTuple):
     sentence_ids: Sequence[int] = ()  # a sentence starts where one of these changes
     document_ids: Sequence[int] = ()
     token_number: int | None = None  # a sentence starts where this does not rise
+    blank_rows_break: bool = True
 
 
 def _named(header: Row, names: re.Pattern[str]) -> list[int]:
@@ -96,7 +98,8 @@ def _holds_ids(rows: Iterable[Row], opening: Sequence[Row], column: int) -> bool
     pairs = _neighbours(opening, column)
     if len(pairs) > 2 and sum(b in (a, "") for a, b in pairs) > len(pairs) / 2:
         return True
-    return all(not row[column] or _DIGIT.search(row[column]) for row in rows)
+    cells = [row[column] for row in islice(rows, OPENING_ROWS)]
+    return sum(not cell or bool(_DIGIT.search(cell)) for cell in cells) >= 0.75 * len(cells)
 
 
 def _kind_of_id(opening: Sequence[Row], column: int) -> str | None:
@@ -134,4 +137,10 @@ def find_columns(rows: Iterable[Row], opening: Sequence[Row], tag: int, header: 
         part_of_speech = word + 1 if tag > word + 1 else None
     token_number = next((c for c in kinds if kinds[c] == "token"), None)
     document_ids = _named(header, _DOCUMENT_NAMES)
-    return Columns(word, tag, part_of_speech, sentence_ids, document_ids, token_number)
+    # Ids that change only after blank rows may be those of documents.
+    ids_suffice = bool(_named(header, _SENTENCE_NAMES)) or any(
+        b not in (a, "") for column in sentence_ids for a, b in _neighbours(opening, column)
+    )
+    return Columns(
+        word, tag, part_of_speech, sentence_ids, document_ids, token_number, not ids_suffice
+    )

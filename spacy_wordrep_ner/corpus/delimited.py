@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-_DELIMITERS = "\t;,|"
+DELIMITERS = "\t;,|"
 _SAMPLE_LINES = 200
 _LONGEST_CELL = 2**31 - 1
 
@@ -19,7 +19,7 @@ def delimiter_of(lines: Sequence[str]) -> str | None:
         widths = Counter(map(len, csv.reader(sample, delimiter=delimiter)))
         return max((n / widths.total() for width, n in widths.items() if width > 1), default=0)
 
-    best = max(_DELIMITERS, key=evenness)
+    best = max(DELIMITERS, key=evenness)
     return best if evenness(best) >= 0.5 else None
 
 

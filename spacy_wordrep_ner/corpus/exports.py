@@ -76,7 +76,7 @@ def _note_unlabelled(document: Annotated, notes: Notes) -> None:
 
 def _placed(found: Sequence[Marked | Tokenised], notes: Notes) -> list[Annotated | Tokenised]:
     text_fields = TextFields([answer for answer in found if isinstance(answer, Marked)])
-    texts = [list(text_fields.of(a)) if isinstance(a, Marked) else [] for a in found]
+    texts = [text_fields.of(a) if isinstance(a, Marked) else [] for a in found]
     usual = usual_counting(
         (answer.fields[key], marks)
         for answer, labelled in zip(found, texts, strict=True)

@@ -38,8 +38,9 @@ def _is_binary(record: dict[str, Any], spans: list[Any]) -> bool:
 
 def span_answers(record: dict[str, Any], origin: str) -> list[Marked]:
     keys = span_keys(record)
+    annotation_id = str(record.get("annotation_id") or "").strip()
     # Prodigy and Label Studio leave the spans out of a record that was seen and has none.
-    seen = record.get("answer") == "accept" or record.get("annotation_id") not in (None, "")
+    seen = record.get("answer") == "accept" or bool(annotation_id)
     if record.get("answer") in ("reject", "ignore") or not (keys or seen):
         return []
     spans = record[keys[0]] if keys else []

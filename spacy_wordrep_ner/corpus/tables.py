@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .columns import Row, is_header
-from .delimited import delimited_rows, delimiter_of
+from .delimited import DELIMITERS, delimited_rows, delimiter_of
 from .exports import read_export
 from .marked import TEXT_KEYS
 from .notes import Notes, NotLabelledError
@@ -45,9 +45,10 @@ def _header_line(lines: Sequence[str], delimiter: str) -> int | None:
 
 
 def is_table(lines: Sequence[str]) -> bool:
-    """Whether a file with tabs needs what CoNLL lacks: a header, quotes or blank first cells."""
+    """Whether a file needs what CoNLL lacks: a header, quotes or blank first cells."""
     first = next((line for line in lines if line.strip()), "")
-    if _header_line(lines, "\t") is not None or re.fullmatch(r'".*"\t".*"\s*', first):
+    has_header = any(_header_line(lines, delimiter) is not None for delimiter in DELIMITERS)
+    if has_header or re.fullmatch(r'".*"\t".*"\s*', first):
         return True
     opening = lines[: _HEADER_ROWS * 10]
     return sum(line[0] == "\t" and "\t" in line.strip() for line in opening) > len(opening) / 4
@@ -108,6 +109,8 @@ def _token_rows(path: Path, rows: Sequence[tuple[int, list[str]]], width: int) -
 def read_table(
     path: Path, lines: Sequence[str], tag_names: Sequence[str] | None, notes: Notes
 ) -> Sequence[Document]:
+    if lines and lines[0].startswith("sep="):  # a hint for Excel
+        lines = ["\n", *lines[1:]]
     if (delimiter := delimiter_of(lines)) is None:
         raise NotLabelledError(f"{path}: found no columns. Expected a word and its tag in a row.")
     header_line = _header_line(lines, delimiter)

@@ -1,7 +1,7 @@
 """Finding which field of a record holds the text that its spans point into."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from .label_studio import BOOKKEEPING_KEYS
 from .marked import TEXT_KEYS, Marked
@@ -36,31 +36,35 @@ class TextFields:
         self._all_votes = sum(self._votes.values(), Counter[str]())
 
     def _choose(self, answer: Marked, control: str | None) -> str:
+        """With no control, for a record without spans, all of the file's votes count."""
         keys = text_candidates(answer)
-        marks = answer.marks[control] if control else []
-        unquoted = marks and all(mark.quote is None for mark in marks)
-        # A sloppy span may fit another field by chance, unless its quote confirms that.
-        if len(keys) == 1 or (unquoted and keys[0] == "text"):
-            return keys[0]
-        votes = self._votes[control] if control else self._all_votes
-        best, second = sorted(keys, key=lambda key: (-votes[key], key != control))[:2]
-        tied = votes[best] == votes[second] and answer.fields[best] != answer.fields[second]
-        if tied and best not in (*TEXT_KEYS, control):
+        votes = self._all_votes if control is None else self._votes[control]
+        if control is None:
+            is_plain = votes["text"] > 0
+        else:  # a sloppy span may fit another field by chance, unless its quote confirms that
+            is_plain = all(mark.quote is None for mark in answer.marks[control])
+        if keys[0] == "text" and is_plain:
+            return "text"
+        best, *others = sorted(keys, key=lambda key: (-votes[key], key != control))
+        if best in (*TEXT_KEYS, control):
+            return best
+        if not votes[best] and (control is not None or votes.total()):
             raise ValueError(
-                f"{answer.origin}: the text may be in `{best}` or in `{second}`. Name its field "
-                "`text`."
+                f"{answer.origin}: no `text` field, and the file's spans fit none of "
+                f"{', '.join(keys)}."
             )
+        for other in others:
+            if votes[other] == votes[best] and answer.fields[other] != answer.fields[best]:
+                raise ValueError(
+                    f"{answer.origin}: the text may be in `{best}` or in `{other}`. Name its "
+                    "field `text`."
+                )
         return best
 
-    def of(self, answer: Marked) -> Iterator[tuple[str, list[Mark]]]:
+    def of(self, answer: Marked) -> list[tuple[str, list[Mark]]]:
         """Each field that was labelled, with its marks."""
         by_field: dict[str, list[Mark]] = defaultdict(list)
         for control, marks in answer.marks.items():
             if marks:
                 by_field[self._choose(answer, control)] += marks
-        if not by_field:
-            by_field["text" if self._is_plainly_text(answer) else self._choose(answer, None)] = []
-        return iter(by_field.items())
-
-    def _is_plainly_text(self, answer: Marked) -> bool:
-        return text_candidates(answer)[0] == "text" and self._all_votes["text"] > 0
+        return list(by_field.items()) or [(self._choose(answer, None), [])]

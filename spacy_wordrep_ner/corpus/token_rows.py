@@ -7,7 +7,7 @@ from itertools import chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
 
-from .columns import Columns, Row, find_columns, tag_column
+from .columns import OPENING_ROWS, Columns, Row, find_columns, tag_column
 from .notes import Notes, NotLabelledError
 from .records import Sentence, TokenFile
 from .tags import BARE_TYPE, PREFIXED_TAG, UNKNOWN_TAG, is_tag, named_tag, spans_of
@@ -15,7 +15,6 @@ from .tags import BARE_TYPE, PREFIXED_TAG, UNKNOWN_TAG, is_tag, named_tag, spans
 _DOCUMENT_MARK = re.compile(r"\s*(-DOCSTART-|#\s*newdoc\b)", re.IGNORECASE)
 _WORD_RANGE = re.compile(r"(\d+)[-.]\d+")
 _LANGUAGE_PREFIX = re.compile(r"[a-z]{2,3}(-[a-z]+)*:(?=.)")  # as in WikiANN's `pt:Faro`
-_OPENING_ROWS = 2000
 _LONGEST_SENTENCE = 200
 _SENTENCE_ENDS = (".", "!", "?")
 _NO_TAG = "tokens that have no tag are left out of training"
@@ -61,10 +60,10 @@ def _not_tokens(rows: Mapping[Row, int], tokens: Mapping[Row, int], columns: Col
 
     def is_comment(row: Row) -> bool:
         """`#` and `#tag` are tokens when their row has a tag in the right place."""
-        if columns.word > 0 or len(row) != width:
+        if len(row) != width or (columns.word > 0 and row[0] == "#"):
             return True
         tag = row[columns.tag]
-        if len(row[0]) > 1 and tag.isupper() and BARE_TYPE.fullmatch(tag):
+        if columns.word == 0 and len(row[0]) > 1 and tag.isupper() and BARE_TYPE.fullmatch(tag):
             return False
         return not (tag in tags or is_tag(tag))
 
@@ -159,7 +158,7 @@ def read_token_rows(
     tag = tag_column(path, usual, header)
     if not header and _has_unknown_header(usual, tag):
         del usual[header := next(iter(usual))]
-    opening = [row if row in usual else () for row in islice(rows, _OPENING_ROWS)]
+    opening = [row if row in usual else () for row in islice(rows, OPENING_ROWS)]
     columns = find_columns(usual, opening, tag, header)
     passed_over = _not_tokens(times, usual, columns) | {header}
     width = len(next(iter(usual)))
@@ -185,6 +184,9 @@ def read_token_rows(
         )
 
     blocks = _blocks(path, rows, tokens, passed_over)
+    if not columns.blank_rows_break:
+        by_mark = groupby(blocks, itemgetter(0))
+        blocks = ((n, [row for _, block in found for row in block]) for n, found in by_mark)
     if columns.sentence_ids or columns.document_ids or columns.token_number is not None:
         blocks = _cut_at_ids(blocks, columns)
     numbered = list(blocks)

@@ -1,11 +1,15 @@
 """How kernels are compiled."""
 
+import pickle
 import sys
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+from numba.core import caching, serialize
 
 Result = TypeVar("Result")
 
@@ -18,30 +22,52 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
-class _Notice(event.Listener):
-    """Tells a person at a terminal why the first run is slow."""
-
-    _told = False
-
-    def on_start(self, started: Any) -> None:
-        ours = started.data["dispatcher"].py_func.__module__.startswith("spacy_wordrep_ner")
-        if ours and not self._told and sys.stderr and sys.stderr.isatty():
-            self._told = True
-            print("spacy-wordrep-ner: compiling kernels, once for this install...", file=sys.stderr)
-
-    def on_end(self, ended: Any) -> None:
-        pass
+@cache
+def _say_why_it_is_slow() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print("spacy-wordrep-ner: compiling kernels, once for this install...", file=sys.stderr)
 
 
-event.register("numba:compile", _Notice())
+class _Checksummed(caching.CompileResultCacheImpl):
+    """Damaged machine code would otherwise be loaded and run."""
+
+    def reduce(self, compiled: Any) -> tuple[int, bytes]:
+        data = serialize.dumps(super().reduce(compiled))
+        return zlib.crc32(data), data
+
+    def rebuild(self, context: Any, stored: tuple[int, bytes]) -> Any:
+        checksum, data = stored
+        if zlib.crc32(data) != checksum:
+            raise ValueError("The cached kernel is damaged.")
+        return super().rebuild(context, pickle.loads(data))
+
+
+class _KernelCache(caching.FunctionCache):
+    """numba's cache on disk, where a damaged file or a full disk only costs a compilation."""
+
+    _impl_class = _Checksummed
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            if (compiled := super().load_overload(signature, context)) is not None:
+                return compiled
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                self.flush()
+        _say_why_it_is_slow()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # saving reads the index too
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile on first use, and keep the result on disk where a folder is writable."""
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:
-        return numba.njit(**_OPTIONS)(function)
+    compiled: Any = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):
+        compiled._cache = _KernelCache(function)  # what `cache=True` does, with our class
+    return compiled
 
 
 def inlined(function: Callable[..., Result]) -> Callable[..., Result]:

@@ -22,9 +22,10 @@ def _tagger(model: str | None) -> TextTagger:
     return TextTagger(model)
 
 
-def _tag(batch: pa.RecordBatch, place: int, output: str, model: str | None) -> pa.RecordBatch:
-    texts = batch.column(place)
-    records = (Record({}, text or "") for text in texts.to_pylist())
+def _tag(batch: pa.RecordBatch, place: int, model: str | None) -> pa.RecordBatch:
+    # Spark's strings may hold any bytes, and Arrow's refuse to give up invalid UTF-8.
+    texts = batch.column(place).cast(pa.large_binary())
+    records = (Record({}, (text or b"").decode(errors="replace")) for text in texts.to_pylist())
     found = [
         ents for part in in_batches(records) for ents in _tagger(model)([r.text for r in part])
     ]
@@ -32,7 +33,7 @@ def _tag(batch: pa.RecordBatch, place: int, output: str, model: str | None) -> p
         ents if valid else None
         for ents, valid in zip(found, texts.is_valid().to_pylist(), strict=True)
     ]
-    return batch.append_column(output, pa.array(column, _ENTITIES))
+    return batch.append_column(f"_{batch.num_columns}", pa.array(column, _ENTITIES))
 
 
 def with_entities(
@@ -50,7 +51,10 @@ def with_entities(
     place, name = frame.columns.index(column), None if model is None else str(model)
 
     def tag_partition(batches: Any) -> Iterator[pa.RecordBatch]:
-        return (_tag(batch, place, output, name) for batch in batches)
+        return (_tag(batch, place, name) for batch in batches)
 
-    schema = StructType([*frame.schema.fields, StructField(output, from_arrow_type(_ENTITIES))])
-    return frame.mapInArrow(tag_partition, schema)
+    # mapInArrow looks columns up by name, which fails on a dot, a backtick or a repeated name.
+    numbered = frame.toDF(*(f"_{number}" for number in range(len(frame.columns))))
+    added = StructField(f"_{len(frame.columns)}", from_arrow_type(_ENTITIES))
+    tagged = numbered.mapInArrow(tag_partition, StructType([*numbered.schema.fields, added]))
+    return tagged.toDF(*frame.columns, output)

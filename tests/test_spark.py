@@ -42,3 +42,16 @@ def test_wrong_columns_are_refused_before_the_job_runs(spark):
         with_entities(frame, "ents")
     with pytest.raises(ValueError, match="already has"):
         with_entities(frame)
+
+
+def test_odd_column_names_and_invalid_text(spark):
+    from spacy_wordrep_ner.spark import with_entities
+
+    names = ["meta.id", "a`b", "a`b", "doc.text"]
+    frame = spark.createDataFrame([(7, bytearray(b"\xff Vive en Quito."))], "id int, data binary")
+    frame = frame.selectExpr("id", "id + 1", "cast(data as string)", "cast(data as string)")
+    tagged = with_entities(frame.toDF(*names), "doc.text", output="doc.ents")
+    assert tagged.columns == [*names, "doc.ents"]
+    (row,) = tagged.collect()
+    assert row[:2] == (7, 8)
+    assert [(row[3][e.start : e.end], e.label) for e in row[4]][-1] == ("Quito", "LOC")

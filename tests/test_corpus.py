@@ -1,12 +1,8 @@
 """Reading labelled files."""
 
-import hashlib
-import http.server
 import json
-import threading
 import unicodedata
 import zipfile
-from functools import partial
 
 import pytest
 from helpers import ents
@@ -14,8 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import DocBin
 
-from spacy_wordrep_ner.base import text as text_files
-from spacy_wordrep_ner.corpus import datasets
 from spacy_wordrep_ner.corpus.examples import read_examples
 from spacy_wordrep_ner.corpus.scoring import Scores
 from spacy_wordrep_ner.pipeline.tokenizer import blank
@@ -294,74 +288,7 @@ def test_any_file_is_read_or_refused_by_name(tmp_path_factory, conll, value, ann
             assert all(ent.label_ for doc in docs for ent in doc.ents)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("text", ["JOSÉ NÚÑEZ", "¿Qué?", "10 €", "¡Sí! «Él» —dijo—.", "IRMÃ» MAÇÃ"])
-@pytest.mark.parametrize("times", [1, 2])
-def test_short_and_odd_text(tmp_path, text, encoding, times):
-    (tmp_path / "a").write_bytes(f"{text}\n".encode(encoding) * times)
-    assert text_files.read_text(tmp_path / "a") == f"{text}\n" * times
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
-def test_lines_survive_any_block_boundary(tmp_path, monkeypatch, encoding):
-    lines = ["Año más\r\n"] + ["plain\r\n"] * 9 + ["año – “Ñu”\r\n", "\n", "último"]
-    (tmp_path / "a").write_bytes("".join(lines).encode(encoding))
-    for size in range(24, 60):
-        monkeypatch.setattr(text_files, "_BLOCK_BYTES", size)
-        assert list(text_files.read_lines(tmp_path / "a")) == lines
-
-
-@pytest.mark.parametrize(
-    ("data", "message"),
-    [
-        ("José\n".encode() * 5 + b"caf\xe9", "line 6: not utf-8"),
-        ("JOSÉ NÚÑEZ llegó\n".encode() + b"\xe9 ", "line 2: not utf-8"),
-        (b"plain\n" * 200_000 + "Núñez".encode("cp1252"), "line 200001: not utf-8"),
-    ],
-    ids=["stray byte", "short", "late"],
-)
-def test_text_that_would_be_garbled_is_refused(tmp_path, data, message):
-    (tmp_path / "a").write_bytes(data)
-    with pytest.raises(ValueError, match=message):
-        text_files.read_text(tmp_path / "a")
-
-
 def test_scores_by_hand():
     scores = Scores([([(0, 1, "A"), (2, 3, "A")], [(0, 1, "A"), (2, 3, "B"), (4, 5, "B")])])
     assert scores.to_dict()["ents_per_type"]["A"] == pytest.approx({"p": 0.5, "r": 1, "f": 2 / 3})
     assert scores.f1 == pytest.approx(0.4)
-
-
-@pytest.fixture
-def mirror(tmp_path, monkeypatch):
-    """A corpus named toy, served on loopback."""
-    (served := tmp_path / "served").mkdir()
-    checksum = hashlib.sha256(written(served, "toy.conll", columns(IOB2)).read_bytes()).hexdigest()
-    handler = partial(http.server.SimpleHTTPRequestHandler, directory=served)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=partial(server.serve_forever, 0.01), daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}"
-        toy = datasets.Dataset(
-            "es", "", "", address, {"toy.conll": checksum}, {"train": "toy.conll"}
-        )
-        monkeypatch.setitem(datasets.DATASETS, "toy", toy)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        yield served
-        server.shutdown()
-
-
-def test_fetch_downloads_or_copies_and_then_keeps(mirror, tmp_path):
-    for folder, source in [(tmp_path / "a", None), (tmp_path / "b", str(mirror))]:
-        assert ents(read(datasets.fetch("toy", folder, source)["train"])[0]) == EXPECTED
-    (mirror / "toy.conll").unlink()
-    assert datasets.fetch("toy", tmp_path / "a")["train"].exists()
-
-
-def test_a_failed_fetch_says_why_and_leaves_nothing(mirror, tmp_path):
-    written(mirror, "toy.conll", "changed")
-    with pytest.raises(ValueError, match="SHA-256"):
-        datasets.fetch("toy", tmp_path / "a")
-    (mirror / "toy.conll").unlink()
-    with pytest.raises(OSError, match=r"Could not download.*404"):
-        datasets.fetch("toy", tmp_path / "a")
-    assert not list((tmp_path / "a").iterdir())

@@ -1,14 +1,12 @@
 """Public corpora: where they are, their terms, and fetching them against a checksum."""
 
-import hashlib
-import http.client
 import shutil
-import urllib.request
+import sys
 import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-from tqdm import tqdm
+import pooch
 
 from ..base.files import replacing, write_bytes
 
@@ -81,18 +79,16 @@ DATASETS = {
 
 
 def _matches(path: Path, checksum: str) -> bool:
-    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == checksum
+    return path.is_file() and pooch.file_hash(str(path)) == checksum
 
 
 def _download(address: str, target: Path) -> None:
+    download = pooch.HTTPDownloader(
+        progressbar=sys.stderr.isatty(), chunk_size=2**16, timeout=_TIMEOUT_SECONDS
+    )
     try:
-        with (
-            urllib.request.urlopen(address, timeout=_TIMEOUT_SECONDS) as response,
-            tqdm.wrapattr(response, "read", response.length, leave=False, disable=None) as source,
-            target.open("wb") as file,
-        ):
-            shutil.copyfileobj(source, file)
-    except (OSError, http.client.HTTPException) as error:
+        download(address, str(target), None)
+    except OSError as error:
         raise OSError(
             f"Could not download {address}: {error}. Get the file some other way, and give its "
             "path or folder as the source."

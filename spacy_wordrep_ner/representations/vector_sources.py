@@ -1,6 +1,13 @@
 """Reading word vectors from spaCy pipelines and from word2vec, fastText and gensim files."""
 
+import gzip
+import lzma
 import re
+import shutil
+import struct
+import tempfile
+import warnings
+import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -11,12 +18,24 @@ from spacy import util
 from spacy.vocab import Vocab
 from tqdm import tqdm
 
-from ..base.text import format_suffix, open_file, read_lines
+from ..base.text import (
+    COMPRESSED,
+    encoding_of,
+    format_suffix,
+    open_file,
+    read_lines,
+    whole_characters,
+)
 from .embeddings import BLOCK_ROWS, Embeddings
 
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 _GENSIM_SUFFIXES = (".kv", ".model", ".wv", ".wordvectors", ".gensim")
 _HEADER = re.compile(r"(\d+)[ \t]+(\d+)\s*")
+# Buckets, dimensions, shortest and longest n-gram, hashes, seed, and the marks around a word.
+_FLORET_HEADER = re.compile(rb"(?:\d+ ){6}[^\s\d] [^\s\d]\s")
+# word2vec cuts a long word at a number of bytes, which may leave the start of a character.
+_CUT_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]{0,2}(?=[ \t])")
+_HEAD_BYTES = 2**20
 
 Entry = tuple[str, np.ndarray]
 
@@ -33,21 +52,60 @@ def read_vectors(source: str | Path | Vocab, extra_words: Iterable[str] = ()) ->
         return _from_vocab(_pipeline_vocab(path), extra_words)
     if not path.exists():
         raise FileNotFoundError(f"{source} is neither a vectors file nor an installed pipeline.")
-    with open_file(path, "rb") as file:
-        head = file.read(4096)
-    if head.startswith(_FASTTEXT_MAGIC):
-        from gensim.models.fasttext import load_facebook_vectors
+    try:
+        return _from_file(path)
+    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
+        raise ValueError(f"{path} cannot be read: {error}.") from None
 
-        return _from_gensim(load_facebook_vectors(str(path.absolute())))
+
+def _from_file(path: Path) -> Embeddings:
+    with open_file(path, "rb") as file:
+        head = file.read(_HEAD_BYTES)
+    if head.startswith(_FASTTEXT_MAGIC):
+        return _from_fasttext(path)
+    if _FLORET_HEADER.match(head):
+        raise ValueError(
+            f"{path} is a floret table, which has no words. Make a pipeline of it with `spacy init "
+            f"vectors LANG {path} FOLDER --mode floret`, and give that folder."
+        )
     if format_suffix(path) in _GENSIM_SUFFIXES and head.startswith(b"\x80"):
         from gensim.utils import SaveLoad
 
         # gensim's own format is a pickle, so only the suffixes that announce it get here.
         model = SaveLoad.load(str(path.absolute()))
         return _from_gensim(getattr(model, "wv", model))
-    return _from_entries(
-        path, _binary_entries(path) if format_suffix(path) == ".bin" else _entries(path)
-    )
+    if format_suffix(path) == ".bin":
+        return _from_entries(path, _binary_entries(path))
+    return _from_entries(path, _entries(path, _text_encoding(path, head)))
+
+
+def _from_fasttext(path: Path) -> Embeddings:
+    from gensim.models.fasttext import load_facebook_vectors
+
+    with tempfile.TemporaryDirectory() as scratch:
+        plain = path.absolute()
+        if path.suffix.lower() in COMPRESSED:
+            # gensim reads the matrices from the file's descriptor, past any decompression.
+            plain = Path(scratch) / "model.bin"
+            with open_file(path, "rb") as packed, plain.open("wb") as unpacked:
+                shutil.copyfileobj(packed, unpacked)
+        try:
+            return _from_gensim(load_facebook_vectors(str(plain)))
+        except (AssertionError, NotImplementedError, ValueError, struct.error):
+            raise ValueError(
+                f"{path} is cut short, or is a quantised, supervised or floret model. Give the "
+                ".vec file that fastText or floret writes beside it."
+            ) from None
+
+
+def _text_encoding(path: Path, head: bytes) -> str:
+    """Words that were cut inside a character say nothing of the encoding, so they are left out."""
+    sample = whole_characters(head, _HEAD_BYTES)
+    uncut = _CUT_CHARACTER.sub(b"", sample)
+    try:
+        return encoding_of(path, sample if uncut.isascii() else uncut)
+    except ValueError:
+        raise ValueError(f"{path} is not text. A binary word2vec file must end in .bin.") from None
 
 
 def _from_gensim(vectors: Any) -> Embeddings:
@@ -95,9 +153,11 @@ def _from_entries(path: Path, entries: Iterator[Entry]) -> Embeddings:
     return Embeddings.spooled(words, blocks())
 
 
-def _entries(path: Path) -> Iterator[Entry]:
+def _entries(path: Path, encoding: str) -> Iterator[Entry]:
     """A word and its numbers on each line, after a header or, as in GloVe, without one."""
-    lines = ((n, line) for n, line in enumerate(read_lines(path), 1) if line.strip())
+    undecoded: list[ValueError] = []
+    numbered = enumerate(read_lines(path, encoding, skip=undecoded.append), 1)
+    lines = ((n, line) for n, line in numbered if line.strip())
     first = next(lines, None)
     if first is None:
         return
@@ -118,7 +178,13 @@ def _entries(path: Path) -> Iterator[Entry]:
                 f"{line.strip()[:60]!r}. A binary word2vec file must end in .bin."
             ) from None
         yield word, vector
-    if header and count < int(header[1]):
+    if undecoded:
+        warnings.warn(
+            f"Skipped the vectors of words that are cut or garbled: {len(undecoded):,}. "
+            f"The first: {undecoded[0]}",
+            stacklevel=1,
+        )
+    if header and count + len(undecoded) < int(header[1]):
         raise ValueError(f"{path} is cut short: it has {count:,} of {int(header[1]):,} vectors.")
 
 

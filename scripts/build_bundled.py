@@ -50,7 +50,7 @@ def induce_clusters(nlp, raw, scored_on, path):
         kept = Path(scratch) / "text.txt"
         with kept.open("w", encoding="utf-8") as file:
             file.writelines(line for line in lines if scored.isdisjoint(openings(line)))
-        with NumberedText([kept], chunk_splitter(nlp)) as text:
+        with NumberedText(read_lines(kept), chunk_splitter(nlp)) as text:
             write_paths(induce_brown(text, 1000, 3), path)
 
 

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from spacy_wordrep_ner.cli import induce
+from spacy_wordrep_ner.cli import clean_up_on_signals, induce
 from spacy_wordrep_ner.corpus.examples import read_examples
 from spacy_wordrep_ner.pipeline.tokenizer import blank
 
@@ -23,6 +23,7 @@ def main(raw, folder, lang):
 
 
 if __name__ == "__main__":
+    clean_up_on_signals()
     try:
         main(sys.argv[1], Path(sys.argv[2]), sys.argv[3] or "es")
     except (ValueError, OSError) as error:

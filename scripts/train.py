@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from spacy_wordrep_ner.cli import clean_up_on_signals
 from spacy_wordrep_ner.cli.evaluate import evaluate
 from spacy_wordrep_ner.cli.train import train
 from spacy_wordrep_ner.corpus.datasets import DATASETS, fetch
@@ -60,6 +61,7 @@ def main():
 
 
 if __name__ == "__main__":
+    clean_up_on_signals()
     try:
         main()
     except (ValueError, OSError) as error:

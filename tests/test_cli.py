@@ -3,6 +3,8 @@
 import gzip
 import json
 import os
+import re
+import subprocess
 import sys
 
 import pytest
@@ -10,9 +12,9 @@ import spacy
 from helpers import SAMPLE, cli, ents
 from spacy.tokens import DocBin
 
-from spacy_wordrep_ner.batch import tagging
+from spacy_wordrep_ner.batch import inputs, tagging
 from spacy_wordrep_ner.batch.workers import in_order
-from spacy_wordrep_ner.cli import main
+from spacy_wordrep_ner.cli import app, main
 from spacy_wordrep_ner.corpus.examples import read_examples
 
 TEXT = "Habló José Núñez; luego fue a Quito."
@@ -23,14 +25,18 @@ QUICK = ["--set", "components.wordrep_crf_ner.bundled_tables=false"]
 
 @pytest.fixture
 def command(monkeypatch, capsys):
-    """Runs the command in this process, and gives its exit code or message, and its output."""
+    """Runs the command in this process, and gives its exit code or message, and its output.
+
+    `stderr` then holds the warnings.
+    """
 
     def call(*arguments):
         monkeypatch.setattr(sys, "argv", ["wordrep-ner", *map(str, arguments)])
         monkeypatch.setattr("signal.signal", lambda *_: None)
         with pytest.raises(SystemExit) as stop:
             main()
-        return stop.value.code, capsys.readouterr().out
+        output, call.stderr = capsys.readouterr()
+        return stop.value.code, output
 
     return call
 
@@ -41,6 +47,17 @@ def records(output, column="text"):
         assert all(record[column][e["start"] : e["end"]] == e["text"] for e in record["ents"])
         record["ents"] = [(ent["text"], ent["label"]) for ent in record["ents"]]
     return parsed
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["", "induce", "induce brown", "induce vectors"]
+    + [command.callback.__name__ for command in app.registered_commands],
+)
+def test_help(command, name):
+    code, output = command(*name.split(), "--help")
+    assert code == 0
+    assert output.startswith(f"Usage: wordrep-ner {name}")
 
 
 def test_text_and_stdin(command):
@@ -68,6 +85,7 @@ def test_files_as_people_save_them(command, tmp_path, name, content, encoding):
     (record,) = records(command("tag", tmp_path)[1], "Text" if "Text" in content else "text")
     assert record["ents"] == FOUND
     assert record.get("id", "7") == "7"
+    assert ("read as Windows-1252" in command.stderr) == (encoding == "latin-1")
 
 
 def test_null_empty_and_broken_texts_keep_their_records(command, tmp_path):
@@ -135,9 +153,107 @@ def test_a_dead_worker_ends_the_run():
 def test_a_bad_input_leaves_the_earlier_output(command, tmp_path, name, content, message):
     (tmp_path / name).write_text(content)
     (tmp_path / "out").write_text("earlier")
-    assert message in command("tag", tmp_path / name, "--output", tmp_path / "out")[0]
+    error, _ = command("tag", tmp_path / name, "--output", tmp_path / "out")
+    assert message in error
+    assert "--skip-bad" in error
     assert (tmp_path / "out").read_text() == "earlier"
     assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "good", "bad"),
+    [
+        (
+            "a.jsonl",
+            b"",
+            b'{"text": "Lima"}\n',
+            [b'{"text": "Li', b"[1]", b'{"text": 5}', b'"\xff"'],
+        ),
+        ("a.csv", b"id,text\n", b"1,Lima\n", [b"2,a,b", b'3,"a"b', b"4,\xff", b'5,"open']),
+        ("a.tsv", b"id\ttext\n", b"1\tLima\n", [b'2\t"Ya', b'3\tb\t12"']),
+    ],
+)
+def test_bad_records_are_skipped_and_counted(command, tmp_path, name, header, good, bad):
+    (tmp_path / name).write_bytes(header + good + b"".join(line + b"\n" + good for line in bad))
+    code, output = command("tag", tmp_path, "--skip-bad", "--encoding", "utf-8")
+    assert re.search(f"records skipped: {len(bad)}. .*{name}, line ", command.stderr)
+    assert (code, [record["text"] for record in records(output)]) == (0, ["Lima"] * (len(bad) + 1))
+
+
+def test_a_bad_file_is_skipped_but_some_record_must_be_read(command, tmp_path):
+    (tmp_path / "a.txt.gz").write_bytes(gzip.compress(b"Lima")[:-5])
+    assert "No record could be read" in command("tag", tmp_path, "--skip-bad")[0]
+    (tmp_path / "b.txt").write_text(TEXT, encoding="utf-8")
+    assert [r["ents"] for r in records(command("tag", tmp_path, "--skip-bad")[1])] == [FOUND]
+    assert re.search(r"not read to their end: 1. .*a\.txt\.gz", command.stderr)
+
+
+def test_a_folders_files_are_read_or_counted(command, tmp_path):
+    for name in ("a.text", "b.html", "c.HTM", "d.docx"):
+        (tmp_path / name).write_text(TEXT, encoding="utf-8")
+    assert [r["ents"] for r in records(command("tag", tmp_path)[1])] == [FOUND] * 3
+    assert re.search(r"Skipped 1 of the 4 files .* d\.docx", command.stderr)
+
+
+def test_the_inputs_own_ents_are_kept_and_tagging_again_adds_nothing(command, tmp_path):
+    rows = [{"text": TEXT, "ents": ["mine"]}, {"text": TEXT, "ents": 2, "input_ents": 1}]
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    command("tag", tmp_path / "a.jsonl", "--output", tmp_path / "b.jsonl")
+    assert "input_ents" in command.stderr
+    again = command("tag", tmp_path / "b.jsonl")[1]
+    assert again == (tmp_path / "b.jsonl").read_text("utf-8")
+    assert records(again) == [
+        {"text": TEXT, "ents": FOUND, "input_ents": ["mine"]},
+        {"text": TEXT, "ents": FOUND, "input_ents": 1, "input_ents_2": 2},
+    ]
+
+
+def in_a_shell(line, folder):
+    line = f'"$0" -m spacy_wordrep_ner {line}'
+    return subprocess.run(
+        ["bash", "-c", line, sys.executable], cwd=folder, capture_output=True, text=True
+    )
+
+
+@pytest.mark.parametrize("name", ["tag", "convert"])
+def test_output_sent_into_the_folder_is_not_read(tmp_path, name):
+    for file in ("a.jsonl", "out.jsonl"):
+        (tmp_path / file).write_text(json.dumps({"text": "Lima", "ents": []}) + "\n")
+    assert "such as out.jsonl" in in_a_shell(f"{name} . >> out.jsonl", tmp_path).stderr
+    assert (tmp_path / "out.jsonl").read_text().count("\n") == 2
+
+
+def test_a_file_that_a_pipe_fills_later_is_not_read(tmp_path):
+    (tmp_path / "out.jsonl").touch()
+    given = inputs.Inputs([tmp_path], None, "text", None, skip_bad=False)
+    (tmp_path / "out.jsonl").write_text('{"text": "Lima"}\n')
+    assert list(given.records()) == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["tag --output x < x", "tag x >> x", "tag < x >> x", "induce brown - --output x < x"],
+)
+def test_an_input_is_never_the_output(tmp_path, line):
+    (tmp_path / "x").write_text("Lima")
+    assert " is also " in in_a_shell(line, tmp_path).stderr
+    assert (tmp_path / "x").read_text() == "Lima"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("a.jsonl", '{"id": 1, "text": "el caf\\u00e9\\nel"}\n', []),
+        ("a.csv", 'id;cuerpo\n1;"el café\nel"\n', ["--column", "cuerpo"]),
+        ("a.txt", '{"text": "el café el"}\n', ["--input-format", "jsonl"]),
+    ],
+)
+def test_induce_reads_the_text_of_records(command, tmp_path, name, content, options):
+    (tmp_path / name).write_text(content, encoding="utf-8")
+    small = ["--min-count", 1, "--classes", 2, "--output", tmp_path / "paths"]
+    assert command("induce", "brown", tmp_path, *small, *options)[0] == 0
+    rows = [line.split("\t")[1:] for line in (tmp_path / "paths").read_text("utf-8").splitlines()]
+    assert sorted(rows) == [["café", "1"], ["el", "2"]]
 
 
 @pytest.mark.parametrize(

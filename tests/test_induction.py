@@ -40,15 +40,14 @@ def mutual_information(words, class_of):
     return sum(n * math.log(n / (sizes[a] * sizes[b])) for (a, b), n in pairs.items())
 
 
-def test_the_tree_is_greedy_merging_and_no_word_wants_to_move(tmp_path):
+def test_the_tree_is_greedy_merging_and_no_word_wants_to_move():
     generator = random.Random(1)
     favourites = {word: generator.choices(range(14), k=5) for word in range(14)}
     numbers = [0]
     while len(numbers) < 3000 or numbers[-1]:
         numbers.append(generator.choice([*favourites[numbers[-1]], generator.randrange(14)]))
     words = [f"w{number}" for number in numbers]
-    (tmp_path / "text").write_text(" ".join(words))
-    with NumberedText([tmp_path / "text"], None) as text:
+    with NumberedText([" ".join(words)], None) as text:
         clustering = induce_brown(text, 6, 1)
     path_of = dict(zip(clustering.words, clustering.paths, strict=True))
 

@@ -1,10 +1,12 @@
 """The forms that tagged records are written in. Workers render; the parent only writes."""
 
 import json
+import warnings
 from collections.abc import Iterable, Iterator
 from html import escape
+from itertools import count
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from spacy.tokens import Doc, DocBin
 from threadpoolctl import threadpool_limits
@@ -17,6 +19,28 @@ from .inputs import Record
 from .tagging import TextTagger, pieces, storable
 
 _DECIMALS = 4
+
+
+def _with_entities(fields: dict[str, Any], ents: list[dict[str, Any]]) -> dict[str, Any]:
+    """Other `ents` that the record came with move to the first free name."""
+    if fields.get("ents", ents) == ents:
+        return fields | {"ents": ents}
+    names = (f"input_ents_{n}" if n > 1 else "input_ents" for n in count(1))
+    return fields | {"ents": ents, next(n for n in names if n not in fields): fields["ents"]}
+
+
+def warning_of_ents(records: Iterable[Record]) -> Iterator[Record]:
+    """The same records, with one warning if any has `ents` already."""
+    warned = False
+    for record in records:
+        if "ents" in record.fields and not warned:
+            warned = True
+            warnings.warn(
+                "The input has `ents` already. Where other entities are found, it is kept as "
+                "`input_ents`.",
+                stacklevel=1,
+            )
+        yield record
 
 
 class Renderer:
@@ -51,7 +75,7 @@ class Renderer:
                 }
                 for start, end, label, text, confidence in found
             ]
-            lines.append(json.dumps(record.fields | {"ents": ents}, ensure_ascii=False) + "\n")
+            lines.append(json.dumps(_with_entities(record.fields, ents), ensure_ascii=False) + "\n")
         return "".join(lines).encode(errors="backslashreplace")
 
     def _html(self, records: list[Record]) -> bytes:
@@ -92,4 +116,6 @@ def write(parts: Iterable[bytes], output_format: str, file: BinaryIO) -> None:
         file.writelines(parts)
         file.write(page.CLOSING.encode())
     else:
-        file.writelines(parts)
+        for part in parts:
+            file.write(part)
+            file.flush()  # so that a run which is stopped ends on a whole record

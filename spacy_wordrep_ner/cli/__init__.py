@@ -1,13 +1,18 @@
 """The `wordrep-ner` command. Each subcommand imports what it needs when it runs."""
 
+import math
 import os
 import signal
 import sys
+import time
 import warnings
 
 import typer
 
 from . import convert, evaluate, explain, fetch, induce, tag, train
+
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
+_CLEAN_UP_SECONDS = 2
 
 app = typer.Typer(
     help="Fast, explainable named-entity recognition with spaCy.",
@@ -29,14 +34,39 @@ for command in (
 app.add_typer(induce.app, name="induce")
 
 
-def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    print(f"Warning: {message}", file=sys.stderr)
+def _show_each_warning_once() -> None:
+    shown = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            print(f"Warning: {message}", file=sys.stderr)
+
+    warnings.showwarning = show
+
+
+def clean_up_on_signals() -> None:
+    """Turn a signal to stop into an exception, so that workers and temporary files are removed."""
+    stopped_at = -math.inf
+
+    def stop(number: int, _: object) -> None:
+        nonlocal stopped_at
+        # A second signal, as from a quick second Ctrl-C, would break off the clean-up.
+        if time.monotonic() - stopped_at > _CLEAN_UP_SECONDS:
+            stopped_at = time.monotonic()
+            # Python flushes stdout as it exits, and would wait on a pipe that nobody reads.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            sys.exit(128 + number)
+
+    for name in _STOP_SIGNALS:
+        # Windows has no SIGHUP, and `nohup` asks for it to be ignored.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, stop)
 
 
 def main() -> None:
-    # So that being told to stop removes half-written files, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    warnings.showwarning = _show_warning
+    clean_up_on_signals()
+    _show_each_warning_once()
     try:
         app(prog_name="wordrep-ner")
     except (ValueError, OSError, LookupError) as error:

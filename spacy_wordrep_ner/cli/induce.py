@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from .options import Encoding, Lang
+from .text_options import Column, InputFormat, InputFormatOption, SkipBad
 
 if TYPE_CHECKING:
     from ..representations.raw_text import NumberedText
@@ -15,7 +16,7 @@ app = typer.Typer(help="Induce word representations from raw text.", no_args_is_
 
 Texts = Annotated[
     list[Path],
-    typer.Argument(help="Text files, plain or compressed; folders of .txt; - for stdin."),
+    typer.Argument(help="Text, JSONL or CSV files, plain or compressed; folders; - for stdin."),
 ]
 MinCount = Annotated[int, typer.Option(min=1, help="Leave out words seen less often.")]
 Pretokenized = Annotated[bool, typer.Option("--pretokenized", help="Split on whitespace only.")]
@@ -28,22 +29,23 @@ def _read(
     pretokenized: bool,
     lang: str,
     model: str | None,
+    column: str,
+    input_format: InputFormat | None,
+    skip_bad: bool,
     encoding: str | None,
 ) -> "NumberedText":
     from ..base.files import check_output
-    from ..base.text import files_under
-    from ..representations.raw_text import NumberedText
-
-    files = [file for path in texts for file in files_under(path, (".txt",))]
-    check_output(output, files)
-    if pretokenized:
-        return NumberedText(files, None, encoding)
+    from ..batch.inputs import Inputs
     from ..pipeline.loading import load_pipeline
     from ..pipeline.tokenizer import blank, chunk_splitter
+    from ..representations.raw_text import NumberedText
 
-    return NumberedText(
-        files, chunk_splitter(load_pipeline(model) if model else blank(lang)), encoding
-    )
+    given = Inputs(texts, input_format.value if input_format else None, column, encoding, skip_bad)
+    check_output(output, given.paths)
+    if pretokenized:
+        return NumberedText(given.lines(), None)
+    nlp = load_pipeline(model) if model else blank(lang)
+    return NumberedText(given.lines(), chunk_splitter(nlp))
 
 
 @app.command()
@@ -55,13 +57,18 @@ def brown(
     pretokenized: Pretokenized = False,
     lang: Lang = "es",
     model: Model = None,
+    column: Column = "text",
+    input_format: InputFormatOption = None,
+    skip_bad: SkipBad = False,
     encoding: Encoding = None,
 ) -> None:
     """Brown clusters, written in Liang's paths format."""
     from ..representations.induce_brown import check_classes, induce_brown, write_paths
 
     check_classes(classes)
-    with _read(texts, output, pretokenized, lang, model, encoding) as text:
+    with _read(
+        texts, output, pretokenized, lang, model, column, input_format, skip_bad, encoding
+    ) as text:
         clustering = induce_brown(text, classes, min_count)
     write_paths(clustering, output)
     found = f"{len(clustering.words):,} words in {len(set(clustering.paths)):,} classes"
@@ -82,12 +89,17 @@ def vectors(
     pretokenized: Pretokenized = False,
     lang: Lang = "es",
     model: Model = None,
+    column: Column = "text",
+    input_format: InputFormatOption = None,
+    skip_bad: SkipBad = False,
     encoding: Encoding = None,
 ) -> None:
     """Skip-gram word vectors, written in word2vec's format."""
     from ..representations.induce_vectors import induce_vectors, write_vectors
 
-    with _read(texts, output, pretokenized, lang, model, encoding) as text:
+    with _read(
+        texts, output, pretokenized, lang, model, column, input_format, skip_bad, encoding
+    ) as text:
         found = induce_vectors(text, dimensions, window, min_count, epochs, workers)
     write_vectors(found, output)
     print(f"Wrote {len(found):,} vectors of {dimensions} dimensions to {output}", file=sys.stderr)

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from .options import Code, Encoding, Model, format_for, output_file
+from .text_options import Column, InputFormatOption, SkipBad
 
 
 class OutputFormat(str, Enum):
@@ -18,14 +19,6 @@ class OutputFormat(str, Enum):
     conll = "conll"
     spacy = "spacy"
     html = "html"
-
-
-class InputFormat(str, Enum):
-    text = "text"
-    lines = "lines"
-    jsonl = "jsonl"
-    csv = "csv"
-    unquoted = "unquoted"
 
 
 def tag(
@@ -45,16 +38,9 @@ def tag(
         Path | None, typer.Option(help="The file to write. By default stdout.")
     ] = None,
     workers: Annotated[int, typer.Option(min=1, help="How many processes to use.")] = 1,
-    column: Annotated[
-        str, typer.Option(help="The JSONL field or CSV column with the text.")
-    ] = "text",
-    input_format: Annotated[
-        InputFormat | None,
-        typer.Option(
-            help="By default each file's suffix. lines: a doc a line. "
-            "unquoted: CSV or TSV whose quotes are text."
-        ),
-    ] = None,
+    column: Column = "text",
+    input_format: InputFormatOption = None,
+    skip_bad: SkipBad = False,
     encoding: Encoding = None,
     code: Code = None,
 ) -> None:
@@ -64,7 +50,7 @@ def tag(
     from tqdm import tqdm
 
     from ..base.files import check_output
-    from ..base.text import STDIN, files_under
+    from ..base.text import STDIN
     from ..batch import inputs, outputs
     from ..batch.workers import in_order
 
@@ -72,16 +58,16 @@ def tag(
     for path in sources:
         if " " in path.name and not path.exists():
             raise ValueError(f"{path} does not exist. To tag it as text, put --text before it.")
-    paths = [file for path in sources for file in files_under(path, tuple(inputs.FORMAT_OF_SUFFIX))]
+    kind = input_format.value if input_format else None
+    given = inputs.Inputs(sources, kind, column, encoding, skip_bad)
     if output:
-        check_output(output, paths)
+        check_output(output, given.paths + ([code] if code else []))
     form = format_for(output, output_format, OutputFormat)
     if form == "spacy" and not output and sys.stdout.isatty():
         raise ValueError("The spacy format is binary. Give --output.")
-    kind = input_format.value if input_format else None
     records = chain(
         [] if text is None else [inputs.Record({"text": text}, text)],
-        chain.from_iterable(inputs.read_records(path, kind, column, encoding) for path in paths),
+        outputs.warning_of_ents(given.records()) if form == "jsonl" else given.records(),
     )
     results = in_order(outputs.Renderer(model, form, code), inputs.in_batches(records), workers)
     progress = tqdm(

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..base.text import read_lines
+from ..base.text import Skip, read_lines
 from .records import Annotated, Sentence, Tokenised
 from .standoff import Mark, place_marks, usual_counting
 from .tags import spans_of
@@ -35,9 +35,11 @@ def _parse(text: str, path: Path, first_line: int) -> Any:
         raise ValueError(f"{path}, line {line}: not valid JSON ({error.msg}).") from None
 
 
-def read_json(path: Path, encoding: str | None) -> Iterator[tuple[str, Any]]:
+def read_json(
+    path: Path, encoding: str | None, skip: Skip | None = None
+) -> Iterator[tuple[str, Any]]:
     """Each record with its place: from one a line, or from a file that is one list or object."""
-    lines = enumerate(read_lines(path, encoding), 1)
+    lines = enumerate(read_lines(path, encoding, skip), 1)
     number, first = next(((n, line) for n, line in lines if line.strip()), (0, ""))
     start = first.strip()
     a_pair = start.startswith('["')
@@ -48,7 +50,12 @@ def read_json(path: Path, encoding: str | None) -> Iterator[tuple[str, Any]]:
     else:
         for number, line in chain([(number, first)], lines):  # noqa: B020
             if line.strip():
-                yield f"{path}, line {number}", _parse(line, path, number)
+                try:
+                    yield f"{path}, line {number}", _parse(line, path, number)
+                except ValueError as error:
+                    if skip is None:
+                        raise
+                    skip(error)
 
 
 def _mark(span: Any, origin: str) -> Mark:

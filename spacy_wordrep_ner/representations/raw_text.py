@@ -3,14 +3,12 @@
 import tempfile
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, count
-from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
-from ..base.text import read_lines
 from .words import plain
 
 Tokenise = Callable[[str], Iterable[str]]
@@ -38,15 +36,12 @@ class _Chunks(dict[str, tuple[int, ...]]):
 
 
 class NumberedText:
-    """Reads the files once. With no `tokenise`, whitespace alone separates words."""
+    """Reads the lines once. With no `tokenise`, whitespace alone separates words."""
 
-    def __init__(
-        self, paths: Sequence[Path], tokenise: Tokenise | None, encoding: str | None = None
-    ):
+    def __init__(self, lines: Iterable[str], tokenise: Tokenise | None):
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         chunks = _Chunks(tokenise)
         block = array("i")
-        lines = chain.from_iterable(read_lines(path, encoding) for path in paths)
         for line in tqdm(lines, "Reading text", unit=" lines", leave=False, disable=None):
             block.extend(chain.from_iterable(map(chunks.__getitem__, line.split())))
             block.append(LINE_END)

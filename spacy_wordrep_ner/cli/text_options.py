@@ -1,0 +1,27 @@
+"""Options of the commands that read unlabelled text: `tag` and `induce`."""
+
+from enum import Enum
+from typing import Annotated
+
+import typer
+
+
+class InputFormat(str, Enum):
+    text = "text"
+    lines = "lines"
+    jsonl = "jsonl"
+    csv = "csv"
+    unquoted = "unquoted"
+
+
+Column = Annotated[str, typer.Option(help="The JSONL field or CSV column with the text.")]
+InputFormatOption = Annotated[
+    InputFormat | None,
+    typer.Option(
+        help="By default each file's suffix. lines: a doc a line. "
+        "unquoted: CSV or TSV whose quotes are text."
+    ),
+]
+SkipBad = Annotated[
+    bool, typer.Option("--skip-bad", help="Leave out and count what cannot be read.")
+]

@@ -116,7 +116,7 @@ def claeser_features(nlp, instances):
 def test_claesers_features_by_hand():
     text = "Fuimos con [Ana Gil|PER] el 23 de mayo to the NYC JAJAJA mañana"
     lists = {"lists": {"first_names": ["EVA", "ANA"], "surnames": ["Gil"]}}
-    nlp = stack(examples_of(spacy.blank("pt"), text, text, text), lists, features=["claeser"])
+    nlp = stack(examples_of(spacy.blank("pt"), *[text] * 4), lists, features=["claeser"])
     doc = nlp.make_doc("Fuimos con Ana Gil el 23 de mayo to the NYC JAJAJA mañana")
     found = claeser_features(
         nlp, nlp.pipeline[0][1].stacker.instances(DocBatch([doc], Layout()))[1]

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 import spacy
-from helpers import SAMPLE, cli, ents
+from helpers import SAMPLE, cli, ents, unmark
 from spacy.tokens import DocBin
 
 from spacy_wordrep_ner.batch import inputs, tagging
@@ -361,3 +361,38 @@ def test_the_report(command, tmp_path):
     assert "Give --train" in page
     assert page.index("<b>Not in the gold labels") < page.index("<b>Other label")
     assert "“Pedro Sánchez” as PER" in page
+
+
+def write_rows(path, marked):
+    rows = (dict(zip(("text", "label"), unmark(text), strict=True)) for text in marked)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("Il est allé dans le nord de [Milan|LOC] avec {} amis et leur chien.", "fr"),
+        ("Он живёт в городе [Москва|LOC] уже {} лет.", "xx"),
+    ],
+)
+def test_a_forgotten_language_stops_the_run(command, tmp_path, text, language):
+    labels = write_rows(tmp_path / "a.jsonl", map(text.format, range(12)))
+    train = ["train", labels, "--output", tmp_path / "model", *QUICK]
+    assert f"such as --lang {language}" in command(*train)[0]
+    assert command(*train, "--lang", "es")[0] == 0
+
+
+def test_a_dev_set_inside_the_training_folder_is_not_trained_on(command, tmp_path):
+    (folder := tmp_path / "all").mkdir()
+    write_rows(folder / "train.jsonl", (f"Vive en [Lima|LOC] hace {n} años." for n in range(12)))
+    dev = write_rows(folder / "dev.jsonl", ["Toma [ibuprofeno|DRUG] de noche."])
+    output = command("train", folder, "--dev", dev, "--output", tmp_path / "model", *QUICK)[1]
+    assert "Trained on 12 docs" in output
+    assert spacy.load(tmp_path / "model").pipe_labels == {"wordrep_crf_ner": ["LOC"]}
+
+
+def test_no_label_is_lost_to_the_held_out_docs(command, tmp_path):
+    labels = write_rows(tmp_path / "a.jsonl", (f"Vive en [Lima|L{n}] el {n}." for n in range(10)))
+    command("train", labels, "--output", tmp_path / "model", *QUICK)
+    assert len(spacy.load(tmp_path / "model").pipe_labels["wordrep_crf_ner"]) == 10

@@ -141,9 +141,7 @@ def test_an_unknown_format_version(small, monkeypatch):
 def test_a_read_only_install(tmp_path):
     """Root may write anywhere, so a file stands where each cache folder would go."""
     package = tmp_path / "spacy_wordrep_ner"
-    shutil.copytree(
-        ROOT / package.name, package, ignore=shutil.ignore_patterns("__pycache__")
-    )
+    shutil.copytree(ROOT / package.name, package, ignore=shutil.ignore_patterns("__pycache__"))
     for folder in [package, *filter(Path.is_dir, list(package.iterdir()))]:
         (folder / "__pycache__").touch()
     (tmp_path / "clusters").write_text("01\tLima\t3\n")

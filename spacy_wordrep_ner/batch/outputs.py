@@ -12,6 +12,7 @@ from spacy.tokens import Doc, DocBin
 from threadpoolctl import threadpool_limits
 
 from ..corpus.conll import conll_text
+from ..corpus.conllu import conllu_text
 from ..corpus.records import tokenised
 from ..pipeline.loading import import_code
 from ..reports import page
@@ -99,6 +100,9 @@ class Renderer:
 
     def _conll(self, records: list[Record]) -> bytes:
         return "".join(conll_text(tokenised(doc)) for doc in self._docs(records)).encode()
+
+    def _conllu(self, records: list[Record]) -> bytes:
+        return "".join(conllu_text(tokenised(doc)) for doc in self._docs(records)).encode()
 
     def _spacy(self, records: list[Record]) -> bytes:
         return DocBin(store_user_data=True, docs=self._docs(records)).to_bytes()

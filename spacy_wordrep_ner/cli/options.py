@@ -17,7 +17,6 @@ _FORMAT_OF_SUFFIX = {
     "iob": "conll",
     "iob2": "conll",
     "bio": "conll",
-    "conllu": "conll",
     "htm": "html",
 }
 

@@ -17,6 +17,7 @@ from .text_options import Column, InputFormatOption, SkipBad
 class OutputFormat(str, Enum):
     jsonl = "jsonl"
     conll = "conll"
+    conllu = "conllu"
     spacy = "spacy"
     html = "html"
 

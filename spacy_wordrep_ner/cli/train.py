@@ -1,6 +1,6 @@
 """`wordrep-ner train`: from a labelled file to a saved pipeline."""
 
-import warnings
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -58,39 +58,31 @@ def train(
     code: Code = None,
 ) -> None:
     """Train on labelled text, and print scores by label."""
+    from ..corpus.documents import read_documents
     from ..pipeline import evaluation, recipes, saving, training_set
     from ..pipeline.loading import import_code
     from ..pipeline.terms import add_terms
 
-    if any(str(path) == "-" or path.is_fifo() for path in (train, dev) if path):
-        raise ValueError("Training reads its data more than once, so it needs files, not pipes.")
-    if dev and dev.resolve() == train.resolve():
-        warnings.warn(
-            "--dev is the training set, so its scores will be far too high.", stacklevel=1
-        )
     import_code(code)
     saving.check_replaceable(output)
-    recipe = recipes.load_recipe(
-        config, _overrides(settings or []) | ({"nlp.lang": lang} if lang else {})
+    overrides = _overrides(settings or []) | ({"nlp.lang": lang} if lang else {})
+    recipe = recipes.load_recipe(config, overrides)
+    read = partial(read_documents, encoding=encoding, tag_names=tag_names)
+    corpus = read(train)
+    examples, dev_examples = training_set.split_corpus(
+        recipe, corpus, read(dev) if dev else None, join_contractions
     )
-    options = {"encoding": encoding, "join_contractions": join_contractions, "keep_pos": True}
-    options["tag_names"] = tag_names
-    examples = training_set.read_training_set(recipe, train, **options)
-    if dev:
-        dev_examples, dev_name = training_set.read_labelled(recipe, dev, **options), str(dev)
-    else:
-        examples, dev_examples = training_set.hold_out(examples)
-        dev_name = f"{len(dev_examples):,} docs held out of {train}"
-    # The pipeline reads its own copies, so these are let go as soon as they are written for it.
-    n_docs, once = len(examples), iter(examples)
-    del examples
-    nlp = recipes.train_pipeline(recipe, once, dev_examples)
+    if "nlp.lang" not in overrides and config in recipes.recipe_names():
+        training_set.check_language(recipe, corpus, examples)
+    del corpus
+    dev_name = dev or f"{len(dev_examples):,} docs held out of {train}"
+    nlp = recipes.train_pipeline(recipe, examples, dev_examples)
     add_terms(nlp, {"name": credit or train.name, "license": terms})
     scores = evaluation.score(evaluation.predict(nlp, evaluation.in_vocab_of(nlp, dev_examples)))
     if dev_examples:
         nlp.meta["performance"] = scores.to_dict()
     saving.save_pipeline(nlp, output)
-    print(f"Trained on {n_docs:,} docs of {train}, as language {nlp.lang!r}.")
+    print(f"Trained on {len(examples):,} docs of {train}, as language {nlp.lang!r}.")
     print(f"Saved to {output}.")
     if not dev_examples:
         print("Too few docs to hold any out: no scores.")

@@ -17,6 +17,9 @@ from .records import FIELDS, Annotated, Stored, TextSpan, TokenFile, Tokenised
 from .standoff import without_overlaps
 from .tags import UNKNOWN, TokenSpan
 
+# How many sentences of a file with no document marks make one doc to train on.
+SENTENCES_PER_DOC = 10
+
 _OVERLAPPING = "spans that overlap a longer one were dropped"
 _MISALIGNED = (
     "spans start or end inside a token, so training skips them and scoring counts them missed"

@@ -38,8 +38,18 @@ def predict(nlp: Language, examples: Iterable[Example]) -> Iterator[Example]:
         yield Example(doc, reference)
 
 
+def _scored_spans(example: Example) -> tuple[list[Span], list[Span]]:
+    """An entity that lies wholly on tokens whose labels are missing is neither right nor wrong."""
+    found, reference = character_spans(example.predicted), example.reference
+    if not reference.has_annotation("ENT_IOB", require_complete=True):
+        under = (reference.char_span(a, b, alignment_mode="expand") or () for a, b, _ in found)
+        found = [
+            span
+            for span, tokens in zip(found, under, strict=True)
+            if any(t.ent_iob for t in tokens)
+        ]
+    return found, character_spans(reference)
+
+
 def score(predictions: Iterable[Example]) -> Scores:
-    return Scores(
-        (character_spans(example.predicted), character_spans(example.reference))
-        for example in predictions
-    )
+    return Scores(map(_scored_spans, predictions))

@@ -2,19 +2,23 @@
 
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from spacy import util
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
-from spacy.tokens import DocBin
 from spacy.training import Example, loop
 from spacy.training.initialize import init_nlp
+from spacy.util import registry
 from thinc.api import Config
 
+from ..text.vocab import save_without_text
+from .training_inputs import copy_doc
+
 _RECIPES = Path(__file__).parent.parent / "configs"
+_GIVEN = "wordrep.GivenExamples"
 
 
 def recipe_names() -> list[str]:
@@ -44,19 +48,47 @@ def load_recipe(recipe: str | Path, overrides: dict[str, Any] | None = None) -> 
     return config
 
 
-def train_pipeline(config: Config, train: Iterable[Example], dev: Iterable[Example]) -> Language:
-    """The examples go through DocBins, which any config's reader can open."""
-    config = config.copy()
-    with tempfile.TemporaryDirectory() as scratch:
-        for split, examples in (("train", train), ("dev", dev)):
-            config["paths"][split] = str(Path(scratch) / f"{split}.spacy")
-            DocBin(docs=(example.reference for example in examples)).to_disk(config["paths"][split])
-        nlp = init_nlp(config)
-        frozen = nlp.config["training"]["frozen_components"]
-        if any(
-            isinstance(pipe, TrainablePipe) and name not in frozen for name, pipe in nlp.pipeline
-        ):
-            loop.train(nlp, Path(scratch), stdout=sys.stderr)
-            nlp = util.load_model(Path(scratch) / loop.DIR_MODEL_BEST)
-    nlp.config["paths"].update(train=None, dev=None)
+def _has_trainable(nlp: Language) -> bool:
+    frozen = nlp.config["training"]["frozen_components"]
+    return any(
+        isinstance(pipe, TrainablePipe) and name not in frozen for name, pipe in nlp.pipeline
+    )
+
+
+def _reader_of(examples: Mapping[str, Sequence[Example]]) -> Callable[..., Any]:
+    def make_reader(split: str, augmenter: Any = None) -> Callable[[Language], Iterator[Example]]:
+        def read(nlp: Language) -> Iterator[Example]:
+            # Our components read docs of any vocab. spaCy's own need the pipeline's.
+            vocab = nlp.vocab if _has_trainable(nlp) else None
+            for example in examples[split]:
+                if vocab is not None:
+                    example = Example(*(copy_doc(d, vocab) for d in (example.x, example.y)))
+                yield from augmenter(nlp, example) if augmenter else [example]
+
+        return read
+
+    return make_reader
+
+
+def train_pipeline(config: Config, train: Sequence[Example], dev: Sequence[Example]) -> Language:
+    """Train as `spacy train` would, on these examples in place of the config's corpora."""
+    examples, filled = {"train": train, "dev": dev}, config.copy()
+    registry.readers.register(_GIVEN, func=_reader_of(examples))
+    for split in examples:
+        augmenter = config["corpora"][split].get("augmenter")
+        filled["corpora"][split] = {"@readers": _GIVEN, "split": split, "augmenter": augmenter}
+    for resources in filled.get("initialize", {}).get("components", {}).values():
+        if "corpus" in resources:
+            resources["corpus"] = filled["corpora"]["train"]
+    try:
+        nlp = init_nlp(filled)
+        if _has_trainable(nlp):
+            with tempfile.TemporaryDirectory() as scratch:
+                loop.train(nlp, Path(scratch), stdout=sys.stderr)
+                nlp = util.load_model(Path(scratch) / loop.DIR_MODEL_BEST)
+    finally:
+        examples.clear()  # the registry never lets go of the reader
+    nlp.config["corpora"] = config["corpora"]
+    nlp.config["initialize"]["components"] = config.get("initialize", {}).get("components", {})
+    save_without_text(nlp)
     return nlp

@@ -43,13 +43,15 @@ Entry = tuple[str, np.ndarray]
 def read_vectors(source: str | Path | Vocab, extra_words: Iterable[str] = ()) -> Embeddings:
     """`source` is a vocab, a pipeline's name or folder, or a file.
 
-    Floret tables have no word list, so they give vectors to the vocab's strings and `extra_words`.
+    Floret tables have no word list, so they give vectors to `extra_words` and to a saved
+    pipeline's strings. A vocab in use is no source of words, since it has met the training text.
     """
     if isinstance(source, Vocab):
         return _from_vocab(source, extra_words)
     path = Path(source)
     if path.is_dir() or (not path.exists() and util.is_package(str(source))):
-        return _from_vocab(_pipeline_vocab(path), extra_words)
+        vocab = _pipeline_vocab(path)
+        return _from_vocab(vocab, chain(vocab.strings, extra_words))
     if not path.exists():
         raise FileNotFoundError(f"{source} is neither a vectors file nor an installed pipeline.")
     try:
@@ -126,7 +128,7 @@ def _from_vocab(vocab: Vocab, extra_words: Iterable[str]) -> Embeddings:
     if not vectors.size:
         raise ValueError("The pipeline has no word vectors. Use an md or lg pipeline, or a file.")
     if vectors.mode == "floret":
-        words = sorted({*vocab.strings, *extra_words} - {""})
+        words = sorted(set(extra_words) - {""})
         return Embeddings.spooled(words, map(vectors.get_batch, util.minibatch(words, BLOCK_ROWS)))
     keys = [key for key in vectors.key2row if key in vocab.strings]
     used, entries = np.unique([vectors.key2row[key] for key in keys], return_inverse=True)

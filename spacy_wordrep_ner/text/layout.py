@@ -189,6 +189,7 @@ def find_words(
                 continue
 
             seems, surely = _guess(flag, last, before_last)
+            seems &= not (aware and last & is_.PERIOD and before_last & is_.ABBREVIATION)
             if aware and surely and sentence_starts[token] == 0:
                 causes |= FULL_STOP
             if causes & hard:

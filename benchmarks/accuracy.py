@@ -23,9 +23,9 @@ from spacy.training import Example
 from spacy_wordrep_ner.corpus.examples import annotated_example
 from spacy_wordrep_ner.corpus.notes import Notes
 from spacy_wordrep_ner.corpus.records import Annotated
-from spacy_wordrep_ner.pipeline.default_features import DEFAULT_FEATURES
-from spacy_wordrep_ner.pipeline.evaluation import character_spans
-from spacy_wordrep_ner.pipeline.loading import load_pipeline
+from spacy_wordrep_ner.features.defaults import DEFAULT_FEATURES
+from spacy_wordrep_ner.pipelines.evaluation import character_spans
+from spacy_wordrep_ner.pipelines.loading import load_pipeline
 
 SCORED_CASES = {
     "Calidad y rapidez. Renault abrió una planta. Renault contratará más.": "Renault ORG twice",

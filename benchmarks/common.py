@@ -23,10 +23,10 @@ from pathlib import Path
 import spacy
 from spacy.training import Example
 
-from spacy_wordrep_ner.base.text import read_lines
+from spacy_wordrep_ner.base.text_files import read_lines
 from spacy_wordrep_ner.corpus.examples import read_examples
-from spacy_wordrep_ner.pipeline import evaluation, recipes
-from spacy_wordrep_ner.pipeline.tokenizer import blank
+from spacy_wordrep_ner.pipelines import evaluation, recipes
+from spacy_wordrep_ner.text.tokenizer import blank
 
 if "WORDREP_DATA" not in os.environ:
     sys.exit("Skipped: set WORDREP_DATA to the folder of corpora (see benchmarks/README.md).")

@@ -9,10 +9,10 @@ from common import CONLL, DATA, RAW, examples, f1, header, induced, measured, ro
 
 import numpy as np
 
-from spacy_wordrep_ner.base.text import read_lines
+from spacy_wordrep_ner.base.text_files import read_lines
 from spacy_wordrep_ner.corpus.documents import unpacked
 from spacy_wordrep_ner.corpus.examples import read_examples
-from spacy_wordrep_ner.pipeline.tokenizer import TOKENIZER, blank
+from spacy_wordrep_ner.text.tokenizer import TOKENIZER, blank
 
 REVIEWS = DATA / "brown/muchocine.tok.xz"
 INDUCE = [sys.executable, "-m", "spacy_wordrep_ner", "induce", "brown"]

@@ -17,8 +17,8 @@ from common import (
     timed,
 )
 
-from spacy_wordrep_ner.pipeline.recipes import load_recipe
-from spacy_wordrep_ner.pipeline.tokenizer import blank
+from spacy_wordrep_ner.pipelines.recipes import load_recipe
+from spacy_wordrep_ner.text.tokenizer import blank
 
 ROWS = {
     "Baseline": ([], 80.02),

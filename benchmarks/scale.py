@@ -10,9 +10,9 @@ from common import CONLL, DATA, consume, header, load_peer, measured, raw_paragr
 
 from spacy.util import minibatch
 
-from spacy_wordrep_ner.base.text import read_text
+from spacy_wordrep_ner.base.text_files import read_text
 from spacy_wordrep_ner.corpus.documents import unpacked
-from spacy_wordrep_ner.pipeline.loading import load_pipeline
+from spacy_wordrep_ner.pipelines.loading import load_pipeline
 
 COMMAND = [sys.executable, "-m", "spacy_wordrep_ner"]
 WORDS = 20_000_000

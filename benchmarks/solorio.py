@@ -6,10 +6,10 @@ import numpy as np
 import weka
 
 from spacy_wordrep_ner.codeswitch.stacker import Stacker, StackerSettings
+from spacy_wordrep_ner.components.shared.resources import inner_model
 from spacy_wordrep_ner.corpus.documents import unpacked
-from spacy_wordrep_ner.pipeline.training_inputs import wrap_tagger
-from spacy_wordrep_ner.recogniser.gold import read_gold
-from spacy_wordrep_ner.recogniser.training import training_batch
+from spacy_wordrep_ner.model.gold import read_gold
+from spacy_wordrep_ner.model.training import training_batch
 
 WORDS, FOLDS = 20_000, 10
 PUBLISHED = {
@@ -60,7 +60,7 @@ def main():
         files = sorted(folder.rglob("*.txt"))[:5]
         portuguese = [example for file in files for example in examples(file, language="pt")]
     corpora = {"Spanish": examples(CONLL["testb"]), "Portuguese": portuguese}
-    taggers = {"bundled": wrap_tagger("bundled"), "md": wrap_tagger(model_path("es_core_news_md"))}
+    taggers = {"bundled": inner_model("bundled"), "md": inner_model(model_path("es_core_news_md"))}
     header("B / I / O F1", "Features", "Published", "On the bundled model", "On `es_core_news_md`")
     for language, corpus in corpora.items():
         labelled, published = first_tokens(corpus, WORDS), PUBLISHED[language]

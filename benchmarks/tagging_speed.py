@@ -10,8 +10,8 @@ from common import consume, header, load_peer, model_path, raw_paragraphs, row, 
 
 import spacy
 
-from spacy_wordrep_ner.pipeline.loading import load_pipeline
-from spacy_wordrep_ner.pipeline.tokenizer import blank
+from spacy_wordrep_ner.pipelines.loading import load_pipeline
+from spacy_wordrep_ner.text.tokenizer import blank
 
 FIRST_ENTITY = "import spacy, time; nlp = {}; nlp('Vive en Sevilla.').ents[0]; print(time.time())"
 OURS = "spacy.blank('es'); nlp.add_pipe('wordrep_crf_ner')"

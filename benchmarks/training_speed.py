@@ -11,7 +11,7 @@ import spacy
 from spacy.cli.init_config import init_config
 from spacy.tokens import DocBin
 
-from spacy_wordrep_ner.pipeline.recipes import load_recipe
+from spacy_wordrep_ner.pipelines.recipes import load_recipe
 
 NO_VECTORS = ["word", "lower", "shape", "affixes", "brown", "frequency"]
 

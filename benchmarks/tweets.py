@@ -20,8 +20,8 @@ from common import (
 import numpy as np
 from sklearn.metrics import f1_score
 
-from spacy_wordrep_ner.pipeline import evaluation
-from spacy_wordrep_ner.pipeline.tokenizer import blank
+from spacy_wordrep_ner.pipelines import evaluation
+from spacy_wordrep_ner.text.tokenizer import blank
 
 FILES = {
     "first_names": "first_names",

@@ -27,8 +27,8 @@ import spacy
 from spacy.tokens import DocBin
 from spacy.training import Example
 
-from spacy_wordrep_ner.pipeline.loading import find_explainer
-from spacy_wordrep_ner.pipeline.tokenizer import blank
+from spacy_wordrep_ner.pipelines.loading import find_explainer
+from spacy_wordrep_ner.text.tokenizer import blank
 
 SENTENCE = "El presidente del Banco de Chile, Andrés Soto, viajó ayer a Talca."
 PEER = "spaCy `ner`, one pass"
@@ -100,7 +100,7 @@ def spacy_ner(training):
 
 def recognisers(folder):
     header(
-        "Recogniser",
+        "CrfModel",
         "Labels",
         "Train",
         "Save",

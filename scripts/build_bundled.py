@@ -8,28 +8,28 @@ import re
 import tempfile
 from pathlib import Path
 
+from spacy_wordrep_ner.recogniser.saved import SavedRecogniser
 from spacy_wordrep_ner.recogniser.seen import seen_names
 
 from spacy_wordrep_ner.base import archive
 from spacy_wordrep_ner.base.files import write_bytes
-from spacy_wordrep_ner.base.text import files_under, read_lines
+from spacy_wordrep_ner.base.text_files import files_under, read_lines
+from spacy_wordrep_ner.components.shared.name_lists import read_gazetteers
 from spacy_wordrep_ner.corpus.ancora import ancora_split, read_ancora
 from spacy_wordrep_ner.corpus.documents import unpacked
 from spacy_wordrep_ner.corpus.examples import read_examples, tokenised_example
+from spacy_wordrep_ner.features.defaults import DEFAULT_FEATURES
 from spacy_wordrep_ner.features.feature_set import FeatureSet
-from spacy_wordrep_ner.pipeline import evaluation
-from spacy_wordrep_ner.pipeline.default_features import DEFAULT_FEATURES
-from spacy_wordrep_ner.pipeline.name_lists import read_gazetteers
-from spacy_wordrep_ner.pipeline.tokenizer import blank, chunk_splitter
-from spacy_wordrep_ner.recogniser.bundled import BUNDLED_PATH
-from spacy_wordrep_ner.recogniser.gold import read_gold
-from spacy_wordrep_ner.recogniser.saved import SavedRecogniser
-from spacy_wordrep_ner.recogniser.training import train
+from spacy_wordrep_ner.model.bundled import BUNDLED_PATH
+from spacy_wordrep_ner.model.gold import read_gold
+from spacy_wordrep_ner.model.training import train
+from spacy_wordrep_ner.pipelines import evaluation
 from spacy_wordrep_ner.representations.brown import read_lookups, read_paths
 from spacy_wordrep_ner.representations.induce_brown import induce_brown, write_paths
 from spacy_wordrep_ner.representations.raw_text import NumberedText
 from spacy_wordrep_ner.representations.vector_sources import read_vectors
 from spacy_wordrep_ner.representations.vectors import VectorTable
+from spacy_wordrep_ner.text.tokenizer import blank, chunk_splitter
 
 MOST_BYTES = 20_000_000
 OPENING_WORDS = 12

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from spacy_wordrep_ner.cli import clean_up_on_signals, induce
 from spacy_wordrep_ner.corpus.examples import read_examples
-from spacy_wordrep_ner.pipeline.tokenizer import blank
+from spacy_wordrep_ner.text.tokenizer import blank
 
 SAMPLE = Path(__file__).parent.parent / "assets/sample/es/train.conll"
 

@@ -9,17 +9,18 @@ from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_type
 from pyspark.sql.types import StringType, StructField, StructType
 
-from .batch.inputs import Record, in_batches
-from .batch.tagging import Entity, TextTagger
+from .base.errors import UserError
+from .bulk.inputs import Record, in_batches
+from .bulk.tagging import Entity, EntityFinder
 
 _FIELD_TYPES = (pa.int32(), pa.int32(), pa.string(), pa.string(), pa.float64())
 _ENTITIES = pa.list_(pa.struct(list(zip(Entity._fields, _FIELD_TYPES, strict=True))))
 
 
 @cache
-def _tagger(model: str | None) -> TextTagger:
+def _finder(model: str | None) -> EntityFinder:
     """Spark reuses its Python workers, so each loads a model once."""
-    return TextTagger(model)
+    return EntityFinder(model)
 
 
 def _tag(batch: pa.RecordBatch, place: int, model: str | None) -> pa.RecordBatch:
@@ -27,7 +28,7 @@ def _tag(batch: pa.RecordBatch, place: int, model: str | None) -> pa.RecordBatch
     texts = batch.column(place).cast(pa.large_binary())
     records = (Record({}, (text or b"").decode(errors="replace")) for text in texts.to_pylist())
     found = [
-        ents for part in in_batches(records) for ents in _tagger(model)([r.text for r in part])
+        ents for part in in_batches(records) for ents in _finder(model)([r.text for r in part])
     ]
     column = [
         ents if valid else None
@@ -45,9 +46,9 @@ def with_entities(
     A null text gives null.
     """
     if column not in frame.columns or not isinstance(frame.schema[column].dataType, StringType):
-        raise ValueError(f"{column!r} is not a column of strings in {frame.schema.simpleString()}.")
+        raise UserError(f"{column!r} is not a column of strings in {frame.schema.simpleString()}.")
     if output.casefold() in map(str.casefold, frame.columns):
-        raise ValueError(f"The frame already has a column {output!r}. Name another with `output`.")
+        raise UserError(f"The frame already has a column {output!r}. Name another with `output`.")
     place, name = frame.columns.index(column), None if model is None else str(model)
 
     def tag_partition(batches: Any) -> Iterator[pa.RecordBatch]:

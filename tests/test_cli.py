@@ -12,8 +12,8 @@ import spacy
 from helpers import SAMPLE, cli, ents, unmark
 from spacy.tokens import DocBin
 
-from spacy_wordrep_ner.batch import inputs, tagging
-from spacy_wordrep_ner.batch.workers import in_order
+from spacy_wordrep_ner.bulk import inputs, tagging
+from spacy_wordrep_ner.bulk.workers import in_order
 from spacy_wordrep_ner.cli import app, main
 from spacy_wordrep_ner.corpus.examples import read_examples
 
@@ -299,7 +299,7 @@ def test_a_failed_save_leaves_the_earlier_model(command, small, tmp_path, monkey
 
     small.to_disk(tmp_path / "model")
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-    monkeypatch.setattr("spacy_wordrep_ner.pipeline.component.write_bytes", fail)
+    monkeypatch.setattr("spacy_wordrep_ner.components.shared.component.write_bytes", fail)
     assert command("train", DEV, "--output", tmp_path / "model", *QUICK)[0] != 0
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
 
@@ -396,3 +396,9 @@ def test_no_label_is_lost_to_the_held_out_docs(command, tmp_path):
     labels = write_rows(tmp_path / "a.jsonl", (f"Vive en [Lima|L{n}] el {n}." for n in range(10)))
     command("train", labels, "--output", tmp_path / "model", *QUICK)
     assert len(spacy.load(tmp_path / "model").pipe_labels["wordrep_crf_ner"]) == 10
+
+
+def test_a_bug_is_not_shown_as_a_mistake(command, monkeypatch):
+    monkeypatch.setattr(tagging, "pieces", lambda blocks: int("a bug"))
+    with pytest.raises(ValueError, match="invalid literal"):
+        command("tag", "--text", "Lima")

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from spacy.tokens import Span
 
 from spacy_wordrep_ner.corpus.examples import read_examples
-from spacy_wordrep_ner.features.tokens import DocBatch
-from spacy_wordrep_ner.pipeline import recipes
-from spacy_wordrep_ner.recogniser.gold import read_gold
+from spacy_wordrep_ner.model.gold import read_gold
+from spacy_wordrep_ner.pipelines import recipes
+from spacy_wordrep_ner.text.batch import DocBatch
 from spacy_wordrep_ner.text.layout import Layout
 
 TEXT = "A diretora Marta Nogueira chegou a Recife ontem."

@@ -12,7 +12,7 @@ from spacy.tokens import DocBin
 
 from spacy_wordrep_ner.corpus.examples import read_examples
 from spacy_wordrep_ner.corpus.scoring import Scores
-from spacy_wordrep_ner.pipeline.tokenizer import blank
+from spacy_wordrep_ner.text.tokenizer import blank
 
 NLP = blank("es")
 WORDS = ["José", "Núñez", "vio", "Coruña"]

@@ -11,7 +11,7 @@ from spacy_wordrep_ner.crf import crfsuite
 from spacy_wordrep_ner.crf.chain import Chain
 from spacy_wordrep_ner.crf.decoding import constrain, decode
 from spacy_wordrep_ner.crf.lbfgs import minimise, new_history
-from spacy_wordrep_ner.crf.objective import Batch, Objective, TrainingSet
+from spacy_wordrep_ner.crf.objective import Block, Objective, TrainingSet
 from spacy_wordrep_ner.crf.scheme import TagScheme
 from spacy_wordrep_ner.crf.sums import LINK
 from spacy_wordrep_ner.crf.weights import Layout, TokenInputs, Weights, WordInputs
@@ -105,7 +105,7 @@ def random_problem(shared, scheme_name="BIO", n_sequences=30):
         start, end = first + np.sort(random.choice(5, 2, replace=False))
         gold[start:end] = scheme.span_tags(random.integers(2), end - start)
     tokens = TokenInputs(numbers(0, n_types, n_tokens, 5), [links], token_features)
-    batch = Batch(tokens, np.arange(0, n_tokens + 1, 4), gold)
+    batch = Block(tokens, np.arange(0, n_tokens + 1, 4), gold)
     return TrainingSet(layout, WordInputs(numbers(-1, 6, n_types, 3), dense), [batch])
 
 

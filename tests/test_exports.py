@@ -14,11 +14,11 @@ from helpers import ents
 from spacy_wordrep_ner.cli.convert import convert
 from spacy_wordrep_ner.cli.options import format_for
 from spacy_wordrep_ner.cli.tag import OutputFormat
+from spacy_wordrep_ner.components.shared.name_lists import read_names
 from spacy_wordrep_ner.corpus.documents import read_documents
 from spacy_wordrep_ner.corpus.examples import make_examples, read_examples
-from spacy_wordrep_ner.pipeline.name_lists import read_names
-from spacy_wordrep_ner.pipeline.tokenizer import blank
-from spacy_wordrep_ner.recogniser.gold import read_gold
+from spacy_wordrep_ner.model.gold import read_gold
+from spacy_wordrep_ner.text.tokenizer import blank
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

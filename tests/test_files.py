@@ -11,7 +11,7 @@ from helpers import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_wordrep_ner.base import text as text_files
+from spacy_wordrep_ner.base import text_files
 from spacy_wordrep_ner.base.files import replacing, replacing_folder
 
 CASES = ROOT / "tests/cases"

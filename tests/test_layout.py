@@ -8,8 +8,8 @@ from helpers import SMALL, ents, examples_of, results, train_crf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_wordrep_ner.pipeline.loading import load_pipeline
-from spacy_wordrep_ner.pipeline.tokenizer import blank
+from spacy_wordrep_ner.pipelines.loading import load_pipeline
+from spacy_wordrep_ner.text.tokenizer import blank
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,9 @@ import spacy
 import srsly
 from helpers import SMALL, cli, ents, examples_of, train_crf, unmark
 from spacy.cli.train import train
+from spacy.training import Example
 
-from spacy_wordrep_ner.pipeline.recipes import load_recipe
+from spacy_wordrep_ner.pipelines.recipes import load_recipe
 
 
 def invented(seed, size):
@@ -118,3 +119,13 @@ def test_the_order_of_the_examples_leaves_no_trace(sample, factory):
         return ner.to_bytes()
 
     assert saved(sample) == saved(sample[::-1])
+
+
+def test_a_component_that_saves_hashes_keeps_its_strings(tmp_path):
+    nlp = spacy.blank("es")
+    lemmas = [Example.from_dict(nlp.make_doc("fueron"), {"lemmas": ["ir"]})] * 3
+    nlp.add_pipe("trainable_lemmatizer")
+    nlp.update(lemmas, sgd=nlp.initialize(lambda: lemmas))
+    train_crf(examples_of(nlp, *cases(SECRETS["train"])), nlp, **SMALL).to_disk(tmp_path)
+    assert_private(tmp_path)
+    assert spacy.load(tmp_path)("fueron")[0].lemma_ == "ir"

@@ -11,8 +11,8 @@ from spacy_wordrep_ner.corpus.datasets import fetch
 from spacy_wordrep_ner.corpus.examples import read_examples, tokenised_example
 from spacy_wordrep_ner.corpus.scoring import Scores
 from spacy_wordrep_ner.corpus.tags import spans_of
-from spacy_wordrep_ner.pipeline import evaluation, recipes
-from spacy_wordrep_ner.pipeline.tokenizer import blank
+from spacy_wordrep_ner.pipelines import evaluation, recipes
+from spacy_wordrep_ner.text.tokenizer import blank
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*inside a token")
 

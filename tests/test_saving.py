@@ -16,7 +16,7 @@ from helpers import ROOT, SMALL, results, run, train_crf
 from spacy.tokens import DocBin
 
 from spacy_wordrep_ner.base import archive
-from spacy_wordrep_ner.pipeline.loading import load_pipeline
+from spacy_wordrep_ner.pipelines.loading import load_pipeline
 
 FEATURES = ["lower", "shape", "character_types", {"template": "brown", "prefixes": [1, 3]}]
 
@@ -165,3 +165,21 @@ def test_a_pipeline_carries_the_terms_of_what_it_holds(sample):
     derived = spacy.blank("es")
     derived.add_pipe("wordrep_binarized").initialize()
     assert "CC BY-SA" in derived.meta["license"]
+
+
+@pytest.mark.parametrize("other", ["wordrep_language", "wordrep_codeswitch_ner"])
+def test_components_share_their_tables(sample, texts, tmp_path, other):
+    nlp = spacy.blank("es")
+    if other == "wordrep_language":
+        nlp.add_pipe(other)
+    else:
+        config = {"features": ["claeser"], "classifier": "tree"}
+        nlp.add_pipe(other, config=config).initialize(lambda: sample[:3])
+    ner = train_crf(sample[:3], nlp, features=["brown"], overwrite=True).pipeline[-1][1]
+    assert len(nlp.to_bytes()) == pytest.approx(len(ner.to_bytes()), rel=0.05)
+    nlp.to_disk(tmp_path)
+    code = (
+        "import spacy, sys; print(spacy.load(sys.argv[1], exclude=sys.argv[2])(sys.argv[3]).ents)"
+    )
+    alone = run("-c", code, tmp_path, other, texts[0]).stdout
+    assert alone.strip() == str(nlp(texts[0]).ents) != "()"

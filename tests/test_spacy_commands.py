@@ -13,7 +13,7 @@ from spacy.cli.find_threshold import find_threshold
 from spacy.cli.train import train
 from spacy.tokens import DocBin
 
-from spacy_wordrep_ner.pipeline.recipes import load_recipe
+from spacy_wordrep_ner.pipelines.recipes import load_recipe
 
 PATHS = {f"paths.{split}": str(SAMPLE / f"es/{split}.conll") for split in ("train", "dev")}
 

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 import pytest
 from helpers import SAMPLE
 
-from spacy_wordrep_ner.batch.workers import in_order
+from spacy_wordrep_ner.bulk.workers import in_order
 
 HUNG_AFTER_SECONDS = 120
 # Training waits here when it first saves, with its temporary files in place.

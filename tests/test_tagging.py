@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import Doc, Span
 
-from spacy_wordrep_ner.features import type_cache
-from spacy_wordrep_ner.pipeline.loading import load_pipeline
+from spacy_wordrep_ner.pipelines.loading import load_pipeline
+from spacy_wordrep_ner.text import type_cache
 
 CHILE = "El Banco de Chile abrió en Talca."
 

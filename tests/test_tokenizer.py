@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from spacy.tokenizer import Tokenizer
 from spacy.util import compile_infix_regex
 
-from spacy_wordrep_ner.pipeline.tokenizer import TOKENIZER, blank, chunk_splitter
+from spacy_wordrep_ner.text.tokenizer import TOKENIZER, blank, chunk_splitter
 
 PIPELINES = {
     (language, style): blank(language, {"@tokenizers": TOKENIZER, "style": style})

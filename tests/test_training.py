@@ -1,5 +1,6 @@
 """Training `wordrep_crf_ner` from Python."""
 
+import numpy as np
 import pytest
 import spacy
 from helpers import SAMPLE, SMALL, ents, examples_of, results, train_crf
@@ -8,7 +9,8 @@ from spacy.tokens import Doc, Span, Token
 from spacy.training import Example
 
 from spacy_wordrep_ner.corpus.examples import read_examples
-from spacy_wordrep_ner.features import WordFunction, templates
+from spacy_wordrep_ner.crf.sums import LINK
+from spacy_wordrep_ner.features import ContextTemplate, DenseTemplate, WordFunction, templates
 
 FEW = [
     "[Marta Gil|persona] trabaja en [Acme|ORGANIZACIÓN].",
@@ -231,3 +233,20 @@ def test_other_mentions_in_the_doc_count():
 def test_wrong_settings_are_named(sample, config, message):
     with pytest.raises(ValueError, match=message):
         train_crf(sample[:2], **config)
+
+
+class Lopsided(DenseTemplate):
+    def values(self, words):
+        return np.ones((len(words) - 1, 1), np.float32)
+
+
+class FarLinks(ContextTemplate):
+    def links(self, tokens, first_slot):
+        return np.array([(len(tokens), first_slot, 0, 1.0)], LINK)
+
+
+@pytest.mark.parametrize("kind", [Lopsided, FarLinks])
+def test_a_templates_arrays_are_checked(sample, kind):
+    templates.register("faulty", func=lambda tables: [kind(["faulty"])])
+    with pytest.raises(ValueError, match=f"{kind.__name__} must give"):
+        train_crf(sample[:2], features=["shape", "faulty"], **SMALL)

@@ -6,15 +6,12 @@ from typing import Any
 import numpy as np
 import srsly
 
+from .errors import ModelFileError
 from .migrations import STEPS
 
 FORMAT_VERSION = len(STEPS) + 1
 _CHECKSUM_BYTES = 4
 _ARRAY = "__array__"
-
-
-class ModelFileError(ValueError):
-    """A saved component cannot be opened."""
 
 
 def pack(kind: str, content: dict[str, Any]) -> bytes:
@@ -23,14 +20,16 @@ def pack(kind: str, content: dict[str, Any]) -> bytes:
     return body + _checksum(body)
 
 
-def unpack(kind: str, data: bytes) -> dict[str, Any]:
+def unpack(kind: str | None, data: bytes) -> dict[str, Any]:
+    """With no `kind`, any is accepted."""
     body = memoryview(data)[:-_CHECKSUM_BYTES]
     if not body or data[-_CHECKSUM_BYTES:] != _checksum(body):
         raise ModelFileError(
-            f"The saved {kind} is damaged: it was cut short or changed after it was written. "
-            "Copy or install the model again, or train it again."
+            f"The saved {kind or 'component'} is damaged: it was cut short or changed after it was "
+            "written. Copy or install the model again, or train it again."
         )
     saved = srsly.msgpack_loads(body)
+    kind = kind or saved["kind"]
     if saved["kind"] != kind:
         raise ModelFileError(f"Expected a saved {kind}, but the data holds a {saved['kind']}.")
     if saved["format"] > FORMAT_VERSION:
@@ -40,7 +39,7 @@ def unpack(kind: str, data: bytes) -> dict[str, Any]:
         )
     content = _restored(saved["content"])
     for step in STEPS[saved["format"] - 1 :]:
-        content = step(kind, content)
+        content = step(kind, content, unpack)
     return content
 
 

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from .errors import UserError
+
 STDIN = Path("-")
 
 
@@ -47,11 +49,11 @@ def _copy_access(earlier: Path, scratch: Path) -> None:
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse a bad output file before the work is done."""
     if path.is_dir():
-        raise ValueError(f"{path} is a folder. Give the name of a file to write.")
+        raise UserError(f"{path} is a folder. Give the name of a file to write.")
     if any(_same_file(file, path) for file in inputs):
-        raise ValueError(f"{path} is also an input. Write the result to another file.")
+        raise UserError(f"{path} is also an input. Write the result to another file.")
     if path.exists() and not os.access(path, os.W_OK):
-        raise ValueError(f"{path} is read-only. Write the result to another file.")
+        raise UserError(f"{path} is read-only. Write the result to another file.")
 
 
 @contextmanager

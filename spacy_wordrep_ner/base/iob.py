@@ -1,9 +1,27 @@
-"""spaCy's values of `token.ent_iob`, and spans from tagged tokens."""
+"""spaCy's values of `token.ent_iob`, and between spans and tagged tokens."""
+
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-# Those of tokens in an entity are odd.
 IOB_MISSING, IOB_INSIDE, IOB_OUTSIDE, IOB_BEGIN = range(4)
+
+
+def in_entity(iob: np.ndarray) -> np.ndarray:
+    return (iob == IOB_INSIDE) | (iob == IOB_BEGIN)
+
+
+def bio_names(labels: Iterable[str]) -> list[str]:
+    """O, and then B and I of each label."""
+    return ["O", *(f"{role}-{label}" for label in labels for role in "BI")]
+
+
+def bio_numbers(spans: Iterable[Sequence[int]], length: int) -> list[int]:
+    """Each token's place in `bio_names`, for (start, end, label number) spans."""
+    tags = [0] * length
+    for start, end, label in spans:
+        tags[start:end] = [2 * label + 1, *[2 * label + 2] * (end - start - 1)][: end - start]
+    return tags
 
 
 def runs(tokens: np.ndarray, opens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,6 +11,9 @@ from typing import Any, TypeVar
 import numba
 from numba.core import caching, serialize
 
+from .errors import UserError
+from .messages import logger
+
 Result = TypeVar("Result")
 
 # Kernels are serial, because numba's thread pool kills forked children. Sums may be reordered
@@ -25,7 +28,7 @@ _OPTIONS: dict[str, Any] = {
 @cache
 def _say_why_it_is_slow() -> None:
     if sys.stderr and sys.stderr.isatty():
-        print("spacy-wordrep-ner: compiling kernels, once for this install...", file=sys.stderr)
+        logger.info("spacy-wordrep-ner: compiling kernels, once for this install...")
 
 
 class _Checksummed(caching.CompileResultCacheImpl):
@@ -38,7 +41,7 @@ class _Checksummed(caching.CompileResultCacheImpl):
     def rebuild(self, context: Any, stored: tuple[int, bytes]) -> Any:
         checksum, data = stored
         if zlib.crc32(data) != checksum:
-            raise ValueError("The cached kernel is damaged.")
+            raise UserError("The cached kernel is damaged.")
         return super().rebuild(context, pickle.loads(data))
 
 

@@ -9,6 +9,8 @@ import warnings
 
 import typer
 
+from ..base.errors import UserError
+from ..base.messages import logger
 from . import convert, evaluate, explain, fetch, induce, tag, train
 
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
@@ -40,7 +42,7 @@ def _show_each_warning_once() -> None:
     def show(message: Warning | str, *_: object, **__: object) -> None:
         if str(message) not in shown:
             shown.add(str(message))
-            print(f"Warning: {message}", file=sys.stderr)
+            logger.info(f"Warning: {message}")
 
     warnings.showwarning = show
 
@@ -64,12 +66,20 @@ def clean_up_on_signals() -> None:
             signal.signal(number, stop)
 
 
+def _is_a_mistake(error: Exception) -> bool:
+    """Any other error is a bug of ours, and keeps its traceback."""
+    from thinc.api import ConfigValidationError
+
+    numbered_by_spacy = str(error).startswith("[E")
+    return numbered_by_spacy or isinstance(error, UserError | OSError | ConfigValidationError)
+
+
 def main() -> None:
     clean_up_on_signals()
     _show_each_warning_once()
     try:
         app(prog_name="wordrep-ner")
-    except (ValueError, OSError, LookupError) as error:
-        if os.environ.get("WORDREP_DEBUG") or isinstance(error, KeyError | IndexError):
+    except (ValueError, OSError) as error:
+        if os.environ.get("WORDREP_DEBUG") or not _is_a_mistake(error):
             raise
         sys.exit(f"Error: {' '.join(str(error).split())}")

@@ -1,6 +1,5 @@
 """`wordrep-ner convert`: labelled text from any format that we read to another."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from enum import Enum
@@ -9,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from ..base.errors import UserError
+from ..base.messages import logger
 from .options import (
     Encoding,
     JoinContractions,
@@ -49,7 +50,7 @@ def convert(
     from ..corpus.documents import corpus_files
     from ..corpus.examples import read_examples
     from ..corpus.writing import write_docs
-    from ..pipeline.tokenizer import blank
+    from ..text.tokenizer import blank
 
     if output:
         check_output(output, corpus_files(source))
@@ -69,8 +70,8 @@ def convert(
             totals.update(docs=1, tokens=len(doc), entities=len(doc.ents))
             yield doc
         if not totals:
-            raise ValueError(f"{source} holds no labelled text.")
+            raise UserError(f"{source} holds no labelled text.")
 
     with output_file(output) as file:
         write_docs(docs(), form, file)
-    print(", ".join(f"{count:,} {name}" for name, count in totals.items()), file=sys.stderr)
+    logger.info(", ".join(f"{count:,} {name}" for name, count in totals.items()))

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ..base.errors import UserError
 from .options import Code, Encoding, JoinContractions, SentencesPerDoc, TagNames
 
 
@@ -29,8 +30,8 @@ def evaluate(
 
     from ..base.files import check_output, write_bytes
     from ..corpus.documents import corpus_files
-    from ..pipeline import evaluation
-    from ..pipeline.loading import find_explainer, import_code, load_pipeline
+    from ..pipelines import evaluation
+    from ..pipelines.loading import find_explainer, import_code, load_pipeline
 
     if report:
         check_output(report, corpus_files(test) + (corpus_files(train) if train else []))
@@ -49,9 +50,9 @@ def evaluate(
     tagged = list(predictions) if report else []
     scores = evaluation.score(tagged if report else predictions)
     if not scores.total[2]:
-        raise ValueError(f"{test} has no labelled entities to score against.")
+        raise UserError(f"{test} has no labelled entities to score against.")
     if report:
-        from ..reports.evaluation import evaluation_page, seen_names
+        from .report import evaluation_page, seen_names
 
         seen = seen_names(read(train)) if train else None
         page = evaluation_page(f"{model} on {test.name}", tagged, scores, seen, find_explainer(nlp))

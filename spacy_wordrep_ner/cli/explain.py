@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..base.errors import UserError
 from .options import Code, Model
 
 
@@ -21,17 +22,17 @@ def explain(
     code: Code = None,
 ) -> None:
     """Say why entities were found. With no text, list each label's strongest features."""
-    from ..pipeline.loading import find_explainer, import_code, load_pipeline
+    from ..pipelines.loading import find_explainer, import_code, load_pipeline
 
     import_code(code)
     nlp = load_pipeline(model)
     recogniser = find_explainer(nlp)
     if recogniser is None:
-        raise ValueError(f"{model} has no wordrep_crf_ner component to explain.")
+        raise UserError(f"{model} has no wordrep_crf_ner component to explain.")
     text = text_option if text is None else text
     if text is None:
         if span:
-            raise ValueError("--span needs the text that it is in.")
+            raise UserError("--span needs the text that it is in.")
         for name in [label] if label else recogniser.labels:
             reasons = recogniser.strongest_features(name, top)
             print(
@@ -45,6 +46,6 @@ def explain(
     if span:
         matches = (doc.char_span(*match.span()) for match in re.finditer(re.escape(span), text))
         if not (spans := [found for found in matches if found]):
-            raise ValueError(f"{span!r} is not a run of whole tokens in the text.")
+            raise UserError(f"{span!r} is not a run of whole tokens in the text.")
     explanations = [recogniser.explain(found, label).describe(top) for found in spans]
     print("\n\n".join(explanations) or "No entities. Ask about any words with --span.")

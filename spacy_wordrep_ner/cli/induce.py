@@ -1,11 +1,11 @@
 """`wordrep-ner induce`: word representations from raw text."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..base.messages import logger
 from .options import Encoding, Lang
 from .text_options import Column, InputFormat, InputFormatOption, SkipBad
 
@@ -35,10 +35,10 @@ def _read(
     encoding: str | None,
 ) -> "NumberedText":
     from ..base.files import check_output
-    from ..batch.inputs import Inputs
-    from ..pipeline.loading import load_pipeline
-    from ..pipeline.tokenizer import blank, chunk_splitter
+    from ..bulk.inputs import Inputs
+    from ..pipelines.loading import load_pipeline
     from ..representations.raw_text import NumberedText
+    from ..text.tokenizer import blank, chunk_splitter
 
     given = Inputs(texts, input_format.value if input_format else None, column, encoding, skip_bad)
     check_output(output, given.paths)
@@ -72,7 +72,7 @@ def brown(
         clustering = induce_brown(text, classes, min_count)
     write_paths(clustering, output)
     found = f"{len(clustering.words):,} words in {len(set(clustering.paths)):,} classes"
-    print(f"Wrote {found} to {output}", file=sys.stderr)
+    logger.info(f"Wrote {found} to {output}")
 
 
 @app.command()
@@ -102,4 +102,4 @@ def vectors(
     ) as text:
         found = induce_vectors(text, dimensions, window, min_count, epochs, workers)
     write_vectors(found, output)
-    print(f"Wrote {len(found):,} vectors of {dimensions} dimensions to {output}", file=sys.stderr)
+    logger.info(f"Wrote {len(found):,} vectors of {dimensions} dimensions to {output}")

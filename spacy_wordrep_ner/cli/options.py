@@ -9,6 +9,8 @@ from typing import Annotated, BinaryIO
 
 import typer
 
+from ..base.errors import UserError
+
 # Other suffixes than a format's own name.
 _FORMAT_OF_SUFFIX = {
     "": "jsonl",
@@ -48,7 +50,7 @@ JoinContractions = Annotated[
 def output_file(path: Path | None) -> Iterator[BinaryIO]:
     """Stdout, or a file that appears only when it is complete."""
     from ..base.files import replacing
-    from ..base.text import STDIN, open_file
+    from ..base.text_files import STDIN, open_file
 
     if path is None or path == STDIN:
         yield sys.stdout.buffer
@@ -60,7 +62,7 @@ def output_file(path: Path | None) -> Iterator[BinaryIO]:
 
 def format_for(output: Path | None, chosen: Enum | None, formats: type[Enum]) -> str:
     """The one chosen, or else the one that the output's suffix names. Stdout gets JSONL."""
-    from ..base.text import format_suffix
+    from ..base.text_files import format_suffix
 
     if chosen:
         return chosen.value
@@ -68,7 +70,7 @@ def format_for(output: Path | None, chosen: Enum | None, formats: type[Enum]) ->
     for name in (suffix, _FORMAT_OF_SUFFIX.get(suffix, "")):
         if name in formats.__members__:
             return name
-    raise ValueError(
+    raise UserError(
         f"{output}: the formats that can be written are {', '.join(formats.__members__)}, not "
         f"{suffix}. Change the suffix, or choose one with --format."
     )

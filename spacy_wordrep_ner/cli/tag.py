@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from ..base.errors import UserError
 from .options import Code, Encoding, Model, format_for, output_file
 from .text_options import Column, InputFormatOption, SkipBad
 
@@ -47,25 +48,25 @@ def tag(
 ) -> None:
     """Find entities. A JSONL record keeps its input's fields and adds `ents`."""
     if not files and text is None and sys.stdin.isatty():
-        raise ValueError('Nothing to tag. Give files, --text "Vive en Sevilla.", or pipe text in.')
+        raise UserError('Nothing to tag. Give files, --text "Vive en Sevilla.", or pipe text in.')
     from tqdm import tqdm
 
     from ..base.files import check_output
-    from ..base.text import STDIN
-    from ..batch import inputs, outputs
-    from ..batch.workers import in_order
+    from ..base.text_files import STDIN
+    from ..bulk import inputs, outputs
+    from ..bulk.workers import in_order
 
     sources = files or ([STDIN] if text is None else [])
     for path in sources:
         if " " in path.name and not path.exists():
-            raise ValueError(f"{path} does not exist. To tag it as text, put --text before it.")
+            raise UserError(f"{path} does not exist. To tag it as text, put --text before it.")
     kind = input_format.value if input_format else None
     given = inputs.Inputs(sources, kind, column, encoding, skip_bad)
     if output:
         check_output(output, given.paths + ([code] if code else []))
     form = format_for(output, output_format, OutputFormat)
     if form == "spacy" and not output and sys.stdout.isatty():
-        raise ValueError("The spacy format is binary. Give --output.")
+        raise UserError("The spacy format is binary. Give --output.")
     records = chain(
         [] if text is None else [inputs.Record({"text": text}, text)],
         outputs.warning_of_ents(given.records()) if form == "jsonl" else given.records(),

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ..base.errors import UserError
 from .options import Code, Encoding, JoinContractions, TagNames
 
 # With fewer, a score can easily be five points off.
@@ -19,7 +20,7 @@ def _overrides(settings: list[str]) -> dict[str, Any]:
     for setting in settings:
         name, equals, value = setting.partition("=")
         if not equals or "." not in name:
-            raise ValueError(
+            raise UserError(
                 "--set takes SECTION.KEY=VALUE, such as components.wordrep_crf_ner.l2=1, "
                 f"not {setting!r}."
             )
@@ -58,10 +59,10 @@ def train(
     code: Code = None,
 ) -> None:
     """Train on labelled text, and print scores by label."""
+    from ..components.shared.terms import add_terms
     from ..corpus.documents import read_documents
-    from ..pipeline import evaluation, recipes, saving, training_set
-    from ..pipeline.loading import import_code
-    from ..pipeline.terms import add_terms
+    from ..pipelines import evaluation, recipes, saving, training_set
+    from ..pipelines.loading import import_code
 
     import_code(code)
     saving.check_replaceable(output)

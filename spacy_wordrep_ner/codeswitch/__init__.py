@@ -1,6 +1,1 @@
-"""Stacking one tagger's output into another, language identification, and repair rules."""
-
-# Importing it registers the template.
-from . import stacked_template
-
-__all__ = ["stacked_template"]
+"""Token classifiers from two papers, language identification, and repair rules."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..base.errors import UserError
 from .c45_splits import best_test, count_by_value
 from .classifier import classifiers
 from .instances import Attribute
@@ -144,7 +145,7 @@ class C45:
 
     def __init__(self, confidence: float = 0.25, min_cases: int = 2) -> None:
         if not 0 < confidence <= 0.5 or min_cases < 1:
-            raise ValueError(
+            raise UserError(
                 "C4.5 needs `confidence` above 0 and up to 0.5, and `min_cases` of 1 or more, "
                 f"not {confidence} and {min_cases}."
             )

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ..base.errors import UserError
 from ..base.keys import KeyIndex
-from ..features.tokens import Tokens, bounds_of
 from ..representations.brown import UNSEEN, BrownTable
 from ..representations.gazetteer import GazetteerTable, longest_first
-from ..representations.words import Words
 from ..text.flags import CAPITALISED, HAS_LOWER
 from ..text.layout import DOC, SENTENCE
+from ..text.tokens import Tokens, bounds_of
+from ..text.words import Words
 from . import language
 from .instances import Column, named
 
@@ -50,7 +51,7 @@ class RankedLists:
     def of(cls, lists: Mapping[str, Sequence[str]]) -> "RankedLists":
         """Each word of a longer name has that name's place, unless it came earlier."""
         if unknown := set(lists) - set(RANKED_LISTS):
-            raise ValueError(f"`lists` takes {', '.join(RANKED_LISTS)}, not {', '.join(unknown)}.")
+            raise UserError(f"`lists` takes {', '.join(RANKED_LISTS)}, not {', '.join(unknown)}.")
         return cls(
             {name: Words(" ".join(found).split()).folded_keys for name, found in lists.items()}
         )

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import catalogue
 import numpy as np
 
+from ..base.errors import UserError
 from .instances import Attribute
 
 # Holds classes. Other packages can add theirs through the entry point group `wordrep_classifiers`.
@@ -34,8 +35,8 @@ def make_classifier(name: str, settings: dict[str, Any]) -> Classifier:
         return classifiers.get(name)(**settings)
     except catalogue.RegistryError:
         known = ", ".join(sorted(classifiers.get_all()))
-        raise ValueError(
+        raise UserError(
             f"There is no classifier {name!r}. These are registered: {known}."
         ) from None
     except TypeError as error:
-        raise ValueError(f"The settings of the classifier {name!r} are wrong: {error}.") from None
+        raise UserError(f"The settings of the classifier {name!r} are wrong: {error}.") from None

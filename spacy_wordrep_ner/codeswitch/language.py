@@ -6,11 +6,11 @@ import numpy as np
 
 from ..base.jit import kernel
 from ..crf.chain import Chain
-from ..features.tokens import Tokens, bounds_of
 from ..representations.brown import RARITY_PER_NAT, UNSEEN, BrownTable
-from ..representations.words import LINK, MENTION, Words
 from ..text.flags import HAS_LOWER, HAS_UPPER
 from ..text.layout import GUESSED
+from ..text.tokens import Tokens, bounds_of
+from ..text.words import LINK, MENTION, Words
 
 LANGUAGES = (None, "es", "en")
 NEITHER, SPANISH, ENGLISH = range(3)

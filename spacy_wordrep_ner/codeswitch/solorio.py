@@ -7,12 +7,12 @@ import numpy as np
 from ..base.strings import hash_texts
 from ..crf.sums import WINDOW
 from ..features.template import keys_of
-from ..features.tokens import Tokens, bounds_of, windows
-from ..representations.words import Words
+from ..model.stacking import Output
 from ..text.flags import CAPITALISED, HAS_LOWER, HAS_UPPER
 from ..text.layout import GUESSED
+from ..text.tokens import Tokens, bounds_of, windows
+from ..text.words import Words
 from .instances import Column, named
-from .wrapped import Output
 
 _PLACES = {"previous ": -1, "": 0, "next ": 1}
 _EDGE = "(sentence edge)"

@@ -6,21 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from ..base.iob import runs
+from ..base.errors import UserError
+from ..base.iob import bio_names, bio_numbers, in_entity, runs
 from ..corpus.tags import UNTYPED
-from ..features.tokens import DocBatch, Tokens, TypeFacts
-from ..features.type_cache import TypeCache
-from ..recogniser.bundled import bundled_table
-from ..recogniser.gold import Gold
-from ..recogniser.model import NO_ENTITIES, Entities
+from ..model.bundled import bundled_table
+from ..model.crf_model import NO_ENTITIES, Entities
+from ..model.gold import Gold
+from ..model.stacking import InnerModel
 from ..representations.brown import BrownTable
-from ..representations.words import AS_WRITTEN, Words
+from ..text.batch import DocBatch
 from ..text.flags import word_flags
 from ..text.layout import SENTENCE
+from ..text.tokens import Tokens
+from ..text.type_cache import TypeCache, TypeFacts
+from ..text.words import AS_WRITTEN, Words
 from . import c45, claeser, sklearn_classifiers, solorio  # noqa: F401, two register classifiers
 from .classifier import make_classifier
 from .instances import Column, Schema
-from .wrapped import WrappedTagger
 
 FEATURE_GROUPS = ("internal", "external", "claeser")
 
@@ -36,8 +38,12 @@ class StackerSettings:
 
     def __post_init__(self) -> None:
         if not self.features or set(self.features) - set(FEATURE_GROUPS):
-            raise ValueError(f"`features` must be some of {FEATURE_GROUPS}, not {self.features}.")
+            raise UserError(f"`features` must be some of {FEATURE_GROUPS}, not {self.features}.")
         make_classifier(self.classifier, self.classifier_settings)
+
+
+def _is_begin(classes: np.ndarray) -> np.ndarray:
+    return classes % 2 == 1
 
 
 class _TypeReader:
@@ -55,12 +61,12 @@ class _TypeReader:
 
 
 class Stacker:
-    """A class is 0 for O, 1 + 2 * label for B, or 2 + 2 * label for I or a reduced tag."""
+    """Classes are numbered as `bio_names` are. A reduced tag has the number of its I."""
 
     def __init__(
         self,
         settings: StackerSettings,
-        tagger: WrappedTagger | None,
+        tagger: InnerModel | None,
         lists: claeser.RankedLists,
         tables: Sequence[BrownTable],
     ) -> None:
@@ -78,7 +84,7 @@ class Stacker:
     def untrained(
         cls,
         settings: StackerSettings,
-        tagger: WrappedTagger | None,
+        tagger: InnerModel | None,
         lists: Mapping[str, Sequence[str]],
     ) -> "Stacker":
         languages = ("es", "en") if "claeser" in settings.features else ()
@@ -87,8 +93,9 @@ class Stacker:
 
     @property
     def class_names(self) -> list[str]:
-        roles = ("B-", "X-" if self.settings.reduce_tags else "I-")
-        names = ["O", *(role + label for label in self.labels for role in roles)]
+        names = bio_names(self.labels)
+        if self.settings.reduce_tags:
+            names = [name.replace("I-", "X-", 1) for name in names]
         return [names[number] for number in self.classes]
 
     def _columns(
@@ -114,10 +121,9 @@ class Stacker:
         spans = np.column_stack([edges, [self.labels.index(label) for label in found]])
         spans = spans[spans[:, 1] > spans[:, 0]]
         known = gold.known[tokens.positions]
-        classes = np.zeros(len(tokens), np.int64)
-        for start, end, label in spans.tolist():
-            classes[start:end] = 2 + 2 * label
-            classes[start] -= not self.settings.reduce_tags
+        classes = np.array(bio_numbers(spans.tolist(), len(tokens)))
+        if self.settings.reduce_tags:
+            classes += _is_begin(classes)
         recalled, rows, min_docs = None, tokens.facts.rows[tokens.types], self.settings.min_docs
         if self.tables:
             memory = tokens, spans, known, len(self.labels), min_docs
@@ -149,12 +155,12 @@ class Stacker:
             return NO_ENTITIES
         probabilities = self.classifier.probabilities(instances)
         classes = self.classes[probabilities.argmax(axis=1)]
-        classes[batch.kept_iob[tokens.positions] % 2 == 1] = 0
+        classes[in_entity(batch.kept_iob[tokens.positions])] = 0
         inside = np.flatnonzero(classes)
         if not len(inside):
             return NO_ENTITIES
         labels = (classes[inside] - 1) // 2
-        opens = (classes[inside] % 2 == 1) | (tokens.breaks[inside] >= SENTENCE)
+        opens = _is_begin(classes[inside]) | (tokens.breaks[inside] >= SENTENCE)
         starts, ends = runs(inside, opens | (np.diff(labels, prepend=-1) != 0))
         firsts = inside.searchsorted(starts)
         spans = np.column_stack([starts, ends, labels[firsts]])
@@ -164,9 +170,9 @@ class Stacker:
     def to_dict(self) -> dict[str, Any]:
         return {
             "settings": asdict(self.settings),
-            "tagger": self.tagger and self.tagger.data,
+            "tagger": self.tagger,
             "lists": self._lists.keys,
-            "tables": [table.data for table in self.tables],
+            "tables": self.tables,
             "labels": self.labels,
             "classes": self.classes,
             "schema": self.schema.to_dict(),
@@ -178,9 +184,9 @@ class Stacker:
     def from_dict(cls, saved: dict[str, Any]) -> "Stacker":
         stacker = cls(
             StackerSettings(**saved["settings"]),
-            saved["tagger"] and WrappedTagger.from_bytes(saved["tagger"]),
+            saved["tagger"],
             claeser.RankedLists(saved["lists"]),
-            [BrownTable.from_bytes(data) for data in saved["tables"]],
+            saved["tables"],
         )
         stacker.labels, stacker.classes = tuple(saved["labels"]), saved["classes"]
         stacker.schema = Schema.from_dict(saved["schema"])

@@ -4,7 +4,8 @@ import hashlib
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ..base.text import open_file
+from ..base.errors import UserError
+from ..base.text_files import open_file
 from .notes import NotLabelledError
 from .records import Sentence, Tokenised
 
@@ -27,7 +28,7 @@ def read_ancora(path: Path) -> Tokenised:
         with open_file(path, "rb") as file:
             root = ElementTree.parse(file).getroot()
     except (ElementTree.ParseError, EOFError) as error:
-        raise ValueError(f"{path}: not valid XML ({error}).") from None
+        raise UserError(f"{path}: not valid XML ({error}).") from None
     sentences = [found for found in map(_sentence, root.iter("sentence")) if found.words]
     if not sentences:
         raise NotLabelledError(f"{path} is not AnCora's XML: it has no sentence with `wd` words.")

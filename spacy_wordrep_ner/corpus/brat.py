@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
-from ..base.text import read_lines, read_text
+from ..base.errors import UserError
+from ..base.text_files import read_lines, read_text
 from .records import Annotated, TextSpan
 from .standoff import Mark, place_marks
 
@@ -18,9 +19,7 @@ def _fragments(line: str, origin: str) -> list[Mark]:
     """brat quotes the fragments of a span with one space between them."""
     match = _ENTITY.fullmatch(line)
     if not match:
-        raise ValueError(
-            f"{origin}: expected 'T1<tab>LABEL START END<tab>text', not {line[:60]!r}."
-        )
+        raise UserError(f"{origin}: expected 'T1<tab>LABEL START END<tab>text', not {line[:60]!r}.")
     quote, marks = match[3], []
     for fragment in match[2].split(";"):
         start, end = map(int, fragment.split())

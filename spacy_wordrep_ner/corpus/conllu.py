@@ -6,6 +6,7 @@ from itertools import chain, groupby
 from operator import itemgetter
 from pathlib import Path
 
+from ..base.errors import UserError
 from .contractions import joined_spans
 from .notes import NotLabelledError
 from .records import Sentence, TokenFile, Tokenised
@@ -45,7 +46,7 @@ def _tags(path: Path, rows: Sequence[tuple[int, list[str]]]) -> Iterator[str]:
     for line, cells in rows:
         value = match[1] if (match := _ENTITY.search(cells[_MISC])) else None
         if value and not (is_tag(value) or value == UNKNOWN_TAG or BARE_TYPE.fullmatch(value)):
-            raise ValueError(f"{path}, line {line}: {value!r} is not an entity tag.")
+            raise UserError(f"{path}, line {line}: {value!r} is not an entity tag.")
         if "-" in cells[_ID]:
             shared, shared_until = value or "O", int(cells[_ID].partition("-")[2])
             continue
@@ -89,7 +90,7 @@ def _sentences(path: Path, lines: Sequence[str]) -> Iterator[tuple[int, Sentence
                 yield n_marks, _sentence(path, rows)
             n_marks, rows = n_marks + line[1:].lstrip().startswith("newdoc"), []
         elif len(cells) != _WIDTH or not _ID_PATTERN.fullmatch(cells[_ID]) or not cells[_FORM]:
-            raise ValueError(
+            raise UserError(
                 f"{path}, line {number}: expected CoNLL-U's {_WIDTH} columns, from a word's "
                 f"number on, but found {line.strip()[:60]!r}."
             )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import pooch
 
+from ..base.errors import UserError
 from ..base.files import replacing, write_bytes
 
 _GITHUB = "https://raw.githubusercontent.com"
@@ -104,7 +105,7 @@ def _obtain(name: str, checksum: str, source: str, target: Path) -> None:
             origin = str(Path(source) / name if Path(source).is_dir() else source)
             shutil.copyfile(origin, scratch)
         if not _matches(scratch, checksum):
-            raise ValueError(f"{origin} is not the expected {name}: its SHA-256 is not {checksum}.")
+            raise UserError(f"{origin} is not the expected {name}: its SHA-256 is not {checksum}.")
 
 
 def fetch(name: str, folder: Path, source: str | None = None) -> dict[str, Path]:
@@ -113,7 +114,7 @@ def fetch(name: str, folder: Path, source: str | None = None) -> dict[str, Path]
     `source` is a local copy, or the address of a mirror. Files already there are kept.
     """
     if name not in DATASETS:
-        raise ValueError(f"There is no corpus {name!r}. Choose from {', '.join(DATASETS)}.")
+        raise UserError(f"There is no corpus {name!r}. Choose from {', '.join(DATASETS)}.")
     dataset = DATASETS[name]
     for file, checksum in dataset.checksums.items():
         if not _matches(folder / file, checksum):

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..base.errors import UserError
+
 DELIMITERS = "\t;,|"
 _SAMPLE_LINES = 200
 _LONGEST_CELL = 2**31 - 1
@@ -34,7 +36,7 @@ def delimited_rows(
             yield line, row
             line = rows.line_num + 1
     except csv.Error as error:
-        raise ValueError(
+        raise UserError(
             f"{path}, line {line}: {error}. Put cells that hold {delimiter!r} or quotes in quotes, "
             "and double the quotes inside."
         ) from None

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from spacy.tokens import DocBin
 
-from ..base.text import STDIN, files_under, format_suffix, open_file, read_lines
+from ..base.errors import UserError
+from ..base.text_files import STDIN, files_under, format_suffix, open_file, read_lines
 from .ancora import read_ancora
 from .brat import read_brat
 from .conll import read_conll
@@ -58,7 +59,7 @@ def unpacked(path: Path) -> Iterator[Path]:
                 with tarfile.open(path) as archive:
                     archive.extractall(folder, filter="data")
         except (tarfile.TarError, zipfile.BadZipFile, EOFError):
-            raise ValueError(f"{path} is not a whole zip or tar archive.") from None
+            raise UserError(f"{path} is not a whole zip or tar archive.") from None
         yield folder
 
 
@@ -85,7 +86,7 @@ def _read_docbin(path: Path) -> Stored:
         with open_file(path, "rb") as file:
             return Stored(DocBin(store_user_data=True).from_bytes(file.read()), str(path))
     except (ValueError, LookupError, TypeError, EOFError):
-        raise ValueError(f"{path} is not a whole DocBin.") from None
+        raise UserError(f"{path} is not a whole DocBin.") from None
 
 
 def _read_file(
@@ -138,7 +139,7 @@ def _tag_names(given: str | Sequence[str] | None) -> list[str] | None:
         return None
     names = [name.strip() for name in (given.split(",") if isinstance(given, str) else given)]
     if "O" not in names or not all(names):
-        raise ValueError(f"Expected every tag's name in order, as in O,B-PER,I-PER, not {given!r}.")
+        raise UserError(f"Expected every tag's name in order, as in O,B-PER,I-PER, not {given!r}.")
     return names
 
 
@@ -165,7 +166,7 @@ def read_documents(
         except ValueError as error:
             if source == path:
                 raise
-            raise ValueError(shown(str(error))) from None
+            raise UserError(shown(str(error))) from None
     if source != path:
         found = [
             d if isinstance(d, Tokenised) else d._replace(origin=shown(d.origin)) for d in found

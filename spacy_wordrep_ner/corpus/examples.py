@@ -10,6 +10,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.vocab import Vocab
 
+from ..base.errors import UserError
 from .contractions import rejoin_contractions
 from .documents import Corpus, read_documents
 from .notes import Notes
@@ -105,7 +106,7 @@ def _stored_docs(stored: Stored, vocab: Vocab) -> Iterator[Doc]:
     try:
         yield from stored.docs.get_docs(vocab)
     except (ValueError, LookupError, TypeError):
-        raise ValueError(f"{stored.origin} is not a whole DocBin.") from None
+        raise UserError(f"{stored.origin} is not a whole DocBin.") from None
 
 
 def _stored_example(nlp: Language, reference: Doc, keep_pos: bool) -> Example:

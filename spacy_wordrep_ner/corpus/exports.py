@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..base.errors import UserError
 from . import argilla, label_studio
 from .marked import TEXT_KEYS, Marked, without
 from .notes import Notes, NotLabelledError
@@ -62,7 +63,7 @@ def _checked_answers(record: Any, origin: str, error: type[ValueError]) -> list[
         raise error(f"{origin}: expected a text and its spans, not {record!r:.60}.") from None
     for answer in answers or ():
         if not text_candidates(answer):
-            raise ValueError(f"{origin}: no `text` field among {', '.join(answer.fields)}.")
+            raise UserError(f"{origin}: no `text` field among {', '.join(answer.fields)}.")
     return answers
 
 

@@ -6,7 +6,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..base.text import Skip, read_lines
+from ..base.errors import UserError
+from ..base.text_files import Skip, read_lines
 
 # Copying, printing or saving a deeper value could exhaust Python's stack.
 _DEEPEST = 200
@@ -33,10 +34,10 @@ def _parse(text: str, path: Path, first_line: int) -> Any:
             return value
     except json.JSONDecodeError as error:
         line = first_line + text.rstrip().count("\n", 0, error.pos)
-        raise ValueError(f"{path}, line {line}: not valid JSON ({error.msg}).") from None
+        raise UserError(f"{path}, line {line}: not valid JSON ({error.msg}).") from None
     except RecursionError:
         pass
-    raise ValueError(f"{path}, line {first_line}: the JSON is nested more than {_DEEPEST} deep.")
+    raise UserError(f"{path}, line {first_line}: the JSON is nested more than {_DEEPEST} deep.")
 
 
 def read_json(

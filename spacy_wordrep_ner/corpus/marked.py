@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from ..base.errors import UserError
 from .standoff import Mark
 from .tags import UNKNOWN
 
@@ -53,7 +54,7 @@ def _parts(span: Any) -> tuple[Any, Any, Any, Any]:
 
 def _marks(span: Any, origin: str) -> list[Mark]:
     if isinstance(span, dict) and ("hypertextlabels" in span or "paragraphlabels" in span):
-        raise ValueError(
+        raise UserError(
             f"{origin}: the span {span.get('text')!r:.60} is placed in HTML or in paragraphs. "
             "Only Label Studio's spans on a <Text> can be read."
         )
@@ -68,7 +69,7 @@ def _marks(span: Any, origin: str) -> list[Mark]:
             ]
     except (LookupError, OverflowError, TypeError, ValueError):
         pass
-    raise ValueError(
+    raise UserError(
         f"{origin}: expected a span with a start, an end and a label's name, not {span!r:.80}."
     )
 

@@ -4,10 +4,12 @@ import warnings
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from ..base.errors import UserError
+
 _PLACES_NAMED = 5
 
 
-class NotLabelledError(ValueError):
+class NotLabelledError(UserError):
     """A file is in no labelled format at all. In a folder it is skipped, unlike a broken one."""
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import regex
 
-from ..base.text import BOM
+from ..base.errors import UserError
+from ..base.text_files import BOM
 from .records import Annotated, TextSpan
 from .tags import UNKNOWN
 
@@ -130,7 +131,7 @@ def place_marks(
         problem = f"do not mark a span in a text of {len(text):,} characters"
     else:
         problem = f"give {closest[mark.start : mark.end][:60]!r}, not {mark.quote[:60]!r}"
-    raise ValueError(f"{mark.origin}: the offsets {mark.start} to {mark.end} {problem}.")
+    raise UserError(f"{mark.origin}: the offsets {mark.start} to {mark.end} {problem}.")
 
 
 def check_word_edges(documents: Iterable[Annotated]) -> None:
@@ -145,7 +146,7 @@ def check_word_edges(documents: Iterable[Annotated]) -> None:
                     cut.append((document.origin, text[start:end]))
     if len(cut) >= _FEWEST_CUT_WORDS and len(cut) > n_spans / 2:
         origin, marked = cut[0]
-        raise ValueError(
+        raise UserError(
             f"{origin}: the offsets give {marked[:60]!r}, and {len(cut):,} of the file's "
             f"{n_spans:,} spans cut a word like this. Offsets must count characters from 0, not "
             "bytes or tokens, and a span's end is the character after its last."

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..base.errors import UserError
 from .columns import Row, is_header
 from .delimited import DELIMITERS, delimited_rows, delimiter_of
 from .exports import read_export
@@ -61,7 +62,7 @@ def _value(cell: str, origin: str) -> Any:
             with suppress(MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
                 return json.loads(json.dumps(parse(cell.strip())))
         if re.search(r"start|\d, ?\d", cell):
-            raise ValueError(f"{origin}: the list of spans {cell[:60]!r} is not valid JSON.")
+            raise UserError(f"{origin}: the list of spans {cell[:60]!r} is not valid JSON.")
     elif _LIST.fullmatch(cell):
         with suppress(ValueError):
             return json.loads(cell)
@@ -76,7 +77,7 @@ def _records(path: Path, rows: Sequence[tuple[int, list[str]]]) -> Iterator[tupl
     for line, cells in rows[1:]:
         origin = f"{path}, line {line}"
         if any(cells[len(names) :]):
-            raise ValueError(f"{origin}: {len(cells)} cells under {len(names)} names.")
+            raise UserError(f"{origin}: {len(cells)} cells under {len(names)} names.")
         named = zip(names, cells, strict=False)
         yield origin, {k: v if k in TEXT_KEYS else _value(v, origin) for k, v in named if k}
 
@@ -96,7 +97,7 @@ def _token_rows(path: Path, rows: Sequence[tuple[int, list[str]]], width: int) -
     kept: dict[Row, Row] = {}
     for line, cells in rows:
         if any("\n" in cell.strip() for cell in cells):
-            raise ValueError(
+            raise UserError(
                 f"{path}, line {line}: a quote that opens here takes in more rows. Write a quote "
                 'that is a token as """".'
             )
@@ -134,5 +135,5 @@ def read_table(
     by_line = [() if row == header else row for row in by_line]
     for line, row in enumerate(by_line if header else (), 1):
         if row and len(row) != width and not row[0].startswith(("#", "-DOCSTART-")):
-            raise ValueError(f"{path}, line {line}: {len(row)} cells under {width} names.")
+            raise UserError(f"{path}, line {line}: {len(row)} cells under {width} names.")
     return [read_token_rows(path, by_line, header, tag_names, notes)]

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from ..base.errors import UserError
+from ..base.iob import bio_names, bio_numbers
+
 # First token, the token after the last, label.
 TokenSpan = tuple[int, int, str]
 
@@ -21,12 +24,12 @@ def is_tag(cell: str) -> bool:
 def named_tag(number: int, names: Sequence[str] | None, origin: str) -> str:
     """Hugging Face numbers its tags, and gives -100 or -1 to a token that has none."""
     if names is None:
-        raise ValueError(
+        raise UserError(
             f"{origin}: the tags are numbers. Give their names in order, as in "
             "--tag-names O,B-PER,I-PER."
         )
     if number >= len(names):
-        raise ValueError(
+        raise UserError(
             f"{origin}: the tag {number} has no name, as the {len(names)} names count from 0."
         )
     return names[number] if number >= 0 else UNKNOWN_TAG
@@ -55,8 +58,7 @@ def spans_of(tags: Iterable[str]) -> list[TokenSpan]:
 
 
 def iob2_tags(spans: Sequence[TokenSpan], length: int) -> list[str]:
-    tags = ["O"] * length
-    for start, end, label in spans:
-        first, later = (UNKNOWN_TAG,) * 2 if label == UNKNOWN else (f"B-{label}", f"I-{label}")
-        tags[start:end] = [first] + [later] * (end - start - 1)
-    return tags
+    labels = [label for _, _, label in spans]
+    names = [UNKNOWN_TAG if name[2:] == UNKNOWN else name for name in bio_names(labels)]
+    numbered = ((start, end, number) for number, (start, end, _) in enumerate(spans))
+    return [names[tag] for tag in bio_numbers(numbered, length)]

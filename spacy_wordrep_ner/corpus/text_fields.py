@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from ..base.errors import UserError
 from .label_studio import BOOKKEEPING_KEYS
 from .marked import TEXT_KEYS, Marked
 from .standoff import Mark, covers_words
@@ -49,13 +50,13 @@ class TextFields:
         if best in (*TEXT_KEYS, control):
             return best
         if not votes[best] and (control is not None or votes.total()):
-            raise ValueError(
+            raise UserError(
                 f"{answer.origin}: no `text` field, and the file's spans fit none of "
                 f"{', '.join(keys)}."
             )
         for other in others:
             if votes[other] == votes[best] and answer.fields[other] != answer.fields[best]:
-                raise ValueError(
+                raise UserError(
                     f"{answer.origin}: the text may be in `{best}` or in `{other}`. Name its "
                     "field `text`."
                 )

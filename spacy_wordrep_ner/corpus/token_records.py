@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..base.errors import UserError
 from .json_records import read_json
 from .marked import without
 from .records import Sentence, Tokenised
@@ -83,6 +84,6 @@ def token_document(
         and len(words) == len(tags)
         and all(value and isinstance(value, str) for value in words + tags)
     ):
-        raise ValueError(f"{origin}: `{word_key}` needs `ner_tags` beside it, a tag for each.")
+        raise UserError(f"{origin}: `{word_key}` needs `ner_tags` beside it, a tag for each.")
     fields = without(record, [word_key, tag_key, *span_keys(record)])
     return Tokenised([Sentence(words, spans_of(tags))], fields)

@@ -7,6 +7,7 @@ from itertools import chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
 
+from ..base.errors import UserError
 from .columns import OPENING_ROWS, Columns, Row, find_columns, tag_column
 from .notes import Notes, NotLabelledError
 from .records import Sentence, TokenFile
@@ -90,7 +91,7 @@ def _renamed_tags(
     pattern = PREFIXED_TAG if prefixed else BARE_TYPE
     if wrong := {tag for tag in tags - {"O", "", UNKNOWN_TAG} if not pattern.fullmatch(tag)}:
         tag = next(row[column] for row in rows if row in tokens and row[column] in wrong)
-        raise ValueError(f"{origin(tag)}: {tag!r} is not an entity tag.")
+        raise UserError(f"{origin(tag)}: {tag!r} is not an entity tag.")
     return renamed
 
 
@@ -107,7 +108,7 @@ def _blocks(
                 yield n_marks, pending
             n_marks, pending = n_marks + bool(row), []
         elif row not in passed_over:
-            raise ValueError(
+            raise UserError(
                 f"{path}, line {line}: expected {len(next(iter(tokens)))} columns like the other "
                 f"lines, but found {len(row)}: {' '.join(row)[:60]!r}."
             )

@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from ..base.errors import UserError
 from .notes import Notes, NotLabelledError
 from .records import Annotated, TextSpan
 from .standoff import utf16_places
@@ -71,7 +72,7 @@ def _text_and_rows(path: Path, lines: Sequence[str]) -> tuple[str, list[_Row], s
         if line.startswith("#") or not line.strip():
             continue
         if not (match := _ROW.match(line)):
-            raise ValueError(
+            raise UserError(
                 f"{path}, line {number}: expected a row such as '1-1<tab>0-3<tab>Ana', "
                 f"not {line[:60]!r}."
             )
@@ -91,7 +92,7 @@ def _text_and_rows(path: Path, lines: Sequence[str]) -> tuple[str, list[_Row], s
             sentence_starts.add(sentence_start)
         token, token_begin, token_end = _unescaped(cells[2]), begin, end
         if (place := sentence.find(token, cursor)) < 0:
-            raise ValueError(f"{path}, line {number}: {token!r} is not next in its #Text line.")
+            raise UserError(f"{path}, line {number}: {token!r} is not next in its #Text line.")
         token_start, cursor = sentence_start + place, place + len(token)
         rows.append(_Row(token_start, token_start + len(token), cells, number))
     return "".join(pieces), rows, sentence_starts
@@ -102,7 +103,7 @@ def _annotations(path: Path, rows: Sequence[_Row], column: int) -> list[tuple[Te
     found: dict[str | tuple[int, str], tuple[TextSpan, int]] = {}
     for start, end, cells, line in rows:
         if column >= len(cells):
-            raise ValueError(f"{path}, line {line}: fewer columns than the header has features.")
+            raise UserError(f"{path}, line {line}: fewer columns than the header has features.")
         for value, identity in _ANNOTATION.findall(cells[column]):
             if value != "_":
                 label = UNKNOWN if value == "*" else _unescaped(value)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+from ..base.errors import UserError
 from .records import Sentence
 from .tags import spans_of
 
@@ -22,7 +23,7 @@ def _tokens(path: Path, number: int, line: str) -> list[tuple[str, str]]:
     tokens = []
     for chunk in line.split():
         if not (match := _TOKEN.fullmatch(chunk)):
-            raise ValueError(f"{path}, line {number}: expected word_TAG, but found {chunk[:60]!r}.")
+            raise UserError(f"{path}, line {number}: expected word_TAG, but found {chunk[:60]!r}.")
         if match[1]:
             tokens.append((match[1], match[2]))
     return tokens

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 from spacy.tokens import Doc, DocBin
 
+from ..base.errors import UserError
 from .conll import conll_text
 from .conllu import conllu_text
 from .marked import without
@@ -41,7 +42,7 @@ def _write_docbin(docs: Iterable[Doc], file: BinaryIO) -> None:
         try:
             stored.add(doc)
         except OverflowError:
-            raise ValueError(
+            raise UserError(
                 f"A field of {doc.text[:60]!r} holds a number too large for a DocBin."
             ) from None
     file.write(stored.to_bytes())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .decoding import constrain, decode
-from .objective import Batch
+from .objective import Block
 from .weights import Weights, WordInputs
 
 _TEMPERATURES = np.geomspace(0.5, 6.0, 22)
@@ -18,7 +18,7 @@ def usual_temperature(margin: float) -> float:
 
 
 def fit_temperature(
-    weights: Weights, words: WordInputs, held_out: list[Batch], usual: float
+    weights: Weights, words: WordInputs, held_out: list[Block], usual: float
 ) -> float:
     """The divisor of the weights that gives found spans the lowest log loss. It moves no span."""
     scheme = weights.layout.scheme

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pycrfsuite
 
-from .objective import Batch, TrainingSet
+from .objective import Block, TrainingSet
 from .scheme import OUTSIDE
 from .weights import Weights
 
@@ -48,7 +48,7 @@ class _Items:
             self._known[word, slot] = item
         return self._known[word, slot]
 
-    def of_batch(self, batch: Batch) -> list[Item]:
+    def of_batch(self, batch: Block) -> list[Item]:
         tokens = batch.tokens
         items = []
         for window, features in zip(tokens.window.tolist(), tokens.features.tolist(), strict=True):

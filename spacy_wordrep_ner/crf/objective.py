@@ -13,7 +13,7 @@ from .weights import Layout, TokenInputs, Weights, WordInputs
 _DOUBT_OUTSIDE, _DOUBT_INSIDE = 0.015, 0.15
 
 
-class Batch(NamedTuple):
+class Block(NamedTuple):
     """Whole sequences, few enough for their intermediate arrays to stay in the CPU's cache."""
 
     tokens: TokenInputs
@@ -24,10 +24,10 @@ class Batch(NamedTuple):
 class TrainingSet(NamedTuple):
     layout: Layout
     words: WordInputs
-    batches: list[Batch]
+    batches: list[Block]
 
 
-def _gold_transitions(batches: list[Batch], n_tags: int) -> np.ndarray:
+def _gold_transitions(batches: list[Block], n_tags: int) -> np.ndarray:
     counts = np.zeros((n_tags, n_tags))
     for batch in batches:
         padded = np.insert(batch.gold, batch.bounds, OUTSIDE)
@@ -86,7 +86,7 @@ class Objective:
         return loss, gradient.vector
 
     def _compare(
-        self, batch: Batch, emissions: np.ndarray, chain: Chain, expected_transitions: np.ndarray
+        self, batch: Block, emissions: np.ndarray, chain: Chain, expected_transitions: np.ndarray
     ) -> tuple[float, np.ndarray]:
         """The batch's loss but for gold transitions, and its gradient in the emissions."""
         gold_cells = np.arange(len(emissions)) * emissions.shape[1] + batch.gold

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..base.errors import UserError
+
 OUTSIDE = 0
 SCHEMES = ("BILOU", "BIO")
 
@@ -13,7 +15,7 @@ class TagScheme:
 
     def __init__(self, labels: Sequence[str], name: str = "BILOU") -> None:
         if name not in SCHEMES:
-            raise ValueError(f"`scheme` must be one of {SCHEMES}, not {name!r}.")
+            raise UserError(f"`scheme` must be one of {SCHEMES}, not {name!r}.")
         self.labels = tuple(labels)
         self.name = name
         openers, followers = ("BU", "IL") if name == "BILOU" else ("B", "I")

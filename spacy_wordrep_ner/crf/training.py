@@ -8,9 +8,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from ..base.errors import UserError
 from .calibration import fit_temperature, usual_temperature
 from .lbfgs import minimise, new_history
-from .objective import Batch, Objective, TrainingSet
+from .objective import Block, Objective, TrainingSet
 from .scheme import TagScheme
 from .weights import Weights
 
@@ -40,15 +41,15 @@ class TrainingSettings:
     def __post_init__(self) -> None:
         TagScheme([], self.scheme)
         if self.trainer not in TRAINERS:
-            raise ValueError(f"`trainer` must be one of {TRAINERS}, not {self.trainer!r}.")
+            raise UserError(f"`trainer` must be one of {TRAINERS}, not {self.trainer!r}.")
         for name in ("l1", "l2", "margin", "miss_margin", "shrinkage", "tolerance"):
             if not (getattr(self, name) or 0) >= 0:
-                raise ValueError(f"`{name}` must be 0 or more, not {getattr(self, name)}.")
+                raise UserError(f"`{name}` must be 0 or more, not {getattr(self, name)}.")
         for name in ("min_count", "min_docs", "max_steps"):
             if getattr(self, name) < 1:
-                raise ValueError(f"`{name}` must be 1 or more, not {getattr(self, name)}.")
+                raise UserError(f"`{name}` must be 1 or more, not {getattr(self, name)}.")
         if self.trainer == "lbfgs" and (self.l1 or self.l2 == 0):
-            raise ValueError(
+            raise UserError(
                 f"The lbfgs trainer needs l1 = 0 and l2 above 0, not l1 = {self.l1} and "
                 f'l2 = {self.l2}. For L1, set trainer = "crfsuite".'
             )
@@ -96,7 +97,7 @@ def _fit_factored(
     weights = Weights(data.layout)
     history = new_history(data.layout.size)
 
-    def descend(batches: list[Batch], n_steps: int) -> Weights:
+    def descend(batches: list[Block], n_steps: int) -> Weights:
         objective = Objective(
             data._replace(batches=batches),
             settings.l2_for(data),

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..base.errors import ModelFileError
 from ..base.simd import LANES
 from . import sums
 from .chain import Chain
@@ -143,6 +144,8 @@ class Weights:
             saved["reaches"],
             saved["dense_shapes"],
         )
+        if len(saved["steps"]) != layout.size:
+            raise ModelFileError("The saved weights do not fit their features. Train again.")
         vector = np.subtract(saved["steps"], _SAVED_ZERO, dtype=np.float32)
         vector *= GRID
         return cls(layout, vector)

@@ -1,6 +1,6 @@
 """Feature templates. Importing this package registers the built-in ones."""
 
-from . import annotations, brown, context, embeddings, gazetteers, pairs, spelling
+from . import annotations, brown, context, embeddings, gazetteers, pairs, spelling, stacked
 from .template import (
     ContextTemplate,
     DenseTemplate,
@@ -23,5 +23,6 @@ __all__ = [
     "gazetteers",
     "pairs",
     "spelling",
+    "stacked",
     "templates",
 ]

@@ -3,10 +3,11 @@
 import numpy as np
 from spacy.tokens import Token
 
+from ..base.errors import UserError
 from ..crf.sums import WINDOW
-from ..representations.words import Words
+from ..text.tokens import Tokens, windows
+from ..text.words import Words
 from .template import Tables, TokenTemplate, check_window, keys_of, templates
-from .tokens import Tokens, windows
 
 POS_ATTRIBUTES = ("TAG", "POS")
 
@@ -45,7 +46,7 @@ class PartOfSpeech(_Annotation):
 
     def __init__(self, attribute: str, window: int) -> None:
         if attribute not in POS_ATTRIBUTES:
-            raise ValueError(f"`attribute` must be one of {POS_ATTRIBUTES}, not {attribute!r}.")
+            raise UserError(f"`attribute` must be one of {POS_ATTRIBUTES}, not {attribute!r}.")
         super().__init__(attribute.lower(), window)
         self.attribute = attribute
 
@@ -53,7 +54,7 @@ class PartOfSpeech(_Annotation):
         keys = tokens.batch.attribute(self.attribute)[tokens.positions]
         for doc in set(tokens.batch.doc_numbers(tokens.positions[keys == 0]).tolist()):
             if not tokens.batch.docs[doc].has_annotation(self.attribute):
-                raise ValueError(
+                raise UserError(
                     f"This model was trained with parts of speech (token.{self.attribute.lower()}_)"
                     ", and the doc has none. Put a tagger that sets them before it, or train "
                     "without the 'pos' template."
@@ -76,7 +77,7 @@ class Extension(_Annotation):
 
     def _token_keys(self, tokens: Tokens) -> np.ndarray:
         if not Token.has_extension(self.name):
-            raise ValueError(
+            raise UserError(
                 f"This model reads token._.{self.name}, which is not registered. Put the "
                 "component that sets it before the recogniser."
             )

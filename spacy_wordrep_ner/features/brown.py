@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..base.errors import UserError
 from ..base.jit import kernel
 from ..base.strings import hash_texts
 from ..representations.brown import RARITY_PER_NAT, UNSEEN, BrownTable
-from ..representations.words import LOWER, TITLE, UPPER, Words
+from ..text.words import LOWER, TITLE, UPPER, Words
 from .template import Tables, WordTemplate, tables_of, templates
 
 
@@ -19,7 +20,7 @@ class BrownPrefixes(WordTemplate):
         self, name: str, table: BrownTable, lengths: Sequence[int], window: int, context: bool
     ) -> None:
         if not all(isinstance(length, int) and length > 0 for length in lengths):
-            raise ValueError(f"Brown `prefixes` must be 1 or more, not {lengths}.")
+            raise UserError(f"Brown `prefixes` must be 1 or more, not {lengths}.")
         super().__init__([f"brown{length}" for length in lengths], window, context, name)
         self._table = table
         self._lengths = lengths

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..base.errors import UserError
 from ..base.jit import inlined, kernel
 from ..base.keys import bucket_count, number_of, set_number
 from ..crf.sums import LINK
-from ..representations.words import Words
 from ..text.flags import CAPITALISED, HAS_LOWER
 from ..text.layout import DOC
+from ..text.tokens import Tokens
+from ..text.words import Words
 from .template import ContextTemplate, Tables, templates
-from .tokens import Tokens
 
 _EDGE = 0
 _MOST_BRIDGES = 2
@@ -19,7 +20,7 @@ _MOST_BRIDGES = 2
 
 def _check_positive(name: str, value: int) -> None:
     if not isinstance(value, int) or value < 1:
-        raise ValueError(f"A template's `{name}` must be 1 or more, not {value!r}.")
+        raise UserError(f"A template's `{name}` must be 1 or more, not {value!r}.")
 
 
 @kernel

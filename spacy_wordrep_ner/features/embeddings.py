@@ -5,7 +5,7 @@ import numpy as np
 from ..representations.bits import BinarizedTable, BitTable, PrototypeTable
 from ..representations.clusters import ClusterTable
 from ..representations.vectors import VectorTable
-from ..representations.words import Words
+from ..text.words import Words
 from .template import DenseTemplate, Tables, WordTemplate, tables_of, templates
 
 

@@ -1,18 +1,24 @@
 """The templates that a config names, applied together."""
 
 import inspect
+import json
 from collections.abc import Sequence
 from typing import Any
 
 import catalogue
 import numpy as np
 
+from ..base.errors import UserError
 from ..base.jit import kernel
 from ..base.keys import NO_KEY, mix
 from ..base.strings import hash_texts
 from ..crf.sums import WINDOW
-from ..representations.words import Words
 from ..text.flags import word_flags
+from ..text.tokens import Tokens
+from ..text.type_cache import TypeFacts
+from ..text.words import Words
+from .casing import Casing
+from .checks import checked_keys, checked_links, checked_values
 from .pairs import Pairs
 from .template import (
     ContextTemplate,
@@ -23,7 +29,6 @@ from .template import (
     WordTemplate,
     templates,
 )
-from .tokens import Tokens, TypeFacts
 
 # A template's name, or its settings with the name under "template".
 Spec = str | dict[str, Any]
@@ -38,7 +43,7 @@ def complete_spec(spec: Spec) -> dict[str, Any]:
     try:
         function = templates.get(str(name))
     except catalogue.RegistryError:
-        raise ValueError(
+        raise UserError(
             f"There is no feature template {name!r}. If it is your own, import the code that "
             f"registers it first. These are registered: {', '.join(sorted(templates.get_all()))}."
         ) from None
@@ -47,7 +52,7 @@ def complete_spec(spec: Spec) -> dict[str, Any]:
         bound = signature.bind(None, **settings)
     except TypeError as error:
         allowed = ", ".join(list(signature.parameters)[1:]) or "none"
-        raise ValueError(f"Feature template {name!r}: {error}. Its settings: {allowed}.") from None
+        raise UserError(f"Feature template {name!r}: {error}. Its settings: {allowed}.") from None
     bound.apply_defaults()
     return {"template": name, **dict(list(bound.arguments.items())[1:]), **bound.kwargs}
 
@@ -67,19 +72,29 @@ def _salt(keys: np.ndarray, salts: np.ndarray) -> np.ndarray:
     return keys
 
 
-def _side_by_side(blocks: list[np.ndarray], n_rows: int, salts: np.ndarray) -> np.ndarray:
-    keys = np.empty((n_rows, len(salts)), np.uint64)
-    if blocks:
+def _side_by_side(chosen: Sequence[Any], items: Words | Tokens, salts: np.ndarray) -> np.ndarray:
+    keys = np.empty((len(items), len(salts)), np.uint64)
+    if chosen:
+        blocks = [checked_keys(template, template.keys(items), len(items)) for template in chosen]
         np.concatenate(blocks, axis=1, out=keys)
     return _salt(keys, salts)
 
 
 class FeatureSet:
-    def __init__(self, specs: Sequence[Spec], tables: Tables) -> None:
+    def __init__(
+        self, specs: Sequence[Spec], tables: Tables, like: "FeatureSet | None" = None
+    ) -> None:
+        """The templates that the set `like` has built from the same tables are not built again."""
         self.specs = [complete_spec(spec) for spec in specs]
-        built = [template for spec in self.specs for template in _build(spec, tables)]
+        self._built: dict[str, list[Template]] = dict(like._built) if like else {}
+        built = []
+        for spec in self.specs:
+            if (name := json.dumps(spec, default=repr)) not in self._built:
+                self._built[name] = _build(spec, tables)
+            built += self._built[name]
         read = {template.table for template in built}
         self.tables = {name: table for name, table in tables.items() if name in read}
+        self._casing = Casing(self.tables)
         self.word = [template for template in built if isinstance(template, WordTemplate)]
         self.dense = [template for template in built if isinstance(template, DenseTemplate)]
         self.token = [template for template in built if isinstance(template, TokenTemplate)]
@@ -105,25 +120,24 @@ class FeatureSet:
         """How many slots, from the first, a template's features are seen in."""
         return len(self.slots) if template.context else 2 * template.window + 1
 
-    def word_keys(self, words: Words) -> np.ndarray:
-        blocks = [template.keys(words) for template in self.word]
-        return _side_by_side(blocks, len(words), self._word_salts)
+    def read_types(self, texts: list[str], caseless: bool) -> tuple[Words, np.ndarray, TypeFacts]:
+        """The words as features see them, their (words, columns) keys, and what a cache keeps."""
+        words = self._casing.usual(texts) if caseless else Words(texts)
+        keys = _side_by_side(self.word, words, self._word_salts)
+        flags = word_flags(texts, words)
+        self._casing.flag_lowered_names(words, flags)
+        return words, keys, TypeFacts(flags, words.folded_keys, keys.take(self._paired, axis=1))
 
     def word_values(self, words: Words) -> list[np.ndarray]:
-        return [template.values(words) for template in self.dense]
-
-    def type_facts(self, texts: Sequence[str], words: Words, word_keys: np.ndarray) -> TypeFacts:
-        return TypeFacts(
-            word_flags(texts, words), words.folded_keys, word_keys.take(self._paired, axis=1)
-        )
+        return [checked_values(found, found.values(words), len(words)) for found in self.dense]
 
     def token_keys(self, tokens: Tokens) -> np.ndarray:
-        blocks = [template.keys(tokens) for template in self.token]
-        return _side_by_side(blocks, len(tokens), self._token_salts)
+        return _side_by_side(self.token, tokens, self._token_salts)
 
     def links(self, tokens: Tokens) -> list[np.ndarray]:
         found, first_slot = [], len(WINDOW)
         for template in self.context:
-            found.append(template.links(tokens, first_slot))
+            links = template.links(tokens, first_slot)
+            found.append(checked_links(template, links, tokens, first_slot))
             first_slot += len(template.columns)
         return found

@@ -4,10 +4,10 @@ import numpy as np
 
 from ..base.jit import kernel
 from ..representations.gazetteer import GazetteerTable
-from ..representations.words import Words
 from ..text.flags import CAPITALISED
+from ..text.tokens import Tokens
+from ..text.words import Words
 from .template import Tables, TokenTemplate, tables_of, templates
-from .tokens import Tokens
 
 _ROLES = ("a whole name", "first word of a name", "inside a name", "last word of a name")
 

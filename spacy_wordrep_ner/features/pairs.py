@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..base.errors import UserError
 from ..base.jit import kernel
 from ..base.keys import NO_KEY, SEED, mix
 from ..crf.sums import WINDOW
-from ..representations.words import Words
+from ..text.tokens import Tokens
+from ..text.words import Words
 from .template import Tables, TokenTemplate, WordTemplate, templates
-from .tokens import Tokens
 
 _PART = re.compile(r"(\S+)\[([+-]?[012])\]")
 # Columns that exist once for each table, so that a pipeline may have none.
@@ -39,7 +40,7 @@ def _conjoin(window: np.ndarray, keys: np.ndarray, parts: np.ndarray) -> np.ndar
 def _parse(pattern: str) -> list[tuple[str, int]]:
     parts = [_PART.fullmatch(part) for part in pattern.split()]
     if len(parts) < 2 or None in parts:
-        raise ValueError(
+        raise UserError(
             f"The pair {pattern!r} should name two or more features, each with an offset from "
             "-2 to +2, as in 'lower[-1] shape[0]'."
         )
@@ -73,7 +74,7 @@ class Pairs(TokenTemplate):
         open_names = [name for name, _ in pattern if name not in self._sources]
         for name in open_names:
             if not _TABLE_COLUMN.fullmatch(name):
-                raise ValueError(
+                raise UserError(
                     f"A pair uses {name!r}, which no template gives. "
                     f"These are given: {', '.join(self._sources)}."
                 )

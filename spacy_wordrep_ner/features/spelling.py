@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..representations.words import AS_WRITTEN, LOWER, Words
+from ..base.errors import UserError
+from ..text.words import AS_WRITTEN, LOWER, Words
 from .template import Tables, WordTemplate, quoted, templates
 
 # The longest run of one kind of character in the shape, and in the short shape.
@@ -71,7 +72,7 @@ def shape(tables: Tables, window: int = 2, context: bool = False) -> list[WordTe
 class Affixes(WordTemplate):
     def __init__(self, prefixes: Sequence[int], suffixes: Sequence[int], window: int) -> None:
         if not all(isinstance(length, int) and length > 0 for length in [*prefixes, *suffixes]):
-            raise ValueError(f"Affix lengths must be 1 or more, not {prefixes} and {suffixes}.")
+            raise UserError(f"Affix lengths must be 1 or more, not {prefixes} and {suffixes}.")
         names = [f"prefix{length}" for length in prefixes]
         super().__init__(names + [f"suffix{length}" for length in suffixes], window)
         self._lengths = np.array([*prefixes, *(-length for length in suffixes)], np.int64)

@@ -6,11 +6,12 @@ from typing import TypeVar
 import catalogue
 import numpy as np
 
+from ..base.errors import UserError
 from ..base.strings import hash_texts
 from ..crf.sums import WINDOW
 from ..representations.table import Table
-from ..representations.words import Words
-from .tokens import Tokens
+from ..text.tokens import Tokens
+from ..text.words import Words
 
 # Holds functions `(tables, **settings) -> list of templates`. Other packages can add theirs
 # through the entry point group `wordrep_templates`.
@@ -26,7 +27,7 @@ def tables_of(tables: Tables, kind: type[AnyTable]) -> list[tuple[str, AnyTable]
 
 def check_window(window: int) -> None:
     if window not in range(max(WINDOW) + 1):
-        raise ValueError(f"A template's `window` must be 0, 1 or 2, not {window!r}.")
+        raise UserError(f"A template's `window` must be 0, 1 or 2, not {window!r}.")
 
 
 class Template:
@@ -53,7 +54,7 @@ class _PerWord(Template):
         super().__init__(columns, table)
         check_window(window)
         if context and window != max(WINDOW):
-            raise ValueError(f"`context` needs the full window of 2, not {window}.")
+            raise UserError(f"`context` needs the full window of 2, not {window}.")
         self.window = window
         self.context = context
 
@@ -117,7 +118,7 @@ class WordFunction(WordTemplate):
         found = self._function(word) if word.strip() else None
         values = list(found) if isinstance(found, list | tuple) else [found]
         if len(values) > len(self.columns):
-            raise ValueError(
+            raise UserError(
                 f"The template {self.columns[0]!r} gave {len(values)} values for {word!r}, but "
                 f"its `max_values` is {len(self.columns)}."
             )

@@ -6,9 +6,10 @@ from math import log
 
 import numpy as np
 
+from ..base.errors import UserError
+from ..text.words import Words, plain
 from .embeddings import Embeddings, unit_length
 from .table import WordTable
-from .words import Words, plain
 
 
 class BitTable(WordTable):
@@ -91,7 +92,7 @@ class PrototypeTable(BitTable):
         row_of = dict(reversed([pair for pair in pairs if pair[0] in wanted]))
         names = [word for word in wanted if word in row_of]
         if not names:
-            raise ValueError("No prototype word has a vector. Are they for the same language?")
+            raise UserError("No prototype word has a vector. Are they for the same language?")
         prototypes = unit_length(embeddings.take(np.array([row_of[word] for word in names])))
         bits = [
             np.packbits(unit_length(block) @ prototypes.T > threshold, axis=1)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from ..base.errors import UserError
 from ..base.jit import kernel
 from ..base.keys import number_of
-from ..base.text import read_lines
+from ..base.text_files import read_lines
+from ..text.words import Words
 from .table import WordTable
-from .words import Words
 
 # Rarity is -log P(word) in eighths of a nat, so that it fits a byte.
 RARITY_PER_NAT = 8
@@ -76,12 +77,12 @@ def read_paths(path: Path) -> BrownTable:
             words.append(row[2])
             counts.append(float(row[3] or 1))
         elif line.strip():
-            raise ValueError(
+            raise UserError(
                 f"{path}, line {number}: expected a path of 0s and 1s, a word and a count, "
                 f"but found {line.strip()[:60]!r}."
             )
     if not words:
-        raise ValueError(f"{path} holds no Brown clusters.")
+        raise UserError(f"{path} holds no Brown clusters.")
     frequencies = np.maximum(counts, 1)
     return BrownTable.build(words, paths, np.log(frequencies / frequencies.sum()))
 
@@ -91,7 +92,7 @@ def read_lookups(language: str, max_words: int | None = None) -> BrownTable:
     from spacy.util import load_language_data, registry
 
     if language not in registry.lookups:
-        raise ValueError(
+        raise UserError(
             f"Reading the {language!r} clusters needs `pip install spacy-lookups-data`."
         )
     files = registry.lookups.get(language)

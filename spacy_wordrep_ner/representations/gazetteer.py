@@ -5,10 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
+from ..base.errors import UserError
 from ..base.jit import kernel
 from ..base.keys import SEED, KeyIndex, mix, number_of
+from ..text.words import Words
 from .table import Table
-from .words import Words
 
 MAX_LISTS = 63
 MAX_NAME_TOKENS = 12
@@ -86,7 +87,7 @@ class GazetteerTable(Table):
     def of_keys(cls, lists: Mapping[str, Iterable[Sequence[int]]]) -> "GazetteerTable":
         """Each name is its tokens' folded keys. Those past `MAX_NAME_TOKENS` are left out."""
         if len(lists) > MAX_LISTS:
-            raise ValueError(f"At most {MAX_LISTS} gazetteers fit, and {len(lists)} were given.")
+            raise UserError(f"At most {MAX_LISTS} gazetteers fit, and {len(lists)} were given.")
         tokens: list[int] = []
         bounds, bits = [0], []
         for number, names in enumerate(lists.values()):

@@ -13,9 +13,10 @@ from scipy import sparse
 from scipy.special import xlogy
 from tqdm import tqdm
 
+from ..base.errors import UserError
 from ..base.files import replacing
 from ..base.jit import inlined, kernel
-from ..base.text import open_file
+from ..base.text_files import open_file
 from .raw_text import LINE_END, NumberedText
 
 MAX_CLASSES = 5000
@@ -246,7 +247,7 @@ def _class_paths(pairs: np.ndarray, sizes: np.ndarray) -> list[str]:
 
 def check_classes(n_classes: int) -> None:
     if not 2 <= n_classes <= MAX_CLASSES:
-        raise ValueError(f"The number of classes must be from 2 to {MAX_CLASSES}, not {n_classes}.")
+        raise UserError(f"The number of classes must be from 2 to {MAX_CLASSES}, not {n_classes}.")
 
 
 def induce_brown(text: NumberedText, n_classes: int = 1000, min_count: int = 3) -> Clustering:

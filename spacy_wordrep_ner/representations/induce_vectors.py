@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ..base.files import replacing
-from ..base.text import format_suffix
+from ..base.text_files import format_suffix
 from .raw_text import LINE_END, NumberedText
 
 # gensim silently drops the rest of a longer sentence.

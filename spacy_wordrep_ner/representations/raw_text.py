@@ -9,7 +9,8 @@ from itertools import chain, count
 import numpy as np
 from tqdm import tqdm
 
-from .words import plain
+from ..base.errors import UserError
+from ..text.words import plain
 
 Tokenise = Callable[[str], Iterable[str]]
 
@@ -65,7 +66,7 @@ class NumberedText:
         order = np.argsort(-self.counts, kind="stable")
         order = order[self.counts[order] >= max(min_count, 1)]
         if len(order) < 2:
-            raise ValueError(
+            raise UserError(
                 f"The text has {self.counts.sum():,} words, and fewer than two of them occur "
                 f"{min_count} times. Give more text, or a lower minimum count."
             )

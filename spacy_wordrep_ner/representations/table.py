@@ -9,20 +9,17 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from ..base import archive
+from ..base.errors import ModelFileError
 from ..base.jit import kernel
 from ..base.keys import KeyIndex, number_of
 from ..base.strings import Strings, code_points, utf8_hashes
-from .words import Words, plain
+from ..text.words import Words, plain
 
 AnyTable = TypeVar("AnyTable", bound="Table")
 
 # Docs name their pipeline's tables by digest, and each digest has one table in a process.
-LIVE_TABLES: "WeakValueDictionary[str, Table]" = WeakValueDictionary()
+_LIVE_TABLES: "WeakValueDictionary[str, Table]" = WeakValueDictionary()
 _REMEMBERED_WORDS = 50_000
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
 
 
 class Table:
@@ -33,26 +30,47 @@ class Table:
         if "kind" in vars(cls):
             Table.kinds[cls.kind] = cls
 
-    def __init__(self, data: bytes, content: dict[str, Any]) -> None:
-        self.data = data
-        self.digest = _digest(data)
-        self.content = content
+    def __init__(self, digest: str) -> None:
+        self.digest = digest
+        # None until the component that holds it is loaded.
+        self.data: bytes | None = None
+        # The other tables that this one reads.
+        self.needs: tuple[Table, ...] = ()
 
     @classmethod
-    def from_content(cls: type[AnyTable], content: dict[str, Any]) -> AnyTable:
-        return cls(archive.pack(f"{cls.kind} table", content), content)._interned()
+    def known_as(
+        cls: type[AnyTable], digest: str, data: bytes | None, needs: tuple["Table", ...] = ()
+    ) -> AnyTable:
+        table = _LIVE_TABLES.setdefault(digest, cls(digest))
+        table.data, table.needs = table.data or data, table.needs or needs
+        return table  # type: ignore[return-value]
 
     @classmethod
     def from_bytes(cls: type[AnyTable], data: bytes) -> AnyTable:
-        if isinstance(known := LIVE_TABLES.get(_digest(data)), cls):
-            return known
-        return cls(data, archive.unpack(f"{cls.kind} table", data))._interned()
+        return cls.known_as(hashlib.sha256(data).hexdigest()[:16], data)
 
-    def _interned(self: AnyTable) -> AnyTable:
-        return LIVE_TABLES.setdefault(self.digest, self)  # type: ignore[return-value]
+    @classmethod
+    def from_content(cls: type[AnyTable], content: dict[str, Any]) -> AnyTable:
+        table = cls.from_bytes(archive.pack(f"{cls.kind} table", content))
+        table.content = content
+        return table
 
-    def __reduce__(self) -> tuple[Callable[[bytes], "Table"], tuple[bytes]]:
-        return self.from_bytes, (self.data,)
+    @cached_property
+    def content(self) -> dict[str, Any]:
+        if self.data is None:
+            raise ModelFileError(
+                f"A {self.kind} table is stored with a component that was not loaded. Load the "
+                "whole pipeline, and disable what you do not need."
+            )
+        return archive.unpack(f"{self.kind} table", self.data)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.known_as, (self.digest, self.data, self.needs)
+
+
+def live_table(digest: str) -> Table | None:
+    """The table of that digest, if anything in this process still uses it."""
+    return _LIVE_TABLES.get(digest)
 
 
 @kernel
@@ -76,7 +94,7 @@ class WordTable(Table):
         row_of: dict[str, int] = {}
         for row, word in enumerate(words):
             spelling = plain(word)
-            if spelling not in row_of or words[row_of[spelling]] != spelling == word:
+            if spelling not in row_of or (word == spelling and words[row_of[spelling]] != spelling):
                 row_of[spelling] = row
         texts = sorted(word for word in row_of if word.strip())
         rows = np.array([row_of[word] for word in texts], np.int64)

@@ -18,7 +18,8 @@ from spacy import util
 from spacy.vocab import Vocab
 from tqdm import tqdm
 
-from ..base.text import (
+from ..base.errors import UserError
+from ..base.text_files import (
     COMPRESSED,
     encoding_of,
     format_suffix,
@@ -57,7 +58,7 @@ def read_vectors(source: str | Path | Vocab, extra_words: Iterable[str] = ()) ->
     try:
         return _from_file(path)
     except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
-        raise ValueError(f"{path} cannot be read: {error}.") from None
+        raise UserError(f"{path} cannot be read: {error}.") from None
 
 
 def _from_file(path: Path) -> Embeddings:
@@ -66,7 +67,7 @@ def _from_file(path: Path) -> Embeddings:
     if head.startswith(_FASTTEXT_MAGIC):
         return _from_fasttext(path)
     if _FLORET_HEADER.match(head):
-        raise ValueError(
+        raise UserError(
             f"{path} is a floret table, which has no words. Make a pipeline of it with `spacy init "
             f"vectors LANG {path} FOLDER --mode floret`, and give that folder."
         )
@@ -94,7 +95,7 @@ def _from_fasttext(path: Path) -> Embeddings:
         try:
             return _from_gensim(load_facebook_vectors(str(plain)))
         except (AssertionError, NotImplementedError, ValueError, struct.error):
-            raise ValueError(
+            raise UserError(
                 f"{path} is cut short, or is a quantised, supervised or floret model. Give the "
                 ".vec file that fastText or floret writes beside it."
             ) from None
@@ -107,7 +108,7 @@ def _text_encoding(path: Path, head: bytes) -> str:
     try:
         return encoding_of(path, sample if uncut.isascii() else uncut)
     except ValueError:
-        raise ValueError(f"{path} is not text. A binary word2vec file must end in .bin.") from None
+        raise UserError(f"{path} is not text. A binary word2vec file must end in .bin.") from None
 
 
 def _from_gensim(vectors: Any) -> Embeddings:
@@ -119,14 +120,14 @@ def _pipeline_vocab(path: Path) -> Vocab:
     folder = path if path.is_dir() else util.get_package_path(str(path))
     found = sorted([*folder.glob("vocab/vectors"), *folder.glob("*/vocab/vectors")])
     if not found:
-        raise ValueError(f"{path} is not a spaCy pipeline: it has no vocab/vectors.")
+        raise UserError(f"{path} is not a spaCy pipeline: it has no vocab/vectors.")
     return Vocab().from_disk(found[0].parent, exclude=["lookups"])
 
 
 def _from_vocab(vocab: Vocab, extra_words: Iterable[str]) -> Embeddings:
     vectors: Any = vocab.vectors
     if not vectors.size:
-        raise ValueError("The pipeline has no word vectors. Use an md or lg pipeline, or a file.")
+        raise UserError("The pipeline has no word vectors. Use an md or lg pipeline, or a file.")
     if vectors.mode == "floret":
         words = sorted(set(extra_words) - {""})
         return Embeddings.spooled(words, map(vectors.get_batch, util.minibatch(words, BLOCK_ROWS)))
@@ -146,11 +147,11 @@ def _from_entries(path: Path, entries: Iterator[Entry]) -> Embeddings:
             vectors = np.array([vector for _, vector in block])
             if not np.isfinite(vectors).all():
                 word = block[np.isfinite(vectors).all(axis=1).argmin()][0]
-                raise ValueError(f"{path}: the vector of {word!r} is not finite.")
+                raise UserError(f"{path}: the vector of {word!r} is not finite.")
             words.extend(word for word, _ in block)
             yield vectors
         if not words:
-            raise ValueError(f"{path} holds no vectors.")
+            raise UserError(f"{path} holds no vectors.")
 
     return Embeddings.spooled(words, blocks())
 
@@ -175,7 +176,7 @@ def _entries(path: Path, encoding: str) -> Iterator[Entry]:
             if len(vector) != dimensions or not dimensions or _ends_in_number(word):
                 raise ValueError
         except ValueError:
-            raise ValueError(
+            raise UserError(
                 f"{path}, line {number}: expected a word and {dimensions} numbers, but found "
                 f"{line.strip()[:60]!r}. A binary word2vec file must end in .bin."
             ) from None
@@ -187,7 +188,7 @@ def _entries(path: Path, encoding: str) -> Iterator[Entry]:
             stacklevel=1,
         )
     if header and count + len(undecoded) < int(header[1]):
-        raise ValueError(f"{path} is cut short: it has {count:,} of {int(header[1]):,} vectors.")
+        raise UserError(f"{path} is cut short: it has {count:,} of {int(header[1]):,} vectors.")
 
 
 def _ends_in_number(word: str) -> bool:
@@ -204,10 +205,10 @@ def _binary_entries(path: Path) -> Iterator[Entry]:
     with open_file(path, "rb") as file:
         header = _HEADER.fullmatch(file.readline(64).decode("latin-1"))
         if not header:
-            raise ValueError(f"{path} is neither a binary word2vec file nor a fastText model.")
+            raise UserError(f"{path} is neither a binary word2vec file nor a fastText model.")
         count, size = int(header[1]), 4 * int(header[2])
         for number in range(count):
             word, data = _read_word(file), file.read(size)
             if len(data) < size:
-                raise ValueError(f"{path} is cut short: it has {number:,} of {count:,} vectors.")
+                raise UserError(f"{path} is cut short: it has {number:,} of {count:,} vectors.")
             yield word, np.frombuffer(data, "<f4")

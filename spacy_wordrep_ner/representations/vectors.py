@@ -4,9 +4,9 @@ import numpy as np
 
 from ..base import archive
 from ..base.jit import kernel
+from ..text.words import Words
 from .embeddings import Embeddings, unit_length
 from .table import WordTable
-from .words import Words
 
 _UNIT = 128
 _SAMPLE_ROWS = 50_000

@@ -7,8 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from ..base.jit import kernel
-from ..representations.words import Words
 from . import markup
+from .words import Words
 
 LINE_BREAKS = 3  # two bits: how many a whitespace token holds
 (

@@ -8,11 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ..base.errors import UserError
 from ..base.iob import IOB_BEGIN, IOB_INSIDE
 from ..base.jit import inlined, kernel
-from ..representations.words import MASKED
 from . import flags as is_
 from .lines import ends_of_items
+from .words import MASKED
 
 # What lies before a word. Features stop at any break, and entities at a SENTENCE or a DOC.
 NO_BREAK, GUESSED, SENTENCE, DOC = range(4)
@@ -47,7 +48,7 @@ class Layout:
 
     def __post_init__(self) -> None:
         if self.line_breaks not in LINE_BREAK_READINGS:
-            raise ValueError(
+            raise UserError(
                 f"`line_breaks` must be one of {LINE_BREAK_READINGS}, not {self.line_breaks!r}."
             )
 
@@ -114,7 +115,9 @@ def hyphenated_words(
         touches = first == hyphen or characters[first] + lengths[first] == characters[hyphen]
         one_doc = characters[first] < characters[hyphen + 1] < characters[last]
         # The edge of an entity that is already there stays between two words.
-        preset_edge = (iob[first] | iob[last]) & 1 and iob[last] != IOB_INSIDE
+        preset_edge = iob[last] == IOB_BEGIN or (
+            iob[first] in (IOB_BEGIN, IOB_INSIDE) and iob[last] != IOB_INSIDE
+        )
         if touches and one_doc and flags[first] & letters and flags[last] & letters:
             found[size, 0], found[size, 1] = first, last
             size += not preset_edge

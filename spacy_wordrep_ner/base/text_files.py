@@ -1,0 +1,214 @@
+"""Reading text files as people save them: plain or compressed, in UTF-8, UTF-16 or Windows-1252."""
+
+import codecs
+import io
+import json
+import lzma
+import math
+import os
+import re
+import sys
+import warnings
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+from .errors import UserError
+from .files import STDIN as STDIN
+from .files import is_stdout
+
+COMPRESSED = (".gz", ".bz2", ".xz")
+BOM = "\ufeff"
+_BLOCK_BYTES = 2**20
+_CONTROLS = re.compile(r"[\0-\x08\x0e-\x1a]")
+_DOCUMENT_STARTS = ("%PDF-", "{\\rtf")
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_MOST_GUESSES_NAMED = 3
+# The files whose encoding was guessed since files were last listed.
+_guessed: set[Path] = set()
+
+# Is given the error of each line or record that is left out.
+Skip = Callable[[ValueError], None]
+
+
+def open_file(path: Path, mode: str, **options: Any) -> IO[Any]:
+    """Open a local file, compressed or not as its suffix says."""
+    import smart_open
+
+    return smart_open.open(path.absolute(), mode, **options)
+
+
+def name_of(path: Path) -> str:
+    return "stdin" if path == STDIN else str(path)
+
+
+def format_suffix(path: Path) -> str:
+    """`.csv` for both `a.csv` and `a.CSV.gz`."""
+    return Path(path.stem if path.suffix.lower() in COMPRESSED else path.name).suffix.lower()
+
+
+def _byte_blocks(path: Path) -> Iterator[bytes]:
+    with nullcontext(sys.stdin.buffer) if path == STDIN else open_file(path, "rb") as file:
+        try:
+            yield from iter(partial(file.read, _BLOCK_BYTES), b"")
+        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+            raise UserError(f"{path} cannot be read: {error}.") from None
+
+
+def whole_characters(head: bytes, block_bytes: int) -> bytes:
+    """A full block may stop inside a character. Two ASCII bytes end one in UTF-8 and UTF-16."""
+    if len(head) < block_bytes:
+        return head
+    ends = range(len(head) // 2 * 2, 0, -2)
+    return head[: next((end for end in ends if head[end - 2 : end].isascii()), 0)]
+
+
+def encoding_of(path: Path, sample: bytes) -> str:
+    """The encoding of a file that starts with `sample`."""
+    from charset_normalizer import from_bytes
+
+    # Its scores for how natural a text looks garble short files, even valid UTF-8. Scoring one
+    # character, with no limit, leaves the choice to which encodings fit the bytes. Almost any bytes
+    # fit UTF-16, so the only form of Unicode on offer is the one that the first bytes point to.
+    match = from_bytes(
+        sample,
+        cp_isolation=[json.detect_encoding(sample).removesuffix("-sig"), "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    encoding = match.encoding if match else "utf_8"
+    _check_is_text(path, sample, encoding)
+    if encoding == "cp1252":
+        _warn_of_guess(path)
+    return encoding
+
+
+def _check_is_text(path: Path, head: bytes, encoding: str) -> None:
+    start = head[:4096].decode(encoding, errors="replace")
+    # Even compressed data is a tenth control characters. Text may have a stray one.
+    if len(_CONTROLS.findall(start)) > 2 + len(start) / 25 or start.startswith(_DOCUMENT_STARTS):
+        raise UserError(f"{name_of(path)} is not a text file. Save its text as UTF-8.")
+
+
+def _warn_of_guess(path: Path) -> None:
+    if path in _guessed or len(_guessed) >= _MOST_GUESSES_NAMED:
+        return
+    _guessed.add(path)
+    last = " Further files like it are not named." if len(_guessed) == _MOST_GUESSES_NAMED else ""
+    warnings.warn(
+        f"{name_of(path)} is not valid UTF-8, so it is read as Windows-1252. If its accents come "
+        f"out wrong, save it as UTF-8, or for text and labelled files give --encoding.{last}",
+        stacklevel=1,
+    )
+
+
+def _undecodable(path: Path, line: int, encoding: str) -> ValueError:
+    return UserError(
+        f"{name_of(path)}, line {line}: not {encoding} text. Save the file as UTF-8, or for text "
+        "and labelled files give --encoding."
+    )
+
+
+def read_blocks(path: Path, encoding: str | None = None, errors: str = "strict") -> Iterator[str]:
+    """The text in pieces of about a megabyte, with its line endings as they are, and no BOM."""
+    blocks = _byte_blocks(path)
+    head, n_lines = next(blocks, b""), 0
+    if encoding:
+        try:
+            codecs.lookup(encoding)
+        except LookupError as error:
+            raise UserError(f"{error}. Give a name such as utf-8 or mac_roman.") from None
+        _check_is_text(path, head, encoding)
+    else:
+        encoding = encoding_of(path, whole_characters(head, _BLOCK_BYTES))
+    try:
+        for number, text in enumerate(codecs.iterdecode(chain([head], blocks), encoding, errors)):
+            yield text if number else text.removeprefix(BOM)
+            n_lines += text.count("\n")
+    except UnicodeDecodeError as error:
+        line = n_lines + error.object[: error.start].count(b"\n") + 1
+        raise _undecodable(path, line, codecs.lookup(encoding).name) from None
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    return "".join(read_blocks(path, encoding))
+
+
+def _lines(blocks: Iterator[str]) -> Iterator[str]:
+    unfinished: list[str] = []
+    for block in blocks:
+        unfinished.append(block)
+        if "\n" in block or "\r" in block:
+            *lines, last = io.StringIO("".join(unfinished), newline="")
+            unfinished = [last]
+            yield from lines
+    yield from io.StringIO("".join(unfinished), newline="")
+
+
+def read_lines(path: Path, encoding: str | None = None, skip: Skip | None = None) -> Iterator[str]:
+    """Each line with its ending: LF, CRLF or CR.
+
+    With `skip`, a line that cannot be decoded comes out blank, so the rest keep their numbers.
+    """
+    if skip is None:
+        yield from _lines(read_blocks(path, encoding))
+        return
+    for number, line in enumerate(_lines(read_blocks(path, encoding, "surrogateescape")), 1):
+        if _UNDECODED.search(line):
+            skip(_undecodable(path, number, codecs.lookup(encoding).name if encoding else "valid"))
+            line = "\n"
+        yield line
+
+
+def _entries_under(folder: Path) -> Iterator[Path]:
+    """Every file, and every folder that cannot be opened. Hidden folders are not entered."""
+    # A link that leads back up would bring in everything around the folder.
+    entered = set(folder.resolve().parents)
+    unopened: list[OSError] = []
+    for place, folders, files in os.walk(folder, onerror=unopened.append, followlinks=True):
+        here = Path(place)
+        if here.resolve() in entered:
+            folders.clear()
+            continue
+        entered.add(here.resolve())
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (here / name for name in files)
+    yield from (Path(error.filename) for error in unopened)
+
+
+def files_under(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    """The path itself, or the visible files with these suffixes anywhere in a folder.
+
+    One warning counts a folder's other files. The file that stdout goes to is never among those
+    given, since a command that read it as it grew would not end.
+    """
+    _guessed.clear()
+    if not path.is_dir():
+        if path != STDIN and not path.exists():
+            raise FileNotFoundError(f"{path} does not exist.")
+        if is_stdout(path):
+            raise UserError(f"{name_of(path)} is also the output. Write it to another file.")
+        return [path]
+    found, skipped = [], []
+    for file in sorted(_entries_under(path)):
+        wanted, hidden = format_suffix(file) in suffixes, file.name.startswith(".")
+        if wanted and not hidden and file.is_file() and not is_stdout(file):
+            found.append(file)
+        elif wanted or not hidden:
+            skipped.append(file)
+    if not found:
+        raise UserError(f"{path} holds no file that ends in {', '.join(suffixes)}.")
+    if skipped:
+        warnings.warn(
+            f"Skipped {len(skipped):,} of the {len(found) + len(skipped):,} files in {path}, such "
+            f"as {skipped[0].relative_to(path)}. A folder's files are read if they end in "
+            f"{', '.join(suffixes)}, and are neither hidden nor the output.",
+            stacklevel=1,
+        )
+    return found

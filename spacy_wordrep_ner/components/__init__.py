@@ -1,0 +1,1 @@
+"""The spaCy factories, and one component a file."""

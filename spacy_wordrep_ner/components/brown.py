@@ -1,0 +1,45 @@
+"""`wordrep_brown`: Brown clusters as `token._.brown`."""
+
+from pathlib import Path
+
+from spacy.language import Language
+
+from ..model.bundled import bundled_table
+from ..representations.brown import BrownTable, read_lookups, read_paths
+from .shared.component import GetExamples
+from .shared.representation import Representation
+from .shared.saving import save_without_text
+
+_BUNDLED = ("es", "en")
+_LOOKUPS = "lookups:"
+
+
+class Brown(Representation):
+    """Sets `token._.brown` to the word's bit path, or None.
+
+    >>> nlp.add_pipe("wordrep_brown").initialize(source="clusters.paths")
+    """
+
+    factory = "wordrep_brown"
+    bundled_in = _BUNDLED
+
+    def _default_table(self) -> BrownTable | None:
+        return bundled_table(self._language, BrownTable) if self._language in _BUNDLED else None
+
+    def initialize(
+        self,
+        get_examples: GetExamples | None = None,
+        *,
+        nlp: Language | None = None,
+        source: str | Path | None = None,
+    ) -> None:
+        """`source` is a paths file, "es" or "en" for a bundled table, or "lookups:es" or
+        "lookups:en" for the full one in spacy-lookups-data. Without it, a present table stays."""
+        if source in _BUNDLED:
+            self._table = bundled_table(str(source), BrownTable)
+        elif str(source).startswith(_LOOKUPS):
+            self._table = read_lookups(str(source).removeprefix(_LOOKUPS))
+        elif source is not None:
+            self._table = read_paths(Path(source))
+        self._record_terms(nlp)
+        save_without_text(nlp or self._nlp())

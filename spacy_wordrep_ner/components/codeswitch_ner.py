@@ -1,0 +1,126 @@
+"""`wordrep_codeswitch_ner`: a token classifier on a tagger's output and its own features."""
+
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Span
+
+from ..base.errors import UserError
+from ..codeswitch import c45_rules
+from ..codeswitch.c45 import C45, Node
+from ..codeswitch.stacker import Stacker, StackerSettings
+from ..model.bundled import terms_of
+from ..model.crf_model import Entities
+from ..text.batch import DocBatch
+from .shared.component import GetExamples, given
+from .shared.name_lists import read_names
+from .shared.recogniser import NerComponent, ReadCorpus, Scorer
+from .shared.resources import BUNDLED, inner_model
+
+
+class CodeswitchNer(NerComponent):
+    """Sets `doc.ents`, and `ent._.confidence` to the classifier's share for its least sure token.
+
+    >>> ner = nlp.add_pipe("wordrep_codeswitch_ner")
+    >>> ner.initialize(lambda: examples, nlp=nlp, tagger="es_core_news_md")
+    """
+
+    factory = "wordrep_codeswitch_ner"
+
+    def __init__(
+        self,
+        nlp: Language,
+        name: str,
+        overwrite: bool | None,
+        threshold: float,
+        line_breaks: str | None,
+        scorer: Scorer | None,
+        settings: StackerSettings,
+    ) -> None:
+        super().__init__(nlp, name, overwrite, threshold, line_breaks, scorer)
+        self.settings = settings
+        self._stacker: Stacker | None = None
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self._stacker.labels if self._stacker else ()
+
+    @property
+    def stacker(self) -> Stacker:
+        if self._stacker is None:
+            raise UserError(
+                f'{self.name!r} is not trained. Train it with nlp.get_pipe("{self.name}")'
+                ".initialize(lambda: examples, nlp=nlp), or load a trained pipeline."
+            )
+        return self._stacker
+
+    def _predict(self, batch: DocBatch) -> Entities:
+        return self.stacker.predict(batch)
+
+    def initialize(
+        self,
+        get_examples: GetExamples,
+        *,
+        nlp: Language | None = None,
+        corpus: ReadCorpus | None = None,
+        tagger: Any = BUNDLED,
+        lists: dict[str, str | Path | list[str] | None] | None = None,
+    ) -> None:
+        """Train from scratch. `tagger` is "bundled", a pipeline, or its name or folder.
+
+        `lists` gives Claeser's `surnames`, `first_names` and `places`, each commonest first.
+        """
+        nlp = nlp or self._nlp()
+        data = self._training_data(get_examples, nlp, corpus)
+        if data is None:
+            return
+        examples, gold = data
+        self._announce(
+            gold, len(examples), self.labels if self.settings.types else (), trained=True
+        )
+        stacker = Stacker.untrained(
+            self.settings,
+            inner_model(tagger) if "external" in self.settings.features else None,
+            {name: read_names(source) for name, source in given("lists", lists).items()},
+        )
+        docs = [example.predicted for example in examples]
+        batch = self._lay_out(docs, gold, self.settings.min_docs).batch
+        stacker.fit(batch, gold)
+        self._stacker = stacker
+        self._finish_training(batch.layout, examples, nlp)
+
+    def _tree(self) -> Node:
+        if not isinstance(self.stacker.classifier, C45):
+            raise UserError(
+                f"Only the c45 classifier has rules, not {self.stacker.settings.classifier}."
+            )
+        return self.stacker.classifier.root
+
+    def rules(self) -> list[str]:
+        """The C4.5 tree, as one rule a leaf."""
+        stacker = self.stacker
+        return list(c45_rules.rules(self._tree(), stacker.schema.attributes, stacker.class_names))
+
+    def rules_for(self, span: Span) -> list[tuple[str, str]]:
+        """Each word of a span, with the rule that gave it its tag."""
+        tree, stacker = self._tree(), self.stacker
+        tokens, instances = stacker.instances(DocBatch([span.doc], self.layout))
+        names = stacker.schema.attributes, stacker.class_names
+        return [
+            (tokens.text(row), c45_rules.rule_for(tree, instances[row], *names))
+            for row in range(*tokens.positions.searchsorted([span.start, span.end]))
+        ]
+
+    def sources(self) -> list[dict[str, str]]:
+        if self._stacker is None:
+            return []
+        tagger = self._stacker.tagger
+        return terms_of(self._stacker.tables) + ([tagger.source] if tagger else [])
+
+    def _content(self) -> dict[str, Any]:
+        return super()._content() | {"stacker": self._stacker and self._stacker.to_dict()}
+
+    def _restore(self, content: dict[str, Any]) -> None:
+        super()._restore(content)
+        self._stacker = content["stacker"] and Stacker.from_dict(content["stacker"])

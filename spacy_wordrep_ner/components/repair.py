@@ -1,0 +1,157 @@
+"""`wordrep_repair`: rules that mend the multiword entities of any recogniser."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from spacy.attrs import ENT_ID, ENT_KB_ID, ENT_TYPE
+from spacy.language import Language
+from spacy.strings import get_string_id
+from spacy.tokens import Doc
+
+from ..base.errors import UserError
+from ..base.iob import IOB_INSIDE, in_entity
+from ..codeswitch import repair
+from ..representations.gazetteer import MAX_NAME_TOKENS, GazetteerTable, longest_first
+from ..text.batch import DocBatch
+from ..text.flags import CAPITALISED
+from ..text.layout import SENTENCE
+from ..text.tokens import Tokens
+from ..text.type_cache import TypeCache
+from ..text.words import Words
+from .shared.component import GetExamples, given
+from .shared.entities import preset_spans, register_confidence, replace_entities
+from .shared.laid_out import LaidOut
+from .shared.name_lists import read_gazetteers
+from .shared.saving import save_without_text
+
+
+def _spans(tokens: Tokens, entities: np.ndarray, labels: np.ndarray) -> set[tuple[int, int, int]]:
+    spans = repair.spans_of_numbers(entities)
+    found = labels[spans[:, 0]].tolist()
+    tokens.to_positions(spans)
+    return {(start, end, label) for (start, end), label in zip(spans.tolist(), found, strict=True)}
+
+
+class Repair(LaidOut):
+    """Applies gazetteer matches, then the `de` rule, then the `the` rule.
+
+    >>> nlp.add_pipe("wordrep_repair").initialize(gazetteers={"TITLE": ["Rise of the Tomb Raider"]})
+
+    It never changes blocked tokens, or entities that have an id, a protected label, or that our
+    recognisers found preset. An entity that it changes has a confidence of None.
+    """
+
+    factory = "wordrep_repair"
+
+    def __init__(
+        self,
+        nlp: Language,
+        name: str,
+        *,
+        gazetteer_rule: bool,
+        min_tokens: int,
+        max_tokens: int,
+        capitalised_only: bool,
+        de_words: Sequence[str],
+        the_words: Sequence[str],
+        protect_labels: Sequence[str],
+        line_breaks: str | None,
+        scorer: Callable[..., dict[str, Any]] | None,
+    ) -> None:
+        if not 1 <= min_tokens <= max_tokens <= MAX_NAME_TOKENS:
+            raise UserError(
+                f"`min_tokens` and `max_tokens` must rise from 1 to at most {MAX_NAME_TOKENS}, "
+                f"not {min_tokens} and {max_tokens}."
+            )
+        super().__init__(nlp, name, line_breaks)
+        self.scorer = scorer
+        self._gazetteer_rule = gazetteer_rule
+        self._lengths = min_tokens, max_tokens
+        self._capitalised_only = capitalised_only
+        self._de_keys, self._the_keys = (
+            Words(words).folded_keys for words in (de_words, the_words)
+        )
+        self._protected = np.array([get_string_id(label) for label in protect_labels], np.uint64)
+        self._table: GazetteerTable | None = None
+        self._cache = TypeCache()
+
+    def _register_extensions(self) -> None:
+        register_confidence()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self._table.names) if self._table else ()
+
+    def initialize(
+        self,
+        get_examples: GetExamples | None = None,
+        *,
+        nlp: Language | None = None,
+        gazetteers: dict[str, str | Path | list[str] | None] | None = None,
+    ) -> None:
+        """`gazetteers` gives each label a file or a list of names. The earlier label wins a tie."""
+        if lists := given("gazetteers", gazetteers):
+            self._table = read_gazetteers(lists, nlp or self._nlp())
+        save_without_text(nlp or self._nlp())
+
+    def _locked(self, batch: DocBatch, types: np.ndarray) -> np.ndarray:
+        """The positions that no rule may change."""
+        tagged = in_entity(batch.iob)
+        locked = (types == 0) | np.isin(types, self._protected)
+        locked |= np.concatenate([doc.to_array([ENT_ID, ENT_KB_ID]) for doc in batch.docs]).any(
+            axis=1
+        )
+        for start, end in preset_spans(batch):
+            locked[start:end] = True
+        return locked & tagged
+
+    def _matches(self, table: GazetteerTable, tokens: Tokens, locked: np.ndarray) -> np.ndarray:
+        matches = table.find(tokens.folded_keys, tokens.breaks >= SENTENCE)
+        lengths = matches[:, 1] - matches[:, 0]
+        wanted = (lengths >= self._lengths[0]) & (lengths <= self._lengths[1])
+        if self._capitalised_only:
+            wanted &= (
+                tokens.flags[matches[:, 0]] & tokens.flags[matches[:, 1] - 1] & CAPITALISED > 0
+            )
+        return longest_first(matches[wanted], locked.copy())
+
+    def annotate(self, docs: Sequence[Doc]) -> None:
+        batch = DocBatch(docs, self.layout, keep_entities=True)
+        tokens = Tokens.of(batch, self._cache.look_up)
+        if not len(tokens):
+            return
+        types = batch.attribute(ENT_TYPE)
+        locked = self._locked(batch, types)[tokens.positions]
+        labels = types[tokens.positions]
+        before = np.cumsum(batch.iob != IOB_INSIDE)[tokens.positions] + 1
+        before *= (labels > 0) & in_entity(batch.iob[tokens.positions])
+        entities, old_labels = before.copy(), labels.copy()
+
+        listed = np.zeros(len(tokens), bool)
+        if self._table and self._gazetteer_rule:
+            label_ids = np.array([get_string_id(label) for label in self.labels], np.uint64)
+            repair.apply_matches(
+                entities, labels, self._matches(self._table, tokens, locked), label_ids
+            )
+            listed = entities != before
+        # A listed name is right as it stands, even if it starts with "de".
+        free = ~locked & ~listed
+        droppable = np.isin(tokens.folded_keys, self._de_keys) & free
+        droppable &= tokens.flags & CAPITALISED == 0  # De Niro
+        repair.drop_dangling(entities, before, droppable)
+        repair.drop_leading(entities, droppable)
+        articles = np.isin(tokens.folded_keys, self._the_keys) & free
+        repair.join_articles(entities, labels, articles, ~locked & (tokens.breaks < SENTENCE))
+
+        if not np.array_equal(entities, before):
+            old, new = _spans(tokens, before, old_labels), _spans(tokens, entities, labels)
+            replace_entities(batch, old - new, new - old, self.labels)
+
+    def _content(self) -> dict[str, Any]:
+        return super()._content() | {"table": self._table and self._table.data}
+
+    def _restore(self, content: dict[str, Any]) -> None:
+        super()._restore(content)
+        self._table = content["table"] and GazetteerTable.from_bytes(content["table"])

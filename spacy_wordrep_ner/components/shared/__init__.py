@@ -1,0 +1,1 @@
+"""What the components share: base classes, saving, resources, and writing to docs."""

@@ -1,0 +1,170 @@
+"""What all our components share: batching, and saving as one file."""
+
+import warnings
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from spacy.language import Language
+from spacy.pipeline import Pipe
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ...base import archive
+from ...base.errors import ModelFileError
+from ...base.files import write_bytes
+from ...model.bundled import BUNDLED_TERMS
+from ...representations import storing
+from .saving import PipelineSaver
+from .terms import add_terms, remove_terms
+
+AnyComponent = TypeVar("AnyComponent", bound="Component")
+
+GetExamples = Callable[[], Iterable[Example]]
+
+_FILE = "model.bin"
+_BATCH_TOKENS = 50_000
+
+
+def is_placeholder(examples: Sequence[Example]) -> bool:
+    """For want of data, `nlp.initialize()` and `spacy assemble` pass one doc with no labels."""
+    return len(examples) == 1 and not examples[0].reference.has_annotation("ENT_IOB")
+
+
+def given(argument: str, sources: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Those that are set, since a config leaves the others null."""
+    if not isinstance(sources, Mapping | None):
+        raise TypeError(f'`{argument}` takes a dict, such as {{"mine": {sources!r:.60}}}.')
+    return {name: source for name, source in (sources or {}).items() if source}
+
+
+def components_before(nlp: Language | None, component: object) -> list[tuple[str, Any]]:
+    """Frozen components count, though they are switched off while training starts."""
+    components = list(nlp.components) if nlp else []
+    places = [place for place, (_, other) in enumerate(components) if other is component]
+    return components[: places[0]] if places else []
+
+
+def set_extension(kind: Any, name: str, getter: Any, setter: Any = None) -> None:
+    """Register an attribute of docs, spans or tokens, and say so if it takes another's place."""
+    existing = kind.get_extension(name)
+    if existing is not None and existing[2] is not getter:
+        warnings.warn(
+            f"{kind.__name__}._.{name} was registered by other code, and is now ours.", stacklevel=2
+        )
+    kind.set_extension(name, getter=getter, setter=setter, force=True)
+
+
+def _batches(docs: Iterable[Doc], batch_size: int) -> Iterator[list[Doc]]:
+    batch, n_tokens = [], 0
+    for doc in docs:
+        batch.append(doc)
+        n_tokens += len(doc)
+        if n_tokens >= _BATCH_TOKENS or len(batch) >= batch_size:
+            yield batch
+            batch, n_tokens = [], 0
+    if batch:
+        yield batch
+
+
+def _no_pipeline() -> None:
+    return None
+
+
+def _empty(kind: type[AnyComponent]) -> AnyComponent:
+    return kind.__new__(kind)
+
+
+class Component(Pipe):
+    factory: ClassVar[str]
+    # The languages in which it is made of bundled data until it is trained or loaded.
+    bundled_in: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, nlp: Language, name: str) -> None:
+        self.name = name
+        self._language = nlp.lang
+        self._nlp: Callable[[], Language | None] = weakref.ref(nlp)
+        self._assumed_terms = nlp.lang in self.bundled_in and add_terms(nlp, BUNDLED_TERMS)
+        PipelineSaver.of(nlp)
+        self._register_extensions()
+
+    def _register_extensions(self) -> None:
+        pass
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_nlp": _no_pipeline}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._register_extensions()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _empty, (type(self),), self.__getstate__()
+
+    def sources(self) -> list[dict[str, str]]:
+        """The name and licence of the bundled data and the other models that this one holds."""
+        return []
+
+    def _record_terms(self, nlp: Language | None = None) -> None:
+        """A pipeline carries the terms of all that its components hold, and never our code's."""
+        if (nlp := nlp or self._nlp()) is None:
+            return
+        if self._assumed_terms:
+            self._assumed_terms = False
+            remove_terms(nlp, BUNDLED_TERMS)
+        for _, component in nlp.components:
+            for source in component.sources() if isinstance(component, Component) else ():
+                add_terms(nlp, source)
+
+    def annotate(self, docs: Sequence[Doc]) -> None:
+        raise NotImplementedError
+
+    def _content(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _restore(self, content: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def __call__(self, doc: Doc) -> Doc:
+        self.annotate([doc])
+        return doc
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
+        for docs in _batches(stream, batch_size):
+            try:
+                self.annotate(docs)
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+            else:
+                yield from docs
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return archive.pack(self.factory, storing.stored(self._content(), self.name))
+
+    def _load(self, data: bytes, open_holder: Callable[[str], object] | None) -> None:
+        self._restore(storing.opened(archive.unpack(self.factory, data), open_holder))
+        if self._assumed_terms:
+            self._record_terms()
+
+    def from_bytes(self: AnyComponent, data: bytes, *, exclude: Iterable[str] = ()) -> AnyComponent:
+        self._load(data, None)
+        return self
+
+    def to_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> None:
+        write_bytes(Path(path) / _FILE, self.to_bytes())
+
+    def from_disk(
+        self: AnyComponent, path: Path | str, *, exclude: Iterable[str] = ()
+    ) -> AnyComponent:
+        def open_holder(name: str) -> None:
+            """A component that was excluded, and stores one of our tables."""
+            sibling = Path(path).parent / Path(name).name / _FILE
+            storing.opened(archive.unpack(None, sibling.read_bytes()))
+
+        file = Path(path) / _FILE
+        try:
+            self._load(file.read_bytes(), open_holder)
+        except ModelFileError as error:
+            raise ModelFileError(f"{file}: {error}") from None
+        return self

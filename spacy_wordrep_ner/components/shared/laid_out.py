@@ -1,0 +1,31 @@
+"""The base of the components whose entities depend on how text is laid out."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from spacy.language import Language
+
+from ...text.layout import Layout
+from .component import Component
+
+
+class LaidOut(Component):
+    def __init__(self, nlp: Language, name: str, line_breaks: str | None) -> None:
+        super().__init__(nlp, name)
+        self._line_breaks = line_breaks
+        self._saved_layout = Layout(line_breaks=line_breaks or "auto")
+
+    @property
+    def layout(self) -> Layout:
+        """The model's own, unless the `line_breaks` setting says otherwise."""
+        saved, wanted = self._saved_layout, self._line_breaks
+        if wanted is None:
+            return saved
+        return replace(saved, line_breaks=wanted, aware=saved.aware or wanted == "auto")
+
+    def _content(self) -> dict[str, Any]:
+        return {"layout": asdict(self._saved_layout)}
+
+    def _restore(self, content: dict[str, Any]) -> None:
+        saved = Layout(**content["layout"])
+        self._saved_layout = replace(saved, crossed=(*saved.crossed,), unmasked=(*saved.unmasked,))

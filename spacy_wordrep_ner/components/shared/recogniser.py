@@ -1,0 +1,191 @@
+"""The base of the components that learn in one pass and set `doc.ents`."""
+
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+from hashlib import blake2b
+from typing import Any
+
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ...base.errors import UserError
+from ...base.messages import logger
+from ...model.crf_model import Entities
+from ...model.gold import Gold, read_gold
+from ...model.training import training_tokens
+from ...text.batch import DocBatch
+from ...text.layout import Layout
+from ...text.tokens import Tokens
+from .component import GetExamples, components_before, is_placeholder
+from .entities import add_entities, clear_entities, mark_presets, register_confidence
+from .laid_out import LaidOut
+from .saving import save_without_text
+
+ReadCorpus = Callable[[Language], Iterable[Example]]
+
+Scorer = Callable[..., dict[str, Any]]
+
+# With fewer docs than this for each of `min_docs`, many ordinary words count as rare.
+_FEW_DOCS, _LONG_DOC = 4, 1000
+
+
+def _digest(example: Example) -> bytes:
+    labelled = example.reference.to_array(["ORTH", "ENT_IOB", "ENT_TYPE", "SENT_START"])
+    return blake2b(labelled.tobytes(), digest_size=8).digest()
+
+
+class NerComponent(LaidOut):
+    def __init__(
+        self,
+        nlp: Language,
+        name: str,
+        overwrite: bool | None,
+        threshold: float,
+        line_breaks: str | None,
+        scorer: Scorer | None,
+    ) -> None:
+        if not 0 <= threshold <= 1:
+            raise UserError(f"`threshold` must be from 0 to 1, not {threshold}.")
+        super().__init__(nlp, name, line_breaks)
+        self.overwrite = overwrite
+        self.threshold = threshold
+        self.scorer = scorer
+        self._earlier_when_pickled: tuple[str | None, set[str]] = None, set()
+        # The examples that a config's own corpus gave to `initialize`.
+        self._fitted: set[bytes] = set()
+
+    def _register_extensions(self) -> None:
+        register_confidence()
+
+    def _predict(self, batch: DocBatch) -> Entities:
+        raise NotImplementedError
+
+    def annotate(self, docs: Sequence[Doc]) -> None:
+        batch = DocBatch(docs, self.layout, keep_entities=not self.overwrite)
+        if batch.annotated and self.overwrite is None and (rival := self._rival(docs)):
+            raise UserError(
+                f"{self.name!r} comes after the recogniser {rival!r}, so say whose entities win. "
+                f"With overwrite = true, ours replace those of {rival!r}. With overwrite = false, "
+                "theirs are kept and we only fill the gaps. Set it with "
+                f'nlp.add_pipe("{self.factory}", config={{"overwrite": True}}).'
+            )
+        spans, confidences = self._predict(batch)
+        if self.threshold:
+            sure = confidences >= self.threshold
+            spans, confidences = spans[sure], confidences[sure]
+        for doc in docs if batch.annotated and self.overwrite else ():
+            clear_entities(doc)
+        if batch.has_presets:
+            mark_presets(batch)
+        add_entities(batch, spans, confidences, self.labels)
+
+    def _earlier(self) -> tuple[str | None, set[str]]:
+        """A statistical recogniser before this one, and the labels that rules before it set."""
+        nlp = self._nlp()
+        if nlp is None:
+            return self._earlier_when_pickled
+        rival, ruled = None, set[str]()
+        for name, other in components_before(nlp, self):
+            if name not in nlp.disabled and "doc.ents" in nlp.get_pipe_meta(name).assigns:
+                if isinstance(other, TrainablePipe | NerComponent):
+                    rival = name
+                else:
+                    ruled.update(getattr(other, "labels", ()))
+        return rival, ruled
+
+    def _rival(self, docs: Sequence[Doc]) -> str | None:
+        """A call may have switched it off, so entities that rules can have set do not count."""
+        rival, ruled = self._earlier()
+        if rival and ruled and all(ent.label_ in ruled for doc in docs for ent in doc.ents):
+            return None
+        return rival
+
+    def update(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, float]:
+        """`spacy train` goes over its corpus again after the fit. Other callers expect learning."""
+        if not self._fitted.isdisjoint(map(_digest, examples)):
+            return kwargs.get("losses") or {}
+        raise UserError(
+            f"{self.name!r} learns from all examples at once, not in a loop of updates. Call "
+            f'nlp.get_pipe("{self.name}").initialize(lambda: examples, nlp=nlp). To update other '
+            f'components, pass exclude=["{self.name}"], or list it in `frozen_components`.'
+        )
+
+    def _training_data(
+        self, get_examples: GetExamples, nlp: Language | None, corpus: ReadCorpus | None
+    ) -> tuple[list[Example], Gold] | None:
+        """None when spaCy only passed its placeholder, which must not wipe a model."""
+        if not callable(get_examples):
+            raise TypeError(
+                "Pass a function that gives the examples: initialize(lambda: examples)."
+            )
+        examples = list(corpus(nlp) if corpus and nlp else get_examples())
+        if is_placeholder(examples):
+            return None
+        if not examples or not all(isinstance(example, Example) for example in examples):
+            raise UserError(
+                f"{self.name!r} needs examples to train on, each a spacy.training.Example, such "
+                'as Example.from_dict(nlp.make_doc(text), {"entities": [(0, 5, "PER")]}).'
+            )
+        if nlp is not None and nlp.config["training"]["max_epochs"] == -1 and corpus is None:
+            raise UserError(
+                f"With max_epochs = -1, spaCy gives {self.name!r} only its first examples. Set "
+                f"max_epochs = 1, or put a reader under [initialize.components.{self.name}.corpus]."
+            )
+        # So the model is the same for any order of the examples, and cannot show that order.
+        examples.sort(key=_digest)
+        save_without_text(nlp)
+        gold = read_gold(examples)
+        if not gold.spans:
+            raise UserError(
+                f"None of the {len(examples)} examples has an entity that lines up with its "
+                f"tokens, so {self.name!r} has nothing to learn. Check `example.reference.ents`."
+            )
+        return examples, gold
+
+    def _lay_out(self, docs: Sequence[Doc], gold: Gold, min_docs: int) -> Tokens:
+        """The training tokens, read in the way that suits their labels."""
+        tokens = training_tokens(docs, gold, self._line_breaks or "auto")
+        if crossed := tokens.batch.layout.crossed:
+            self._say(f"entities may cross the end of a {' or '.join(crossed)}, as the labelled do")
+        if (
+            min_docs > 1
+            and len(docs) < _FEW_DOCS * min_docs
+            and len(tokens) > _LONG_DOC * len(docs)
+        ):
+            warnings.warn(
+                f"{self.name}: words in fewer than {min_docs} docs are not saved, and there are "
+                f"only {len(docs)} docs. Split them, or for public text set min_docs = 1.",
+                stacklevel=3,
+            )
+        return tokens
+
+    def _finish_training(
+        self, layout: Layout, examples: list[Example], nlp: Language | None
+    ) -> None:
+        self._saved_layout = layout
+        self._record_terms(nlp)
+        corpora = nlp.config.interpolate()["corpora"].values() if nlp else ()
+        if any(corpus.get("path", True) for corpus in corpora):
+            self._fitted = set(map(_digest, examples))
+
+    def _announce(self, gold: Gold, n_docs: int, old_labels: Sequence[str], trained: bool) -> None:
+        labels = sorted({label for _, _, label in gold.spans})
+        self._say(
+            f"training from scratch on {n_docs:,} docs, {len(gold.known):,} tokens and "
+            f"{len(gold.spans):,} entities ({', '.join(labels)})"
+        )
+        if lost := ", ".join(sorted(set(old_labels) - set(labels))):
+            message = f"training starts afresh, so these labels go: {lost}"
+            if trained:
+                advice = "To keep them, train on the old examples too."
+                warnings.warn(f"{self.name}: {message}. {advice}", stacklevel=3)
+            else:
+                self._say(f"{message} (the bundled model's)")
+
+    def _say(self, message: str) -> None:
+        logger.info("%s: %s", self.name, message)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_earlier_when_pickled": self._earlier()}

@@ -1,0 +1,1 @@
+"""Features and weights together: training, tagging, explaining, stacking, the bundled model."""

@@ -1,0 +1,85 @@
+"""From docs and their gold entities to a trained model."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from spacy.tokens import Doc
+
+from ..crf.training import TrainingSettings
+from ..features.casing import caseless_tokens
+from ..features.feature_set import FeatureSet
+from ..features.spelling import Identity
+from ..text.batch import DocBatch
+from ..text.flags import CAPITALISED
+from ..text.layout import INSIDE_GOLD
+from ..text.layout import Layout as TextLayout
+from ..text.tokens import Tokens
+from ..text.type_cache import TypeCache
+from .crf_model import CrfModel
+from .fitted_layout import fit_layout
+from .gold import Gold
+from .problem import Problem
+
+# So from 1 in 32 to 1 in 16 of all possible words match some rare name's fingerprint by chance.
+_BUCKETS_PER_NAME = 16
+_FEWEST_BITS = 8
+# With fewer tokens in ordinary case than this share, there is nothing for cased weights to learn.
+_LEAST_CASED = 0.02
+
+
+def _rare_names(tokens: Tokens, gold: Gold, min_docs: int) -> np.ndarray:
+    """Marks the words that are worth remembering, and that too few docs have to save them."""
+    in_entity = np.zeros(len(gold.known), bool)
+    for start, end, _ in gold.spans:
+        in_entity[start:end] = True
+    wanted = in_entity[tokens.positions] | (tokens.flags & CAPITALISED > 0)
+    return wanted & (tokens.doc_counts(tokens.folded_keys) < min_docs)
+
+
+def training_tokens(docs: Sequence[Doc], gold: Gold, line_breaks: str) -> Tokens:
+    """The docs with their gold sentence starts, and no hard break inside a gold entity.
+
+    The layout of their batch is the one that suits these labels.
+    """
+    batch = DocBatch(docs, TextLayout(line_breaks=line_breaks))
+    marked = gold.sentence_starts.view(np.int64)
+    batch.sentence_starts = np.where(marked, marked, batch.sentence_starts)
+    for start, end, _ in gold.spans:
+        batch.kept_iob[start + 1 : end] = INSIDE_GOLD
+    cache = TypeCache()
+    batch.layout = fit_layout(Tokens.of(batch, cache.look_up), gold)
+    return Tokens.of(batch, cache.look_up)
+
+
+def _with_fingerprints(features: FeatureSet, rare_keys: np.ndarray) -> FeatureSet:
+    if not len(rare_keys) or not any(isinstance(found, Identity) for found in features.word):
+        return features
+    n_buckets = _BUCKETS_PER_NAME * len(np.unique(rare_keys))
+    bits = max(n_buckets.bit_length(), _FEWEST_BITS)
+    return FeatureSet(
+        [*features.specs, {"template": "fingerprint", "bits": bits}], features.tables, features
+    )
+
+
+def train(
+    tokens: Tokens,
+    gold: Gold,
+    features: FeatureSet,
+    settings: TrainingSettings,
+    caseless: bool,
+    borrowed: Collection[str] = (),
+) -> CrfModel:
+    rare_names = _rare_names(tokens, gold, settings.min_docs)
+    features = _with_fingerprints(features, tokens.folded_keys[rare_names])
+
+    def problem(caseless: bool) -> Problem:
+        return Problem(features, caseless, tokens.batch, gold, rare_names, settings)
+
+    learned, as_written = {}, problem(caseless=False)
+    cased = ~caseless_tokens(as_written.tokens.flags, as_written.tokens.breaks)
+    if not caseless or cased.mean() >= _LEAST_CASED:
+        learned["cased"] = as_written.solve()
+    del as_written
+    if caseless:
+        learned["caseless"] = problem(caseless=True).solve()
+    return CrfModel.of(features, learned, borrowed)

@@ -1,0 +1,74 @@
+"""One set of trained weights, the features that they are for, and a cache by word type."""
+
+import weakref
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..base import archive
+from ..base.keys import KeyIndex
+from ..crf.weights import TokenInputs, Weights, WordInputs
+from ..features.feature_set import FeatureSet
+from ..text.tokens import Tokens
+from ..text.type_cache import TypeCache, TypeFacts
+
+_WEIGHTS, _NAMES = "set of weights", "list of feature names"
+
+
+class Learned(NamedTuple):
+    weights: Weights
+    keys: np.ndarray  # of the features, word features first
+    names: bytes  # the same features' names, packed, since only explanations read them
+
+    @classmethod
+    def of(cls, weights: Weights, keys: np.ndarray, names: list[str]) -> "Learned":
+        return cls(weights, keys, archive.pack(_NAMES, archive.pack_texts(names)))
+
+    def to_bytes(self) -> bytes:
+        return archive.pack(_WEIGHTS, self._asdict() | {"weights": self.weights.to_dict()})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Learned":
+        saved = archive.unpack(_WEIGHTS, data)
+        return cls(Weights.from_dict(saved["weights"]), saved["keys"], saved["names"])
+
+
+class WeightSet:
+    def __init__(self, features: FeatureSet, caseless: bool, learned: Learned | bytes) -> None:
+        """Bytes are opened when first needed, since many programs never meet caseless text."""
+        self.features, self.caseless, self._given = features, caseless, learned
+        # A cycle would keep a dropped model's memory until the next full collection.
+        proxy = weakref.proxy(self)
+        self.cache = TypeCache(lambda texts: proxy._describe_types(texts))
+
+    @cached_property
+    def _learned(self) -> Learned:
+        return Learned.from_bytes(self._given) if isinstance(self._given, bytes) else self._given
+
+    @cached_property
+    def weights(self) -> Weights:
+        return self._learned.weights
+
+    @cached_property
+    def _index(self) -> KeyIndex:
+        # Most look-ups here miss, and misses are quickest in a sparse index.
+        index = KeyIndex(2 * len(self._learned.keys))
+        index.add(self._learned.keys)
+        return index
+
+    @cached_property
+    def feature_names(self) -> list[str]:
+        return archive.unpack_texts(archive.unpack(_NAMES, self._learned.names))
+
+    def word_inputs(self, texts: list[str]) -> tuple[WordInputs, TypeFacts]:
+        words, keys, facts = self.features.read_types(texts, self.caseless)
+        return WordInputs(self._index.find(keys), self.features.word_values(words)), facts
+
+    def _describe_types(self, texts: list[str]) -> TypeFacts:
+        inputs, facts = self.word_inputs(texts)
+        return facts._replace(rows=self.weights.word_rows(inputs))
+
+    def token_inputs(self, tokens: Tokens) -> TokenInputs:
+        found = self._index.find(self.features.token_keys(tokens))
+        return TokenInputs(tokens.window, self.features.links(tokens), found)

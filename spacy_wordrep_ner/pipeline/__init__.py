@@ -1,1 +1,0 @@
-"""The spaCy components. `factories` is the entry point."""

@@ -1,0 +1,1 @@
+"""Whole spaCy pipelines: loading, training from a recipe, scoring and saving."""

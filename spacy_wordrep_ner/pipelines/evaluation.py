@@ -1,0 +1,55 @@
+"""Running any spaCy pipeline over labelled examples."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ..components.shared.resources import copy_doc
+from ..corpus.examples import read_examples
+from ..corpus.scoring import Scores, Span
+
+_BATCH_DOCS = 256
+
+
+def character_spans(doc: Doc) -> list[Span]:
+    return [(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents]
+
+
+def read_test_set(nlp: Language, path: Path, **options: Any) -> Iterator[Example]:
+    """A pipeline with no tagger gets the corpus's parts of speech, as in the CoNLL shared task."""
+    tagged = any("token.tag" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names)
+    return read_examples(nlp, path, keep_pos=not tagged, **options)
+
+
+def in_vocab_of(nlp: Language, examples: Iterable[Example]) -> Iterator[Example]:
+    """Examples that were read before the pipeline existed, with docs that it can tag."""
+    for example in examples:
+        yield Example(copy_doc(example.predicted, nlp.vocab), example.reference)
+
+
+def predict(nlp: Language, examples: Iterable[Example]) -> Iterator[Example]:
+    """Tags each example's predicted doc, in place."""
+    pairs = ((example.predicted, example.reference) for example in examples)
+    for doc, reference in nlp.pipe(pairs, as_tuples=True, batch_size=_BATCH_DOCS):
+        yield Example(doc, reference)
+
+
+def _scored_spans(example: Example) -> tuple[list[Span], list[Span]]:
+    """An entity that lies wholly on tokens whose labels are missing is neither right nor wrong."""
+    found, reference = character_spans(example.predicted), example.reference
+    if not reference.has_annotation("ENT_IOB", require_complete=True):
+        under = (reference.char_span(a, b, alignment_mode="expand") or () for a, b, _ in found)
+        found = [
+            span
+            for span, tokens in zip(found, under, strict=True)
+            if any(t.ent_iob for t in tokens)
+        ]
+    return found, character_spans(reference)
+
+
+def score(predictions: Iterable[Example]) -> Scores:
+    return Scores(map(_scored_spans, predictions))

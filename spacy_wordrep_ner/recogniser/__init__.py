@@ -1,1 +1,0 @@
-"""Features and weights put together: training, tagging and explaining batches of docs."""

@@ -1,0 +1,90 @@
+"""A batch of docs as arrays with a row for each token."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from spacy.attrs import ENT_IOB, IDX, LENGTH, ORTH, SENT_START
+from spacy.strings import get_string_id
+from spacy.tokens import Doc
+
+from ..base.iob import in_entity
+from ..base.keys import SEED, KeyIndex, first_positions
+from .layout import Layout, hyphenated_words, rejoined
+
+_ATTRIBUTES = [ORTH, SENT_START, ENT_IOB, IDX, LENGTH]
+
+
+class DocBatch:
+    """Docs laid end to end. A position is a token's place among all their tokens."""
+
+    def __init__(self, docs: Sequence[Doc], layout: Layout, keep_entities: bool = False) -> None:
+        self.docs, self.layout = docs, layout
+        self.bounds = np.array(list(accumulate(map(len, docs), initial=0)))
+        arrays = [doc.to_array(_ATTRIBUTES) for doc in docs]
+        columns = (arrays[0] if len(docs) == 1 else np.concatenate(arrays)).T.copy()
+        self.vocabs = {doc.vocab for doc in docs}
+        self.orths = columns[0]
+        self.sentence_starts, self.iob, self.characters, self.lengths = columns[1:].view(np.int64)
+        # The first and last position of each word that is split over two lines, and their texts.
+        self.split_words: dict[int, int] | None = None
+        self._rejoined: dict[int, str] = {}
+        self.annotated = bool(np.count_nonzero(self.iob))
+        self.kept_iob = self.iob if keep_entities else np.zeros_like(self.iob)
+        # For work on the batch that more than one reader needs.
+        self.memo: dict[str, Any] = {}
+
+    @property
+    def has_presets(self) -> bool:
+        # A preset O binds nothing, since rulers mark all that they don't match.
+        return self.annotated and bool(in_entity(self.kept_iob).any())
+
+    def doc_numbers(self, positions: np.ndarray) -> np.ndarray:
+        return self.bounds.searchsorted(positions, side="right") - 1
+
+    def attribute(self, name: int | str) -> np.ndarray:
+        return np.concatenate([doc.to_array(name) for doc in self.docs])
+
+    def number_types(
+        self, index: KeyIndex, positions: np.ndarray | None = None
+    ) -> tuple[np.ndarray, list[str]]:
+        """Each token's type in `index`, and the texts of the types that it did not have.
+
+        Type 0 is the empty word.
+        """
+        orths = self.orths if positions is None else self.orths[positions]
+        texts = []
+        if not index.size:
+            index.add(np.array([SEED]))
+            texts.append("")
+        known = index.size
+        types = index.add(orths)
+        if index.size > known:
+            firsts = first_positions(types, known, index.size)
+            found = self.texts(firsts if positions is None else positions[firsts])
+            texts += self.layout.spellings(found)
+        return types, texts
+
+    def texts(self, positions: np.ndarray) -> list[str]:
+        orths = self.orths.take(positions).tolist()
+        if len(self.vocabs) == 1 and not self._rejoined:
+            return list(map(self.docs[0].vocab.strings.__getitem__, orths))
+        docs = self.doc_numbers(positions).tolist()
+        return [
+            self._rejoined.get(orth) or self.docs[doc].vocab.strings[orth]
+            for doc, orth in zip(docs, orths, strict=True)
+        ]
+
+    def rejoin_split_words(self, flags: np.ndarray) -> bool:
+        """Let the first token of each stand for the whole word. Says whether any token changed."""
+        if self.split_words is not None or not self.layout.aware:
+            return False
+        edges = hyphenated_words(flags, self.characters, self.lengths, self.kept_iob)
+        self.split_words = dict(edges.tolist())
+        if self.split_words:
+            words = list(map(rejoined, self.texts(edges[:, 0]), self.texts(edges[:, 1])))
+            orths = list(map(get_string_id, words))
+            self._rejoined = dict(zip(orths, words, strict=True))
+            self.orths[edges[:, 0]] = orths
+        return bool(self.split_words)

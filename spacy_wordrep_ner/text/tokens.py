@@ -1,0 +1,126 @@
+"""The words of a batch, without whitespace and markup: their types, and the breaks between them."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..base.jit import kernel
+from ..base.keys import KeyIndex
+from ..crf.sums import WINDOW
+from .batch import DocBatch
+from .flags import REJOINED
+from .layout import DOC, SENTENCE, find_words
+from .type_cache import TypeFacts
+from .words import plain
+
+_NO_CAUSES = np.empty(0, np.uint8)
+_OFFSETS = np.array(WINDOW)
+
+
+@kernel
+def windows(values: np.ndarray, breaks: np.ndarray) -> np.ndarray:
+    """(tokens, 5): the value at each offset of `WINDOW`, or 0 beyond a break."""
+    around = np.zeros((len(values), len(_OFFSETS)), values.dtype)
+    start = 0
+    for end in range(1, len(values) + 1):
+        if end == len(values) or breaks[end]:
+            for token in range(start, end):
+                for slot, offset in enumerate(_OFFSETS):
+                    if start <= token + offset < end:
+                        around[token, slot] = values[token + offset]
+            start = end
+    return around
+
+
+@kernel
+def bounds_of(breaks: np.ndarray, least: int) -> np.ndarray:
+    """The edges of the stretches between breaks of at least this strength."""
+    bounds = np.empty(len(breaks) + 1, np.int64)
+    size = 0
+    for token in range(len(breaks) + 1):
+        if token == 0 or token == len(breaks) or breaks[token] >= least:
+            bounds[size] = token
+            size += 1
+    return bounds[:size]
+
+
+@kernel
+def _to_positions(spans: np.ndarray, positions: np.ndarray) -> None:
+    for span in range(len(spans)):
+        spans[span, 0] = positions[spans[span, 0]]
+        spans[span, 1] = positions[spans[span, 1] - 1] + 1
+
+
+@kernel
+def count_docs(numbers: np.ndarray, items: np.ndarray, breaks: np.ndarray, size: int) -> np.ndarray:
+    """In how many docs each number occurs. Token t has those in `numbers[items[t]]`; -1 is none."""
+    counts, last_doc = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    doc = 0
+    for token in range(len(items)):
+        doc += breaks[token] == DOC
+        for number in numbers[items[token]]:
+            if number >= 0 and last_doc[number] != doc:
+                last_doc[number] = doc
+                counts[number] += 1
+    return counts
+
+
+class Tokens:
+    def __init__(
+        self,
+        batch: DocBatch,
+        positions: np.ndarray,
+        breaks: np.ndarray,
+        types: np.ndarray,
+        facts: TypeFacts,
+        causes: np.ndarray = _NO_CAUSES,
+    ) -> None:
+        self.batch = batch
+        self.causes = causes
+        self.positions = positions
+        self.breaks = breaks
+        self.types = types
+        self.facts = facts
+        self.window = windows(types, breaks)
+        self.flags = facts.flags.take(types)
+        self.folded_keys = facts.folded_keys.take(types)
+
+    @classmethod
+    def of(
+        cls, batch: DocBatch, look_up: Callable[[DocBatch], tuple[np.ndarray, TypeFacts]]
+    ) -> "Tokens":
+        types, facts = look_up(batch)
+        flags = facts.flags.take(types)
+        if batch.rejoin_split_words(flags):
+            return cls.of(batch, look_up)
+        for first, last in (batch.split_words or {}).items():
+            flags[first + 1 : last + 1] |= REJOINED
+        columns = batch.sentence_starts, batch.kept_iob, batch.characters, batch.lengths
+        positions, breaks, causes = find_words(flags, columns, batch.bounds, batch.layout.settings)
+        return cls(batch, positions, breaks, types.take(positions), facts, causes)
+
+    def to_positions(self, spans: np.ndarray) -> None:
+        """Turn spans of words into spans of positions, which count whitespace and markup too."""
+        _to_positions(spans, self.positions)
+        if split := self.batch.split_words:
+            spans[:, 1] = [split.get(end - 1, end - 1) + 1 for end in spans[:, 1].tolist()]
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def text(self, token: int) -> str:
+        return plain(self.batch.layout.spellings(self.batch.texts(self.positions[[token]]))[0])
+
+    def select(self, chosen: np.ndarray) -> "Tokens":
+        """The tokens under a mask, with a sentence break wherever some were left out."""
+        numbers = np.flatnonzero(chosen)
+        breaks = self.breaks[numbers]
+        breaks[np.diff(numbers, prepend=-2) > 1] = SENTENCE
+        breaks[np.diff(self.batch.doc_numbers(self.positions[numbers]), prepend=-1) > 0] = DOC
+        return Tokens(self.batch, self.positions[numbers], breaks, self.types[numbers], self.facts)
+
+    def doc_counts(self, keys: np.ndarray) -> np.ndarray:
+        """For a key at each token, the number of docs that have it."""
+        index = KeyIndex()
+        numbers = index.add(keys)
+        return count_docs(numbers[:, None], np.arange(len(self)), self.breaks, index.size)[numbers]

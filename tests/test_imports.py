@@ -1,0 +1,44 @@
+"""Imports point one way: each package uses only those in earlier rows."""
+
+import ast
+from importlib.util import resolve_name
+
+from helpers import ROOT
+
+PACKAGE = "spacy_wordrep_ner"
+ROWS = [
+    ["base", "pages"],
+    ["crf", "corpus"],
+    ["text"],
+    ["representations"],
+    ["features"],
+    ["model"],
+    ["codeswitch"],
+    ["components"],
+    ["pipelines"],
+    ["bulk"],
+    ["distill"],
+    ["cli", "spark"],
+    ["__init__", "__main__"],
+]
+ROW_OF = {name: number for number, row in enumerate(ROWS) for name in row}
+
+
+def imports():
+    """Each file's own package, with each module that it imports."""
+    for path in (ROOT / PACKAGE).rglob("*.py"):
+        parts = path.relative_to(ROOT).with_suffix("").parts
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                module = resolve_name("." * node.level + (node.module or ""), ".".join(parts[:-1]))
+                yield from ((parts[1], f"{module}.{alias.name}") for alias in node.names)
+            elif isinstance(node, ast.Import):
+                yield from ((parts[1], alias.name) for alias in node.names)
+
+
+def test_imports_point_one_way():
+    pairs = {(own, name.split(".")[1]) for own, name in imports() if name.startswith(PACKAGE)}
+    assert len(pairs) > 30
+    assert {
+        (own, used) for own, used in pairs if own != used and ROW_OF[used] >= ROW_OF[own]
+    } == set()

@@ -37,8 +37,8 @@ NLP = repairer()
         ({}, "juego Tomb Raider Kings", "juego [Tomb Raider|TITLE] Kings"),
         (
             {},
-            "oye CAFE\ntacvba, Halo y a b c d e f.",
-            "oye [CAFE\ntacvba|GROUP], Halo y a b c d e f.",
+            "oye CAFE\ntacvba, Halo y a b c d e f !",
+            "oye [CAFE\ntacvba|GROUP], Halo y a b c d e f !",
         ),
         ({}, "Café\n\nTacvba", "Café\n\nTacvba"),
         ({}, "[Ana Café|PER] Tacvba", "[Ana|PER] [Café Tacvba|GROUP]"),

@@ -12,7 +12,6 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.util import registry
 
-from ..base.errors import UserError
 
 _SETS_ENTITIES = ["doc.ents", "token.ent_iob", "token.ent_type"]
 _SCORER = {"@scorers": "spacy.ner_scorer.v1"}
@@ -249,6 +248,7 @@ def make_corpus(
     encoding: str | None = None,
     tag_names: list[str] | str | None = None,
 ) -> Callable[[Language], Iterable[Example]]:
+    from ..base.errors import UserError
     from ..corpus.examples import read_examples
 
     if path is None:

@@ -59,6 +59,6 @@ def spans_of(tags: Iterable[str]) -> list[TokenSpan]:
 
 def iob2_tags(spans: Sequence[TokenSpan], length: int) -> list[str]:
     labels = [label for _, _, label in spans]
-    names = [UNKNOWN_TAG if name[2:] == UNKNOWN else name for name in bio_names(labels)]
+    names = [UNKNOWN_TAG if name[1:] == f"-{UNKNOWN}" else name for name in bio_names(labels)]
     numbered = ((start, end, number) for number, (start, end, _) in enumerate(spans))
     return [names[tag] for tag in bio_numbers(numbered, length)]

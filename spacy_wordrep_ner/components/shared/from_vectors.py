@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from spacy.language import Language
+from spacy.strings import StringStore
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
@@ -33,10 +34,16 @@ def find_embeddings(
 ) -> Embeddings:
     """With no source: the pipeline's own vectors, or else the bundled ones."""
 
-    def training_words() -> Iterator[str]:
+    def floret_words() -> Iterator[str]:
         yield from common_words(example.predicted for example in examples)
+        # Once a vocab has met the training text, only its saved form is safe to take words from.
+        if nlp and source in (None, nlp.vocab):
+            if nlp.path:
+                yield from StringStore().from_disk(nlp.path / "vocab" / "strings.json")
+            elif not examples:
+                yield from nlp.vocab.strings
 
-    words = training_words()
+    words = floret_words()
     if source is not None:
         return read_vectors(source, words)
     if nlp is not None and nlp.vocab.vectors.size:

@@ -20,9 +20,8 @@ vars:
   raw: ""
   name: "wordrep_ner"
   version: "0.1.0"
-  # For `bundled`: see spacy_wordrep_ner/data/NOTICE.md.
-  ancora: "assets/ancora-2.0"
-  places: "assets/es_places.txt"
+  # For `bundled`: the folder of corpora that docs/model-card.md lists.
+  data: "assets/data"
 
 directories: ["assets", "training", "packages"]
 
@@ -31,6 +30,7 @@ workflows:
   from-raw-text: [induce, train-induced]
   portuguese: [train-portuguese, package-portuguese]
   tweets: [train-tweets, package-tweets]
+  bundled: [bundled-tables, bundled-teacher, bundled-label, bundled-encoder]
 
 commands:
   - name: train
@@ -63,7 +63,7 @@ commands:
     no_skip: true
 
   - name: train-portuguese
-    help: "Train on vars.corpus in Portuguese, stacked on the Spanish model."
+    help: "Train on vars.corpus in Portuguese."
     script:
       - 'python scripts/train.py "${vars.corpus}" training/portuguese --workflow portuguese --recipe "${vars.recipe}" --dev "${vars.dev}" --lang "${vars.lang}" --terms "${vars.terms}" --source "${vars.source}" --vectors "${vars.vectors}"'
     outputs: ["training/portuguese"]
@@ -96,8 +96,28 @@ commands:
       - "python benchmarks/paper_table.py --trainer lbfgs"
     no_skip: true
 
-  - name: bundled
-    help: "Rebuild the bundled Spanish model from vars.ancora, vars.raw and vars.places."
+  - name: bundled-tables
+    help: "Rebuild the bundled word tables, and induce the clusters that the encoder starts from."
     script:
-      - 'python scripts/build_bundled.py --ancora "${vars.ancora}" --raw "${vars.raw}" --places "${vars.places}"'
+      - 'python scripts/bundled/build.py tables "${vars.data}"'
+    outputs: ["training/bundled/induced.paths"]
+
+  - name: bundled-teacher
+    help: "Fine-tune XLM-R on the human-labelled corpora."
+    script:
+      - 'python scripts/bundled/build.py teacher "${vars.data}"'
+    outputs: ["training/bundled/teacher"]
+
+  - name: bundled-label
+    help: "Choose raw paragraphs and label them with the teacher. A stopped run goes on."
+    script:
+      - 'python scripts/bundled/build.py label "${vars.data}"'
+    deps: ["training/bundled/teacher"]
+    outputs: ["training/bundled/labelled"]
+
+  - name: bundled-encoder
+    help: "Train the encoder and its CRF, and write the bundled model. A stopped run goes on."
+    script:
+      - 'python scripts/bundled/build.py encoder "${vars.data}"'
+    deps: ["training/bundled/labelled", "training/bundled/induced.paths"]
     no_skip: true

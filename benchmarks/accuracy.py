@@ -1,6 +1,5 @@
 """Entity F1 of the bundled model and of the recipes trained on CoNLL-2002, with calibration."""
 
-import argparse
 import re
 from pathlib import Path
 
@@ -14,25 +13,19 @@ from common import (
     predictions,
     rewritten,
     row,
+    run_parts,
     train,
 )
 
+import gold
 import numpy as np
-from spacy.training import Example
+from written import read_marked
 
-from spacy_wordrep_ner.corpus.examples import annotated_example
+from spacy_wordrep_ner.corpus.examples import annotated_example, tokenised_example
 from spacy_wordrep_ner.corpus.notes import Notes
-from spacy_wordrep_ner.corpus.records import Annotated
-from spacy_wordrep_ner.features.defaults import DEFAULT_FEATURES
+from spacy_wordrep_ner.corpus.records import Annotated, Sentence, Tokenised
 from spacy_wordrep_ner.pipelines.evaluation import character_spans
 from spacy_wordrep_ner.pipelines.loading import load_pipeline
-
-SCORED_CASES = {
-    "Calidad y rapidez. Renault abrió una planta. Renault contratará más.": "Renault ORG twice",
-    "ayer vi a pedro sánchez en madrid": "pedro sánchez PER, madrid LOC",
-    "DETIENEN A JOSÉ NÚÑEZ EN BOGOTÁ": "JOSÉ NÚÑEZ PER, BOGOTÁ LOC",
-    "@lupe_88 vamos to Miami con Shakira 😍 https://t.co/x1": "Miami LOC, Shakira PER",
-}
 
 
 def running_text(nlp, example, typographic=False):
@@ -103,61 +96,73 @@ def accurate_overrides():
     }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--plot", type=Path, help="where to draw the reliability plot")
-    arguments = parser.parse_args()
-    sentences, documents = examples(CONLL["testb"], 1), examples(CONLL["testb"])
-    bundled, peer = load_pipeline(), load_peer()
+def marked(nlp, pattern):
+    docs = read_marked((Path(__file__).parent / "today").glob(pattern))
+    return [annotated_example(nlp, Annotated(text, spans, ""), Notes()) for text, spans in docs]
 
-    header("Not trained on CoNLL", "Sentences", "Documents", "`es_core_news_md`, the same two")
-    for name, path in [
-        ("CoNLL testb", CONLL["testb"]),
-        ("AnCora test", DATA / "ancora/test.conll"),
-        ("WikiNEuRal val", DATA / "wikineural/es-val.conllu"),
+
+def tweets(nlp):
+    """The test quarter, with xLiMe's masks for mentions and links turned into ours."""
+    sentences = (Sentence(*sentence) for (sentence,) in gold.tweet_splits(DATA)["test"])
+    return [tokenised_example(nlp.vocab, Tokenised([sentence])) for sentence in sentences]
+
+
+def bundled(_):
+    es, pt, en = (load_pipeline(language=language) for language in ("es", "pt", "en"))
+    testb = examples(CONLL["testb"])
+    header("Bundled model", "F1", "Calibration error")
+    for name, nlp, labelled in [
+        ("Present-day text, Spanish", es, marked(es, "test-es.txt")),
+        ("Portuguese", pt, marked(pt, "test-pt.txt")),
+        ("English", en, marked(en, "test-en.txt")),
+        ("Spanish and English mixed", es, marked(es, "test-mixed.txt")),
+        ("All four", es, marked(es, "test-*.txt")),
+        ("CoNLL testb", es, testb),
+        ("A sentence at a time", es, examples(CONLL["testb"], 1)),
+        ("As running text", es, [running_text(es, example) for example in testb]),
+        ("In lower case", es, rewritten(testb, str.lower)),
+        ("In upper case", es, rewritten(testb, str.upper)),
+        ("AnCora test", es, examples(DATA / "ancora/test.conll")),
+        ("WikiNEuRal val, Spanish", es, examples(DATA / "wikineural/es-val.conllu", 1)),
+        ("Portuguese", pt, examples(DATA / "wikineural/pt-val.conllu.xz", 1)),
+        ("English", en, examples(DATA / "wikineural/en-val.conllu.xz", 1)),
+        ("Spanish tweets", es, tweets(es)),
     ]:
-        grouped = examples(path)
-        single = [
-            Example(example.predicted[s.start : s.end].as_doc(), s.as_doc())
-            for example in grouped
-            for s in example.reference.sents
-        ]
-        row(
-            name,
-            f1(bundled, single),
-            f1(bundled, grouped),
-            f"{f1(peer, single)} and {f1(peer, grouped)}" if "CoNLL" in name else "trained on it",
-        )
+        row(name, f1(nlp, labelled), f"{reliability(nlp, labelled)[-1]:.3f}")
+    header("Cases that it gets wrong", "Found")
+    for example in predictions(es, marked(es, "cases.txt")):
+        if character_spans(example.predicted) != character_spans(example.reference):
+            row(example.text, ", ".join(f"{ent} {ent.label_}" for ent in example.predicted.ents))
 
-    training = examples(CONLL["train"])
-    models = {"bundled": bundled, "default": train("default", training)}
-    no_vectors = [spec for spec in DEFAULT_FEATURES if "vectors" not in str(spec)]
-    models["no vectors"] = train(
-        "default", training, {"components.wordrep_crf_ner.features": no_vectors}
-    )
-    models["accurate"] = train("accurate", training, accurate_overrides())
+
+def trained(_):
+    training, testb = examples(CONLL["train"]), examples(CONLL["testb"])
+    models = {
+        "`default`": train("default", training),
+        "From the first 400 sentences": train("default", training[:40]),
+        "`accurate`": train("accurate", training, accurate_overrides()),
+    }
     header("testb", *models)
     for name, labelled in [
-        ("Sentences", sentences),
-        ("Documents of ten sentences", documents),
-        ("Running text", [running_text(bundled, example) for example in documents]),
-        ("Running text with « » and —", [running_text(bundled, e, True) for e in documents]),
-        ("Lower case, sentences", rewritten(sentences, str.lower)),
-        ("Lower case, documents", rewritten(documents, str.lower)),
-        ("Upper case, sentences", rewritten(sentences, str.upper)),
-        ("Upper case, documents", rewritten(documents, str.upper)),
+        ("Documents of ten sentences", testb),
+        ("A sentence at a time", examples(CONLL["testb"], 1)),
+        ("As running text", [running_text(models["`default`"], example) for example in testb]),
+        ("In lower case", rewritten(testb, str.lower)),
+        ("In upper case", rewritten(testb, str.upper)),
     ]:
         row(name, *(f1(nlp, labelled) for nlp in models.values()))
-    for name, labelled in [("sentences", sentences), ("documents", documents)]:
-        curves = {model: reliability(nlp, labelled) for model, nlp in models.items()}
-        row(f"Calibration error, {name}", *(f"{curve[-1]:.3f}" for curve in curves.values()))
-    if arguments.plot:
-        plot({name: curves[name] for name in ("bundled", "default")}, arguments.plot)
+    curves = {name: reliability(nlp, testb) for name, nlp in models.items()}
+    row("Calibration error", *(f"{curve[-1]:.3f}" for curve in curves.values()))
+    shown = {"bundled": reliability(load_pipeline(), testb), "default": curves["`default`"]}
+    plot(shown, Path(__file__).parent.parent / "docs/reliability.png")
 
-    header("Text", "Wanted", "Bundled model")
-    for text, wanted in SCORED_CASES.items():
-        row(text, wanted, ", ".join(f"{ent.text} {ent.label_}" for ent in bundled(text).ents))
+
+def peer(_):
+    nlp = load_peer()
+    header("`es_core_news_md`", "F1")
+    row("Present-day text, Spanish", f1(nlp, marked(nlp, "test-es.txt")))
+    row("CoNLL testb, a sentence at a time", f1(nlp, examples(CONLL["testb"], 1)))
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, bundled, trained, peer)

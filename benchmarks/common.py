@@ -31,6 +31,9 @@ from spacy_wordrep_ner.text.tokenizer import blank
 if "WORDREP_DATA" not in os.environ:
     sys.exit("Skipped: set WORDREP_DATA to the folder of corpora (see benchmarks/README.md).")
 
+# The readers of the bundled model's corpora serve the benchmarks too.
+sys.path.append(str(Path(__file__).parent.parent / "scripts/bundled"))
+
 DATA = Path(os.environ["WORDREP_DATA"])
 CONLL = {split: DATA / f"conll2002/esp.{split}" for split in ("train", "testa", "testb")}
 RAW = [DATA / f"raw/{name}.txt.xz" for name in ("parlamint", "wikipedia", "muchocine")]

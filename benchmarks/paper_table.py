@@ -62,7 +62,7 @@ def trained(tables, names, training, recipe, changes, without=()):
     nlp = blank("es")
     for name in names:
         nlp.add_pipe(name, source=tables)
-    settings = dict(load_recipe(recipe)["components"]["wordrep_crf_ner"], **changes)
+    settings = dict(load_recipe(recipe)["components"]["wordrep_crf_ner"], min_docs=1, **changes)
     if "features" in settings:
         settings["features"] = [spec for spec in settings["features"] if spec not in without]
     nlp.add_pipe(settings.pop("factory"), config=settings).initialize(lambda: training, nlp=nlp)

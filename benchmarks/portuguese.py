@@ -7,7 +7,6 @@ from accuracy import running_text
 MODELS = {
     "`stacked`": ("stacked", {}),
     "`default`": ("default", {}),
-    "`accurate`": ("accurate", {}),
     "`accurate` with `pt_core_news_md` vectors": (
         "accurate",
         {"paths.vectors": model_path("pt_core_news_md")},

@@ -72,7 +72,11 @@ def claeser(training, classifier, repair=False):
     nlp = train(
         "claeser",
         training,
-        CLAESER | {"components.wordrep_codeswitch_ner.classifier": classifier},
+        CLAESER
+        | {
+            "components.wordrep_codeswitch_ner.classifier": classifier,
+            "components.wordrep_codeswitch_ner.min_docs": 1,
+        },
     )
     if not repair:
         nlp.remove_pipe("wordrep_repair")

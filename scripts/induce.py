@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from spacy_wordrep_ner.base.errors import UserError
 from spacy_wordrep_ner.cli import clean_up_on_signals, induce
 from spacy_wordrep_ner.corpus.examples import read_examples
 from spacy_wordrep_ner.text.tokenizer import blank
@@ -26,5 +27,5 @@ if __name__ == "__main__":
     clean_up_on_signals()
     try:
         main(sys.argv[1], Path(sys.argv[2]), sys.argv[3] or "es")
-    except (ValueError, OSError) as error:
+    except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")

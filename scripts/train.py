@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from spacy_wordrep_ner.base.errors import UserError
 from spacy_wordrep_ner.cli import clean_up_on_signals
 from spacy_wordrep_ner.cli.evaluate import evaluate
 from spacy_wordrep_ner.cli.train import train
@@ -64,5 +65,5 @@ if __name__ == "__main__":
     clean_up_on_signals()
     try:
         main()
-    except (ValueError, OSError) as error:
+    except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")

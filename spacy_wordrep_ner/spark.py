@@ -42,7 +42,7 @@ def with_entities(
 ) -> DataFrame:
     """Add an array of (start, end, label, text, confidence) for the text in `column`.
 
-    `model` is a package or folder that every worker has; by default the bundled Spanish model.
+    `model` is a package or folder that every worker has; by default the bundled model.
     A null text gives null.
     """
     if column not in frame.columns or not isinstance(frame.schema[column].dataType, StringType):

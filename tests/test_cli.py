@@ -267,6 +267,7 @@ def test_induce_reads_the_text_of_records(command, tmp_path, name, content, opti
         (["train", DEV, "--output", "new", "--config", "best"], "accurate, claeser, default"),
         (["train", DEV, "--output", "new", "--lang", "zz"], "'zz'"),
         (["train", DEV, "--output", "new", "--set", "paths.vectors=v"], "have it: accurate"),
+        (["tag", "--text", "a", "--lang", "fr"], "reads es, pt and en"),
         (["tag", "Vive en Quito."], "put --text before it"),
         (["tag", "--text", "a", "--output", "new.csv"], "not csv"),
         (["induce", "brown", DEV, "--output", "new", "--classes", "9000"], "from 2 to 5000"),

@@ -42,3 +42,7 @@ def test_imports_point_one_way():
     assert {
         (own, used) for own, used in pairs if own != used and ROW_OF[used] >= ROW_OF[own]
     } == set()
+
+
+def test_only_distill_imports_torch():
+    assert {own for own, name in imports() if name.split(".")[0] == "torch"} == {"distill"}

@@ -49,9 +49,10 @@ def test_cells(nlp, gap):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Hablé con Pedro. Lucía Soto ganó.", "Pedro|Lucía Soto"),
-        ("¿Viste a Pedro? Lucía Soto ganó.", "Pedro|Lucía Soto"),
+        ("Hablé con Pedro. Lucía ganó.", "Pedro|Lucía"),
+        ("¿Viste a Pedro? Lucía ganó.", "Pedro|Lucía"),
         ("Habló J. Pérez en EE. UU. ayer.", "J. Pérez|EE. UU."),
+        ("Vive en Sta. Cruz desde ayer.", "Sta. Cruz"),
         ("Fue a Sevilla—dijo Ana—y volvió.", "Sevilla|Ana"),
         ("visitó Vaca Muerta.</p><p>Neuquén espera", "Vaca Muerta|Neuquén"),
         ("Iberdrola&nbsp;vendió la planta de Bogot&aacute;.", "Iberdrola|Bogot&aacute;"),

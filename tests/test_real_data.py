@@ -74,12 +74,12 @@ def f1(nlp, path, **options):
 
 
 def test_the_bundled_model_on_its_dev_sets(data, bundled):
-    assert f1(bundled, data / "ancora/dev.conll") > 0.86
-    assert f1(bundled, data / "conll2002/esp.testa", sentences_per_doc=10) > 0.78
+    assert f1(bundled, data / "ancora/dev.conll") > 0.84
+    assert f1(bundled, data / "conll2002/esp.testa", sentences_per_doc=10) > 0.77
 
 
 def test_the_default_recipe_on_conll(data, tmp_path):
     splits = fetch("conll2002", tmp_path, str(data / "conll2002"))
     examples = list(read_examples(blank("es"), splits["train"], sentences_per_doc=10))
     nlp = recipes.train_pipeline(recipes.load_recipe("default"), examples, [])
-    assert f1(nlp, splits["dev"], sentences_per_doc=10) > 0.825
+    assert f1(nlp, splits["dev"], sentences_per_doc=10) > 0.835

@@ -188,7 +188,7 @@ def test_the_pipelines_own_pruned_or_floret_vectors(tmp_path):
     floret.vocab.vectors = Vectors(data=table, mode="floret", minn=2, maxn=3, hash_count=1)
     for nlp in (pruned, floret):
         nlp.add_pipe("wordrep_binarized")
-        nlp.initialize(lambda nlp=nlp: examples_of(nlp, "[Lima|LOC] y Cuzco"))
+        nlp.initialize(lambda nlp=nlp: examples_of(nlp, *["[Lima|LOC] y Cuzco"] * 3))
     assert pruned("Cuzco")[0]._.binarized == pruned("Lima")[0]._.binarized is not None
     token = floret("Cuzco")[0]
     assert np.any(token._.binarized)

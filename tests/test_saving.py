@@ -176,7 +176,9 @@ def test_components_share_their_tables(sample, texts, tmp_path, other):
         config = {"features": ["claeser"], "classifier": "tree"}
         nlp.add_pipe(other, config=config).initialize(lambda: sample[:3])
     ner = train_crf(sample[:3], nlp, features=["brown"], overwrite=True).pipeline[-1][1]
-    assert len(nlp.to_bytes()) == pytest.approx(len(ner.to_bytes()), rel=0.05)
+    distinct = {table for _, component in nlp.pipeline for table in component.tables()}
+    assert len(ner.tables()) == 1
+    assert len(nlp.to_bytes()) == pytest.approx(sum(len(t.data) for t in distinct), rel=0.05)
     nlp.to_disk(tmp_path)
     code = (
         "import spacy, sys; print(spacy.load(sys.argv[1], exclude=sys.argv[2])(sys.argv[3]).ents)"

@@ -88,7 +88,7 @@ def test_from_the_sample_to_wheels_that_load(project, tmp_path):
     assert "model-labelled sample" in output
     assert "\nAll " in output
     model, library = sorted((tmp_path / "packages").glob("*.whl"))
-    assert "spacy_wordrep_ner/data/es.bin" in zipfile.ZipFile(library).namelist()
+    assert "spacy_wordrep_ner/data/model.bin" in zipfile.ZipFile(library).namelist()
     zipfile.ZipFile(model).extractall(tmp_path / "site")
     metadata = next((tmp_path / "site").glob("*.dist-info/METADATA")).read_text("utf-8")
     assert "Requires-Dist: spacy-wordrep-ner" in metadata.replace("_", "-")

@@ -4,7 +4,7 @@ import unicodedata
 
 import pytest
 import spacy
-from helpers import ents, examples_of, results, run
+from helpers import ents, examples_of, results, run, train_crf
 from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import Doc, Span
@@ -80,10 +80,16 @@ def test_typographic_quotes_and_dashes(marks):
     assert results([nlp(text.format(*marks))]) == results([nlp(text.format(*'""-'))])
 
 
-def test_lower_and_upper_case_get_the_same_entities(bundled):
-    text = "El presidente Pedro Sánchez viajó ayer a Bogotá."
-    assert results([bundled(text.lower())]) == results([bundled(text.upper())])
-    assert len(bundled(text.lower()).ents) == 2
+@pytest.mark.parametrize("recase", [str.lower, str.upper, str.title])
+def test_one_model_reads_every_casing(bundled, recase):
+    doc = bundled(recase("El presidente Pedro Sánchez viajó ayer a Bogotá."))
+    assert ents(doc) == [(recase("Pedro Sánchez"), "PER"), (recase("Bogotá"), "LOC")]
+
+
+def test_a_trained_model_reads_lower_and_upper_case_alike(sample):
+    nlp, text = train_crf(sample), "El presidente Pedro Sánchez viajó ayer a Bogotá."
+    assert results([nlp(text.lower())]) == results([nlp(text.upper())])
+    assert len(nlp(text.lower()).ents) == 2
 
 
 def test_a_headline_does_not_run_into_its_story(bundled):

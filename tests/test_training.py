@@ -40,7 +40,7 @@ def test_it_learns_a_few_sentences_with_any_labels(config, tmp_path):
 
 def test_the_bundled_tables_help_and_are_named(sample, small, capsys):
     assert f1(train_crf(sample)) > f1(small) + 0.05
-    assert "tables: es, en, es_induced, es_vectors" in capsys.readouterr().err
+    assert "tables: es, es_vectors, context" in capsys.readouterr().err
 
 
 def test_training_is_deterministic(sample, small):

@@ -44,6 +44,8 @@ def _from_format_1(kind: str, content: Content, unpack: Unpack) -> Content:
         stacker["settings"]["min_docs"] = 1
         stacker["tagger"] = _table("tagger", stacker["tagger"])
         stacker["tables"] = [_table("brown", data) for data in stacker["tables"]]
+    if kind == "set of weights":
+        content["weights"]["state_sizes"] = []
     if kind == "wordrep_language":
         content["tables"] = [_table("brown", data) for data in content["tables"]]
     if kind in _TABLE_OF_COMPONENT:

@@ -1,10 +1,12 @@
-"""Eight floats as one value inside a kernel, with `+`, `*` and `max`, and a hint to the cache.
+"""Eight floats as one value inside a kernel, with `+`, `*` and `max`, sums of products of
+16-bit integers, and a hint to the cache.
 
 Rows of weights and of tags are so short that a compiled loop spends longer on set-up than on
 arithmetic. Places are flat indices into C-ordered arrays, and nothing checks their bounds.
 """
 
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -13,19 +15,21 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 8
+INT_LANES = 16
 _INT = ir.IntType(32)
 
 
 class _Lanes(types.Type):
-    def __init__(self, dtype: types.Float) -> None:
+    def __init__(self, dtype: types.Number) -> None:
         super().__init__(f"lanes({dtype})")
         self.dtype = dtype
+        self.count = INT_LANES if isinstance(dtype, types.Integer) else LANES
 
 
 @register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: _Lanes) -> None:
-        vector = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES)
+        vector = ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.count)
         super().__init__(manager, lanes, vector)
 
 
@@ -37,6 +41,10 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(array.data, [arguments[1]])
 
 
+def _places(numbers: Sequence[int]) -> Any:
+    return ir.VectorType(_INT, len(numbers))(list(numbers))
+
+
 def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: _Lanes) -> Any:
     """A number fills every lane, and narrower floats are widened."""
     vector = context.get_value_type(lanes)
@@ -44,7 +52,7 @@ def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: _Lanes) 
         return builder.fpext(value, vector)
     number, undefined = context.cast(builder, value, kind, lanes.dtype), vector(None)
     first = builder.insert_element(undefined, number, _INT(0))
-    return builder.shuffle_vector(first, undefined, ir.VectorType(_INT, LANES)([0] * LANES))
+    return builder.shuffle_vector(first, undefined, _places([0] * lanes.count))
 
 
 def _load(typing: Any, array: Any, at: Any) -> Any:
@@ -60,7 +68,7 @@ def _store(typing: Any, array: Any, at: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments)
         vector = context.get_value_type(_Lanes(array.dtype))
-        value = builder.fptrunc(arguments[2], vector)
+        value = builder.fptrunc(arguments[2], vector)  # nothing, if the types are the same
         builder.store(value, builder.bitcast(address, vector.as_pointer()), align=4)
 
     return types.void(array, types.intp, lanes), generate
@@ -81,6 +89,31 @@ def _lane_sum(typing: Any, lanes: Any) -> Any:
         return parts[0]
 
     return lanes.dtype(lanes), generate
+
+
+def _pair_products(typing: Any, weights: Any, at: Any, pairs: Any, pair: Any) -> Any:
+    """Lane i is `weights[at + 2i] * a + weights[at + 2i + 1] * b`, for the two int16 in an int32.
+
+    LLVM knows this pattern, and gives it one instruction where a CPU has it.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        narrow, wide = (ir.VectorType(ir.IntType(bits), 2 * INT_LANES) for bits in (16, 32))
+        address = _address(context, builder, signature, arguments)
+        row = builder.load(builder.bitcast(address, narrow.as_pointer()), align=2)
+        source = context.make_array(pairs)(context, builder, arguments[2]).data
+        both = builder.load(builder.gep(source, [arguments[3]]))
+        repeated = _as_lanes(context, builder, both, types.int32, signature.return_type)
+        factors = row, builder.bitcast(repeated, narrow)
+        products = builder.mul(*(builder.sext(factor, wide) for factor in factors))
+        halves = (_places(range(first, 2 * INT_LANES, 2)) for first in (0, 1))
+        return builder.add(*(builder.shuffle_vector(products, products, half) for half in halves))
+
+    return _Lanes(types.int32)(weights, types.intp, pairs, types.intp), generate
+
+
+def _add(builder: Any, a: Any, b: Any) -> Any:
+    return builder.add(a, b) if isinstance(a.type.element, ir.IntType) else builder.fadd(a, b)
 
 
 def _prefetch(typing: Any, array: Any, at: Any) -> Any:
@@ -111,9 +144,10 @@ load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
 filled: Any = intrinsic(_filled)
 lane_sum: Any = intrinsic(_lane_sum)
+pair_products: Any = intrinsic(_pair_products)
 prefetch: Any = intrinsic(_prefetch)
 
-_define(operator.add, ir.IRBuilder.fadd)
-_define(operator.iadd, ir.IRBuilder.fadd)
+_define(operator.add, _add)
+_define(operator.iadd, _add)
 _define(operator.mul, ir.IRBuilder.fmul)
 _define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

@@ -47,17 +47,19 @@ def warning_of_ents(records: Iterable[Record]) -> Iterator[Record]:
 class Renderer:
     """Tags a batch of records and gives its part of the output."""
 
-    def __init__(self, model: str | None, output_format: str, code: Path | None = None) -> None:
-        self._settings = model, output_format, code
+    def __init__(
+        self, model: str | None, language: str | None, output_format: str, code: Path | None
+    ) -> None:
+        self._settings = model, language, output_format, code
         import_code(code)
-        self._finder = EntityFinder(model)
+        self._finder = EntityFinder(model, language)
         self._render = getattr(self, f"_{output_format}")
         # Forked workers then share the opened tables and compiled kernels.
         self._finder(["Ana vive en Lima. ana vive en lima."])
         # The products are small, and BLAS threads would only compete with other workers.
         threadpool_limits(1)
 
-    def __reduce__(self) -> tuple[type["Renderer"], tuple[str | None, str, Path | None]]:
+    def __reduce__(self) -> tuple[type["Renderer"], tuple[Any, ...]]:
         return Renderer, self._settings
 
     def __call__(self, records: list[Record]) -> tuple[int, bytes]:

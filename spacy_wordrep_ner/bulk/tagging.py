@@ -35,15 +35,15 @@ class Entity(NamedTuple):
     confidence: float | None
 
 
-def pieces(blocks: Iterable[str]) -> Iterator[str]:
+def pieces(blocks: Iterable[str], size: int | None = None) -> Iterator[str]:
     """Cut a text that arrives in blocks into pieces that join up to it. Gives at least one."""
-    rest = ""
+    rest, size = "", size or PIECE_CHARACTERS
     for block in blocks:
         rest += block
         start = 0
-        while len(rest) - start > PIECE_CHARACTERS:
-            stop = start + PIECE_CHARACTERS
-            cuts = (cut.match(rest, start + PIECE_CHARACTERS // 2, stop) for cut in _CUTS)
+        while len(rest) - start > size:
+            stop = start + size
+            cuts = (cut.match(rest, start + size // 2, stop) for cut in _CUTS)
             end = next((cut.end() for cut in cuts if cut), stop)
             yield rest[start:end]
             start = end
@@ -52,15 +52,15 @@ def pieces(blocks: Iterable[str]) -> Iterator[str]:
 
 
 class EntityFinder:
-    def __init__(self, model: str | None) -> None:
-        self._model = model
-        self._nlp = load_pipeline(model)
+    def __init__(self, model: str | None, language: str | None = None) -> None:
+        self._source = model, language
+        self._nlp = load_pipeline(*self._source)
         self._words_at_start = len(self._nlp.vocab)
 
     @property
     def nlp(self) -> Language:
         if len(self._nlp.vocab) - self._words_at_start > _MOST_WORDS:
-            self._nlp = load_pipeline(self._model)
+            self._nlp = load_pipeline(*self._source)
             gc.collect()  # a pipeline and its saver refer to each other
         return self._nlp
 

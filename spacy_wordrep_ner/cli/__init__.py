@@ -11,7 +11,7 @@ import typer
 
 from ..base.errors import UserError
 from ..base.messages import logger
-from . import convert, evaluate, explain, fetch, induce, tag, train
+from . import convert, distill, evaluate, explain, fetch, induce, tag, train
 
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 _CLEAN_UP_SECONDS = 2
@@ -29,6 +29,7 @@ for command in (
     train.train,
     evaluate.evaluate,
     explain.explain,
+    distill.distill,
     convert.convert,
     fetch.fetch,
 ):

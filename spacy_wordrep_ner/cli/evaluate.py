@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..base.errors import UserError
-from .options import Code, Encoding, JoinContractions, SentencesPerDoc, TagNames
+from .options import BundledLang, Code, Encoding, JoinContractions, SentencesPerDoc, TagNames
 
 
 def evaluate(
@@ -20,6 +20,7 @@ def evaluate(
         Path | None, typer.Option(help="The training set, so that the report can tell seen names.")
     ] = None,
     sentences_per_doc: SentencesPerDoc = 1,
+    lang: BundledLang = None,
     join_contractions: JoinContractions = False,
     encoding: Encoding = None,
     tag_names: TagNames = None,
@@ -36,7 +37,7 @@ def evaluate(
     if report:
         check_output(report, corpus_files(test) + (corpus_files(train) if train else []))
     import_code(code)
-    nlp = load_pipeline(model)
+    nlp = load_pipeline(model, lang)
     read = partial(
         evaluation.read_test_set,
         nlp,

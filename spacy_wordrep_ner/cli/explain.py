@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..base.errors import UserError
-from .options import Code, Model
+from .options import BundledLang, Code, Model
 
 
 def explain(
@@ -18,6 +18,7 @@ def explain(
     ] = None,
     top: Annotated[int, typer.Option(min=1, help="How many features to show on each side.")] = 6,
     model: Model = None,
+    lang: BundledLang = None,
     text_option: Annotated[str | None, typer.Option("--text", help="The same as TEXT.")] = None,
     code: Code = None,
 ) -> None:
@@ -25,7 +26,7 @@ def explain(
     from ..pipelines.loading import find_explainer, import_code, load_pipeline
 
     import_code(code)
-    nlp = load_pipeline(model)
+    nlp = load_pipeline(model, lang)
     recogniser = find_explainer(nlp)
     if recogniser is None:
         raise UserError(f"{model} has no wordrep_crf_ner component to explain.")

@@ -29,7 +29,11 @@ Encoding = Annotated[
 Lang = Annotated[str, typer.Option(help="The language code, which chooses the tokeniser.")]
 Model = Annotated[
     str | None,
-    typer.Option(help="A pipeline's folder or name. By default the bundled Spanish model."),
+    typer.Option(help="A pipeline's folder or name. By default the bundled model."),
+]
+BundledLang = Annotated[
+    str | None,
+    typer.Option(help="The bundled model's tokeniser: es (the default), pt or en."),
 ]
 Code = Annotated[
     Path | None, typer.Option(help="A Python file that registers your own templates or components.")

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from ..base.errors import UserError
-from .options import Code, Encoding, Model, format_for, output_file
+from .options import BundledLang, Code, Encoding, Model, format_for, output_file
 from .text_options import Column, InputFormatOption, SkipBad
 
 
@@ -32,6 +32,7 @@ def tag(
     ] = None,
     text: Annotated[str | None, typer.Option(help="Tag this text.")] = None,
     model: Model = None,
+    lang: BundledLang = None,
     output_format: Annotated[
         OutputFormat | None,
         typer.Option("--format", help="By default the output's suffix, or jsonl."),
@@ -71,7 +72,9 @@ def tag(
         [] if text is None else [inputs.Record({"text": text}, text)],
         outputs.warning_of_ents(given.records()) if form == "jsonl" else given.records(),
     )
-    results = in_order(outputs.Renderer(model, form, code), inputs.in_batches(records), workers)
+    results = in_order(
+        outputs.Renderer(model, lang, form, code), inputs.in_batches(records), workers
+    )
     progress = tqdm(
         desc="Tagging", unit=" characters", unit_scale=True, leave=False, disable=None, delay=1
     )

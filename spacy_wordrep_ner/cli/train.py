@@ -43,7 +43,7 @@ def train(
     config: Annotated[
         str,
         typer.Option(
-            help="A config file, or a recipe: default, accurate (best for other languages), "
+            help="A config file, or a recipe: default, accurate (takes more resources), "
             "induced, tweets, paper, stacked or claeser."
         ),
     ] = "default",

@@ -10,8 +10,8 @@ from ..base.errors import UserError
 from ..codeswitch import c45_rules
 from ..codeswitch.c45 import C45, Node
 from ..codeswitch.stacker import Stacker, StackerSettings
-from ..model.bundled import terms_of
 from ..model.crf_model import Entities
+from ..representations.table import Table
 from ..text.batch import DocBatch
 from .shared.component import GetExamples, given
 from .shared.name_lists import read_names
@@ -112,11 +112,9 @@ class CodeswitchNer(NerComponent):
             for row in range(*tokens.positions.searchsorted([span.start, span.end]))
         ]
 
-    def sources(self) -> list[dict[str, str]]:
-        if self._stacker is None:
-            return []
-        tagger = self._stacker.tagger
-        return terms_of(self._stacker.tables) + ([tagger.source] if tagger else [])
+    def tables(self) -> list[Table]:
+        stacker = self._stacker
+        return [*stacker.tables, *filter(None, [stacker.tagger])] if stacker else []
 
     def _content(self) -> dict[str, Any]:
         return super()._content() | {"stacker": self._stacker and self._stacker.to_dict()}

@@ -12,13 +12,13 @@ from ..crf.training import TrainingSettings
 from ..features.annotations import Extension
 from ..features.defaults import DEFAULT_FEATURES
 from ..features.feature_set import FeatureSet, Spec
-from ..model.bundled import BUNDLED_LANGUAGE, bundled_model, bundled_tables, terms_of
+from ..model.bundled import BUNDLED_LANGUAGES, bundled_model, bundled_tables
 from ..model.crf_model import CrfModel, Entities
 from ..model.explainer import strongest_features
 from ..model.explanation import Explanation, Reason
 from ..model.span_explainer import SpanExplainer
-from ..model.stacking import InnerModel
 from ..model.training import train
+from ..representations.table import Table
 from ..text.batch import DocBatch
 from .shared.component import GetExamples
 from .shared.recogniser import NerComponent, ReadCorpus, Scorer
@@ -44,7 +44,7 @@ class CrfNer(NerComponent):
     """
 
     factory = "wordrep_crf_ner"
-    bundled_in = (BUNDLED_LANGUAGE,)
+    bundled_in = BUNDLED_LANGUAGES
 
     def __init__(
         self,
@@ -66,13 +66,13 @@ class CrfNer(NerComponent):
         self._bundled_tables = bundled_tables
         self.settings = settings
         self._model: CrfModel | None = None
-        self._is_bundled = nlp.lang == BUNDLED_LANGUAGE
+        self._is_bundled = nlp.lang in BUNDLED_LANGUAGES
         self._explainer: SpanExplainer | None = None
         self._setters: Setters = {}
 
     @property
     def model(self) -> CrfModel | None:
-        """Until it is trained or loaded, a Spanish component is the bundled model."""
+        """Until it is trained or loaded, it is the bundled model, in that model's languages."""
         if self._model is None and self._is_bundled:
             self._model = bundled_model()
         return self._model
@@ -158,7 +158,7 @@ class CrfNer(NerComponent):
                 with_parts_of_speech(features.specs, docs, examples), tables, features
             )
 
-        if not (features.word_columns or features.dense or features.token_columns):
+        if not (features.has_sparse or features.encoder):
             raise UserError(
                 f"{self.name!r} has no features: `features` is empty, or names only templates "
                 "whose tables or annotations are missing."
@@ -176,9 +176,8 @@ class CrfNer(NerComponent):
         self._is_bundled, self._setters = False, setters
         self._finish_training(tokens.batch.layout, examples, nlp)
 
-    def sources(self) -> list[dict[str, str]]:
-        tables = self.model.tables.values() if self.model else ()
-        return terms_of(tables) + [t.source for t in tables if isinstance(t, InnerModel)]
+    def tables(self) -> list[Table]:
+        return list(self.model.tables.values()) if self.model else []
 
     def _content(self) -> dict[str, Any]:
         own = {"model": self.model and self.model.to_dict(), "setters": self._setters}

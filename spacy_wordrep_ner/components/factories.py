@@ -12,7 +12,6 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.util import registry
 
-
 _SETS_ENTITIES = ["doc.ents", "token.ent_iob", "token.ent_type"]
 _SCORER = {"@scorers": "spacy.ner_scorer.v1"}
 _ENTITY_SCORES = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
@@ -23,6 +22,13 @@ def make_brown(nlp: Language, name: str, attribute: str) -> Any:
     from .brown import Brown
 
     return Brown(nlp, name, attribute)
+
+
+@Language.factory("wordrep_context", default_config={"attribute": "context"})
+def make_context(nlp: Language, name: str, attribute: str) -> Any:
+    from .context import ContextEncoder
+
+    return ContextEncoder(nlp, name, attribute)
 
 
 @Language.factory(

@@ -12,8 +12,9 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 
 from ..codeswitch import language
-from ..model.bundled import BUNDLED_TERMS, bundled_table, terms_of
+from ..model.bundled import BUNDLED_TERMS, bundled_table
 from ..representations.brown import BrownTable
+from ..representations.table import Table
 from ..text.batch import DocBatch
 from ..text.flags import word_flags
 from ..text.layout import Layout
@@ -61,7 +62,7 @@ def _read_types(tables: Sequence[BrownTable], texts: list[str]) -> TypeFacts:
     words = Words(texts)
     flags = word_flags(texts, words)
     leads = language.evidence(words, flags, language.frequencies(words, *tables))
-    return TypeFacts(flags, words.folded_keys, np.empty((len(texts), 0)), leads)
+    return TypeFacts(flags, words.folded_keys, rows=leads)
 
 
 class LanguageIdentifier(Component):
@@ -99,8 +100,8 @@ class LanguageIdentifier(Component):
         for doc, (first, last) in zip(docs, cuts, strict=True):
             doc.user_data[note_key(_NOTE)] = (starts[first:last], found[first:last], _end(doc))
 
-    def sources(self) -> list[dict[str, str]]:
-        return terms_of(self._tables)
+    def tables(self) -> list[Table]:
+        return [*self._tables]
 
     def _content(self) -> dict[str, Any]:
         return {"tables": self._tables}

@@ -62,6 +62,13 @@ class _Items:
             for token, slot, word, weight in links.tolist():
                 for name, value in self._of_word(word, slot).items():
                     items[token][name] = items[token].get(name, 0.0) + weight * value
+        layout = self._data.layout
+        first_row = self._first_rows[-1] + sum(size * reach for size, reach in layout.dense_shapes)
+        for places, values in tokens.states:
+            names = [str(first_row + dimension) for dimension in range(values.shape[1])]
+            for token, row in zip(places.tolist(), values.tolist(), strict=True):
+                items[token].update(zip(names, row, strict=True))
+            first_row += len(names)
         return items
 
 

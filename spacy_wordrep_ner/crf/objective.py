@@ -60,6 +60,9 @@ class Objective:
         self._gold_transitions = _gold_transitions(data.batches, len(data.layout.scheme))
         uses = self._uses()
         self._stiffness = 2 * (np.float32(l2) + np.float32(shrinkage) * uses.vector)
+        # Every name uses the states, and they are the last thing that should shrink.
+        for block in Weights(data.layout, self._stiffness).states:
+            block[:] = 2 * l2
         uses.transitions += _DOUBT_INSIDE * self._gold_transitions
         # A guess at the Hessian's diagonal.
         self.curvature = uses.vector + self._stiffness
@@ -114,7 +117,8 @@ class Objective:
             for links in squared:
                 links["weight"] **= 2
             scores = np.repeat(doubt[:, None], layout.width, axis=1)
-            _spread_tokens(scores, batch.tokens._replace(links=squared), rows, uses)
+            states = [found._replace(values=found.values**2) for found in batch.tokens.states]
+            _spread_tokens(scores, batch.tokens._replace(links=squared, states=states), rows, uses)
         _spread_words(rows, words._replace(dense=[values**2 for values in words.dense]), uses)
         return uses
 
@@ -126,6 +130,8 @@ def _spread_tokens(
     sums.scatter_own(scores, tokens.window, rows, tokens.features, totals.vector, origin)
     for links in tokens.links:
         sums.scatter_links(scores, links, rows)
+    for (places, values), block in zip(tokens.states, totals.states, strict=True):
+        block += values.T @ (scores[places] if len(places) < len(scores) else scores)
 
 
 def _spread_words(rows: np.ndarray, words: WordInputs, totals: Weights) -> None:

@@ -148,6 +148,27 @@ def scatter_links(scores: np.ndarray, links: np.ndarray, rows: np.ndarray) -> No
 
 
 @kernel
+def add_states(
+    scores: np.ndarray, tokens: np.ndarray, values: np.ndarray, block: np.ndarray
+) -> None:
+    """`scores[tokens] += [values, 1] @ block`, in an order that no batch changes, unlike BLAS's."""
+    size, width = values.shape[1], block.shape[1]
+    for row, token in enumerate(tokens):
+        for lane in range(0, width, LANES):
+            first = load(block, size * width + lane)
+            second = third = fourth = filled(np.float32(0.0))
+            for i in range(0, size - 3, 4):
+                first += load(block, i * width + lane) * values[row, i]
+                second += load(block, (i + 1) * width + lane) * values[row, i + 1]
+                third += load(block, (i + 2) * width + lane) * values[row, i + 2]
+                fourth += load(block, (i + 3) * width + lane) * values[row, i + 3]
+            for i in range(size - size % 4, size):
+                first += load(block, i * width + lane) * values[row, i]
+            at = token * width + lane
+            store(scores, at, load(scores, at) + ((first + second) + (third + fourth)))
+
+
+@kernel
 def tag_scores(scores: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """(tokens, tags) emissions. Tag t sums the two `columns[t]` of `scores`; -1 adds nothing."""
     emissions = np.empty((len(scores), len(columns)), np.float32)

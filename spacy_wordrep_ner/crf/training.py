@@ -17,9 +17,21 @@ from .weights import Weights
 
 TRAINERS = ("lbfgs", "crfsuite")
 _MANY_ENTITIES = 18_000
+# Where the encoder already finds the entities, a few examples' sparse weights would only drown it.
+# Each entity then counts as this many more, which raises the penalty.
+_KNOWN_WORTH = 20
 _FEWEST_BATCHES = 3
 _HELD_OUT_PART = 8
 _MOST_HELD_OUT = 40
+
+
+def _known_to_encoder(data: TrainingSet) -> float:
+    """From 0, if under 80% of the entities' words have a deep state, to 1 from 95%."""
+    if not data.layout.state_sizes:
+        return 0.0
+    covered = sum(np.count_nonzero(b.gold[b.tokens.states[0].tokens]) for b in data.batches)
+    share = covered / max(sum(np.count_nonzero(b.gold) for b in data.batches), 1)
+    return float(np.interp(share, [0.8, 0.95], [0, 1]))
 
 
 @dataclass(frozen=True)
@@ -61,8 +73,9 @@ class TrainingSettings:
             return self.l2
         continues = data.layout.scheme.continues
         n_entities = sum(np.count_nonzero(b.gold * ~continues[b.gold]) for b in data.batches)
+        worth = n_entities * (1 + _KNOWN_WORTH * _known_to_encoder(data))
         full = 1.0 + 1.5 * self.margin if self.trainer == "lbfgs" else 1.0
-        return float(full * min(max(n_entities, 1) / _MANY_ENTITIES, 1.0) ** 0.7)
+        return float(full * min(max(worth, 1) / _MANY_ENTITIES, 1.0) ** 0.7)
 
     def tag_columns(self, scheme: TagScheme) -> np.ndarray:
         shared = self.shared_weights and self.trainer == "lbfgs"

@@ -1,5 +1,6 @@
 """The one weight format, which both trainers produce and the decoder reads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -27,23 +28,32 @@ class WordInputs(NamedTuple):
     dense: list[np.ndarray]  # each (types, dimensions) of float32, or of uint8 for 0 and 1
 
 
+class States(NamedTuple):
+    """Dense features that some of the tokens have."""
+
+    tokens: np.ndarray  # (rows,) rising
+    values: np.ndarray  # (rows, dimensions)
+
+
 class TokenInputs(NamedTuple):
     """What is known of each token."""
 
     window: np.ndarray  # (tokens, 5)
     links: list[np.ndarray]  # each of `sums.LINK`
     features: np.ndarray  # (tokens, columns)
+    states: Sequence[States] = ()
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Where each weight lies in the flat vector: features, dense blocks, then transitions."""
+    """Where each weight lies in the flat vector: features, dense blocks, states, transitions."""
 
     scheme: TagScheme
     tag_columns: np.ndarray  # (tags, 2), see `sums.tag_scores`
     n_slots: int
     reaches: np.ndarray  # (features,) how many slots each feature has weights for
     dense_shapes: list[tuple[int, int]]  # each block's dimensions and reach
+    state_sizes: Sequence[int] = ()  # the dimensions of each of a token's `States`
 
     @cached_property
     def width(self) -> int:
@@ -65,8 +75,12 @@ class Layout:
 
     @property
     def size(self) -> int:
-        dense = sum(dimensions * reach for dimensions, reach in self.dense_shapes) * self.width
-        return int(self.offsets[-1]) + dense + len(self.scheme) ** 2
+        dense = sum(dimensions * reach for dimensions, reach in self.dense_shapes)
+        return (
+            int(self.offsets[-1])
+            + (dense + sum(self.state_sizes)) * self.width
+            + len(self.scheme) ** 2
+        )
 
 
 class Weights:
@@ -80,6 +94,11 @@ class Weights:
         for dimensions, reach in layout.dense_shapes:
             end = start + dimensions * reach * layout.width
             self.dense.append(self.vector[start:end].reshape(dimensions, reach * layout.width))
+            start = end
+        self.states = []  # each (dimensions, width)
+        for dimensions in layout.state_sizes:
+            end = start + dimensions * layout.width
+            self.states.append(self.vector[start:end].reshape(dimensions, layout.width))
             start = end
         self.transitions = self.vector[start:].reshape(len(layout.scheme), -1)
 
@@ -110,6 +129,8 @@ class Weights:
         scores = sums.gather_own(tokens.window, rows, tokens.features, self.vector, origin)
         for links in tokens.links:
             sums.gather_links(scores, links, rows)
+        for (places, values), block in zip(tokens.states, self.states, strict=False):
+            scores[places if len(places) < len(scores) else slice(None)] += values @ block
         return scores
 
     def emissions(self, rows: np.ndarray, tokens: TokenInputs) -> np.ndarray:
@@ -119,7 +140,8 @@ class Weights:
         """Round to the grid and drop features left without weight. Says which were kept."""
         rounded = np.clip(np.round(self.vector / GRID), -_MOST_STEPS, _MOST_STEPS) * GRID
         sparse, rest = np.split(rounded, self.layout.offsets[-1:])
-        kept = np.logical_or.reduceat(sparse != 0, self.layout.offsets[:-1])
+        starts = self.layout.offsets[:-1]
+        kept = np.logical_or.reduceat(sparse != 0, starts) if len(starts) else np.empty(0, bool)
         vector = np.concatenate([sparse[np.repeat(kept, np.diff(self.layout.offsets))], rest])
         return Weights(replace(self.layout, reaches=self.layout.reaches[kept]), vector), kept
 
@@ -132,6 +154,7 @@ class Weights:
             "n_slots": layout.n_slots,
             "reaches": layout.reaches,
             "dense_shapes": layout.dense_shapes,
+            "state_sizes": layout.state_sizes,
             "steps": (self.vector / GRID + _SAVED_ZERO).astype(np.int16),
         }
 
@@ -143,6 +166,7 @@ class Weights:
             saved["n_slots"],
             saved["reaches"],
             saved["dense_shapes"],
+            saved["state_sizes"],
         )
         if len(saved["steps"]) != layout.size:
             raise ModelFileError("The saved weights do not fit their features. Train again.")

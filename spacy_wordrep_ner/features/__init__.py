@@ -1,6 +1,16 @@
 """Feature templates. Importing this package registers the built-in ones."""
 
-from . import annotations, brown, context, embeddings, gazetteers, pairs, spelling, stacked
+from . import (
+    annotations,
+    brown,
+    context,
+    embeddings,
+    gazetteers,
+    pairs,
+    spelling,
+    stacked,
+    wider_slots,
+)
 from .template import (
     ContextTemplate,
     DenseTemplate,
@@ -25,4 +35,5 @@ __all__ = [
     "spelling",
     "stacked",
     "templates",
+    "wider_slots",
 ]

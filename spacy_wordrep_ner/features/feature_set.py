@@ -19,6 +19,7 @@ from ..text.type_cache import TypeFacts
 from ..text.words import Words
 from .casing import Casing
 from .checks import checked_keys, checked_links, checked_values
+from .context import Context
 from .pairs import Pairs
 from .template import (
     ContextTemplate,
@@ -74,9 +75,10 @@ def _salt(keys: np.ndarray, salts: np.ndarray) -> np.ndarray:
 
 def _side_by_side(chosen: Sequence[Any], items: Words | Tokens, salts: np.ndarray) -> np.ndarray:
     keys = np.empty((len(items), len(salts)), np.uint64)
-    if chosen:
-        blocks = [checked_keys(template, template.keys(items), len(items)) for template in chosen]
-        np.concatenate(blocks, axis=1, out=keys)
+    if not chosen:
+        return keys
+    blocks = [checked_keys(template, template.keys(items), len(items)) for template in chosen]
+    np.concatenate(blocks, axis=1, out=keys)
     return _salt(keys, salts)
 
 
@@ -99,6 +101,7 @@ class FeatureSet:
         self.dense = [template for template in built if isinstance(template, DenseTemplate)]
         self.token = [template for template in built if isinstance(template, TokenTemplate)]
         self.context = [template for template in built if isinstance(template, ContextTemplate)]
+        self.encoder = next((found for found in built if isinstance(found, Context)), None)
         self.slots = [*_WINDOW_SLOTS, *(slot for found in self.context for slot in found.columns)]
 
         self.word_columns = [(found, i) for found in self.word for i in range(len(found.columns))]
@@ -111,10 +114,14 @@ class FeatureSet:
         self.token_columns = [(found, i) for found in self.token for i in range(len(found.columns))]
         token_names = [template.columns[i] for template, i in self.token_columns]
 
+        # Whether there are any features but the encoder's.
+        self.has_sparse = bool(self.word or self.dense or self.token_columns)
+
         self._word_salts = hash_texts([f"word {name}" for name in word_names])
         self._token_salts = hash_texts([f"token {name}" for name in token_names])
         dense_names = [name for template in self.dense for name in template.columns]
         self.signature = [*word_names, *dense_names, *token_names, *self.slots]
+        self.signature += self.encoder.columns if self.encoder else []
 
     def reach(self, template: WordTemplate | DenseTemplate) -> int:
         """How many slots, from the first, a template's features are seen in."""
@@ -126,7 +133,12 @@ class FeatureSet:
         keys = _side_by_side(self.word, words, self._word_salts)
         flags = word_flags(texts, words)
         self._casing.flag_lowered_names(words, flags)
-        return words, keys, TypeFacts(flags, words.folded_keys, keys.take(self._paired, axis=1))
+        facts = TypeFacts(flags, words.folded_keys, keys.take(self._paired, axis=1))
+        if self.encoder:
+            # The encoder knows lower case well, and a guess at the usual case would mislead it.
+            read = Words([text.lower() for text in texts]) if caseless else words
+            facts = facts._replace(context=self.encoder.encoder.type_rows(read))
+        return words, keys, facts
 
     def word_values(self, words: Words) -> list[np.ndarray]:
         return [checked_values(found, found.values(words), len(words)) for found in self.dense]

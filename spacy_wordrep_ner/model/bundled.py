@@ -1,4 +1,4 @@
-"""The Spanish model that comes with the package, and its tables."""
+"""The model that comes with the package, and the word tables that come beside it."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -8,11 +8,13 @@ from typing import Any
 from ..base import archive
 from ..features.template import tables_of
 from ..representations import storing
+from ..representations.context.encoder import Encoder
 from ..representations.table import AnyTable, Table
 from .crf_model import CrfModel
 
-BUNDLED_LANGUAGE = "es"
-BUNDLED_PATH = Path(__file__).parent.parent / "data" / "es.bin"
+# "xx" is spaCy's code for text in several languages.
+BUNDLED_LANGUAGES = ("es", "pt", "en", "xx")
+BUNDLED_FOLDER = Path(__file__).parent.parent / "data"
 BUNDLED_TERMS = {
     "name": "The bundled tables of spacy-wordrep-ner (see its data/NOTICE.md)",
     "license": "CC BY-SA 4.0",
@@ -20,23 +22,37 @@ BUNDLED_TERMS = {
 
 
 @cache
-def _saved() -> dict[str, Any]:
-    return storing.opened(archive.unpack("wordrep_crf_ner", BUNDLED_PATH.read_bytes()))["model"]
+def _saved(part: str) -> dict[str, Any]:
+    data = (BUNDLED_FOLDER / f"{part}.bin").read_bytes()
+    return storing.opened(archive.unpack(f"bundled {part}", data))
+
+
+def pack_bundled(part: str, content: dict[str, Any]) -> bytes:
+    """What goes in the file of the "model" or of the "tables"."""
+    return archive.pack(f"bundled {part}", storing.stored(content, part))
 
 
 def bundled_model() -> CrfModel:
     """A new one each time, with caches of its own."""
-    return CrfModel.from_dict(_saved())
+    return CrfModel.from_dict(_saved("model"))
+
+
+def bundled_encoder() -> Encoder:
+    return _saved("model")["tables"]["context"]
 
 
 def bundled_tables() -> dict[str, Table]:
-    return dict(_saved()["tables"])
+    """Those that a CRF reads by default. The English clusters would add time and no accuracy."""
+    tables = _saved("tables")
+    return {"es": tables["es"], "es_vectors": tables["es_vectors"], "context": bundled_encoder()}
 
 
 def bundled_table(name: str, kind: type[AnyTable]) -> AnyTable:
-    return dict(tables_of(bundled_tables(), kind))[name]
+    return dict(tables_of(_saved("tables"), kind))[name]
 
 
 def terms_of(tables: Iterable[Table]) -> list[dict[str, str]]:
-    """The bundled terms, if any of these tables is a bundled one."""
-    return [BUNDLED_TERMS] if set(bundled_tables().values()).intersection(tables) else []
+    """The bundled terms, if any of these tables is bundled. Every encoder grew from ours."""
+    held = set(tables)
+    derived = any(isinstance(table, Encoder) for table in held)
+    return [BUNDLED_TERMS] if derived or (held and held & set(_saved("tables").values())) else []

@@ -115,7 +115,7 @@ class CrfModel:
 
     def _decode(self, weight_set: WeightSet, tokens: Tokens) -> Iterator[Entities]:
         weights = weight_set.weights
-        scores = weights.scores(tokens.facts.rows, weight_set.token_inputs(tokens))
+        scores = weight_set.scores(tokens)
         permitted = permitted_tags(tokens, self.scheme)
         for bounds in in_blocks(bounds_of(tokens.breaks, SENTENCE), len(self.scheme)):
             block = slice(bounds.item(0), bounds.item(-1))

@@ -8,10 +8,12 @@ import numpy as np
 from ..base.errors import UserError
 from ..crf.decoding import constrain, decode
 from ..crf.scheme import OUTSIDE
+from ..crf.sums import tag_scores
 from ..crf.weights import TokenInputs
 from ..text.batch import DocBatch
 from ..text.layout import SENTENCE
 from ..text.tokens import Tokens, bounds_of
+from .context_reasons import context_reasons, typical_names
 from .crf_model import CrfModel, permitted_tags
 from .explanation import Explanation, Reason
 from .weight_set import WeightSet
@@ -26,7 +28,10 @@ class _Part:
     def __init__(self, weight_set: WeightSet, tokens: Tokens) -> None:
         self.weight_set, self.tokens = weight_set, tokens
         self.inputs = weight_set.token_inputs(tokens)
-        self.emissions = weight_set.weights.emissions(tokens.facts.rows, self.inputs)
+        weights = weight_set.weights
+        scores = weight_set.sparse_scores(tokens)
+        self.context_scores = weight_set.add_context(np.zeros_like(scores), tokens)
+        self.emissions = tag_scores(scores + self.context_scores, weights.layout.tag_columns)
         permitted = permitted_tags(tokens, weight_set.weights.layout.scheme)
         self.permitted = np.ones(self.emissions.shape, bool) if permitted is None else permitted
         self.token_of = dict(zip(tokens.types.tolist(), range(len(tokens)), strict=True))
@@ -138,6 +143,7 @@ def _reasons(part: _Part, sentence: _Sentence, path: np.ndarray, rival: np.ndarr
             groups[word, slot, source][feature] += float(weight)
     order = sentence.transition_score(path) - sentence.transition_score(rival)
     reasons = [Reason("the order of the tags", order)]
+    reasons += context_reasons(part.weight_set, part.tokens, part.context_scores, changes)
     for (word, slot, _), members in groups.items():
         total = sum(members.values())
         strongest = max(members, key=lambda feature: members[feature] * total)
@@ -203,6 +209,8 @@ def strongest_features(model: CrfModel, label: str, most: int) -> list[Reason]:
     layout = weight_set.weights.layout
     own = scheme.label_of == _label_number(model, label)
     lead = layout.basis[:, own].mean(axis=1) - layout.basis[:, ~own].mean(axis=1)
+    if not len(layout.reaches):
+        return typical_names(weight_set, lead, most)
     leads = weight_set.weights.vector[: layout.offsets[-1]].reshape(-1, layout.width) @ lead
     first_rows = layout.offsets // layout.width
     rows = np.argsort(-leads, kind="stable")[:most]

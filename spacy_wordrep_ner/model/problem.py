@@ -9,7 +9,7 @@ from ..crf.decoding import in_blocks
 from ..crf.objective import Block, TrainingSet
 from ..crf.scheme import OUTSIDE, TagScheme
 from ..crf.training import TrainingSettings, fit
-from ..crf.weights import Layout, TokenInputs, WordInputs
+from ..crf.weights import Layout, States, TokenInputs, WordInputs
 from ..features.feature_set import FeatureSet
 from ..features.spelling import Fingerprint
 from ..features.template import Template
@@ -91,15 +91,21 @@ class Problem:
         private = of_tokens.private(features.token_columns, settings.min_docs)
         of_tokens.keep((of_tokens.counts >= settings.min_count) & ~private, n_word_features)
 
-        column_reaches = np.array([features.reach(found) for found, _ in features.word_columns])
+        column_reaches = np.array(
+            [features.reach(found) for found, _ in features.word_columns], int
+        )
         common = self._of_words.counts >= settings.min_count
         reaches = np.ones(n_word_features + len(self._of_tokens.keys), np.uint8)
         reaches[:n_word_features][common] = column_reaches[self._of_words.columns[common]]
         dense_shapes = [(len(found.columns), features.reach(found)) for found in features.dense]
         tag_columns = settings.tag_columns(scheme)
-        layout = Layout(scheme, tag_columns, len(features.slots), reaches, dense_shapes)
+        states = features.encoder.features_of(tokens) if features.encoder else []
+        state_sizes = [values.shape[1] for _, values in states]
+        layout = Layout(
+            scheme, tag_columns, len(features.slots), reaches, dense_shapes, state_sizes
+        )
         inputs = TokenInputs(
-            tokens.window, _thinned_links(features, tokens), self._of_tokens.numbers
+            tokens.window, _thinned_links(features, tokens), self._of_tokens.numbers, states
         )
         self.data = TrainingSet(
             layout,
@@ -178,6 +184,11 @@ def _batches(
         kept = kept[np.argsort(links["token"][kept], kind="stable")]
         all_links.append((links[kept], renumbered[links["token"][kept]]))
 
+    all_states = [
+        (renumbered[tokens[known[tokens]]], values if known.all() else values[known[tokens]])
+        for tokens, values in inputs.states
+    ]
+
     batches = []
     for block in in_blocks(bounds, n_tags):
         start, end = block[0].item(), block[-1].item()
@@ -187,6 +198,10 @@ def _batches(
             inside = slice(*tokens.searchsorted(np.array([start, end], np.int32)))
             links["token"][inside] = tokens[inside] - start
             parts.append(links[inside])
-        batch_inputs = TokenInputs(inputs.window[rows], parts, inputs.features[rows])
+        states = []
+        for tokens, values in all_states:
+            inside = slice(*tokens.searchsorted(np.array([start, end], np.int32)))
+            states.append(States(tokens[inside] - start, values[inside]))
+        batch_inputs = TokenInputs(inputs.window[rows], parts, inputs.features[rows], states)
         batches.append(Block(batch_inputs, block - start, tags[rows]))
     return batches

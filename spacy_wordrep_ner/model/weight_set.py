@@ -8,7 +8,8 @@ import numpy as np
 
 from ..base import archive
 from ..base.keys import KeyIndex
-from ..crf.weights import TokenInputs, Weights, WordInputs
+from ..crf.sums import add_states
+from ..crf.weights import States, TokenInputs, Weights, WordInputs
 from ..features.feature_set import FeatureSet
 from ..text.tokens import Tokens
 from ..text.type_cache import TypeCache, TypeFacts
@@ -66,9 +67,35 @@ class WeightSet:
         return WordInputs(self._index.find(keys), self.features.word_values(words)), facts
 
     def _describe_types(self, texts: list[str]) -> TypeFacts:
+        if not self.features.has_sparse:
+            return self.features.read_types(texts, self.caseless)[2]
         inputs, facts = self.word_inputs(texts)
         return facts._replace(rows=self.weights.word_rows(inputs))
 
     def token_inputs(self, tokens: Tokens) -> TokenInputs:
         found = self._index.find(self.features.token_keys(tokens))
         return TokenInputs(tokens.window, self.features.links(tokens), found)
+
+    @cached_property
+    def _state_weights(self) -> list[np.ndarray]:
+        bases = self.features.encoder.bases if self.features.encoder else []
+        pairs = zip(bases, self.weights.states, strict=True)
+        return [(basis.astype(np.float64) @ block).astype(np.float32) for basis, block in pairs]
+
+    def add_states(self, scores: np.ndarray, states: list[States]) -> None:
+        for (tokens, values), block in zip(states, self._state_weights, strict=True):
+            add_states(scores, tokens, values, block)
+
+    def add_context(self, scores: np.ndarray, tokens: Tokens) -> np.ndarray:
+        if self.features.encoder:
+            self.add_states(scores, self.features.encoder.states_of(tokens))
+        return scores
+
+    def scores(self, tokens: Tokens) -> np.ndarray:
+        """(tokens, width): see `Weights.scores`."""
+        return self.add_context(self.sparse_scores(tokens), tokens)
+
+    def sparse_scores(self, tokens: Tokens) -> np.ndarray:
+        if not self.features.has_sparse:
+            return np.zeros((len(tokens), self.weights.layout.width), np.float32)
+        return self.weights.scores(tokens.facts.rows, self.token_inputs(tokens))

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, TypeVar
 from weakref import WeakValueDictionary
 
 import numpy as np
+from spacy.tokens import Token
 
 from ..base import archive
 from ..base.errors import ModelFileError
@@ -85,7 +86,14 @@ def _look_up(variants: np.ndarray, buckets: np.ndarray, entries: np.ndarray) -> 
     return found
 
 
-class WordTable(Table):
+class AttributeTable(Table):
+    """One that stands behind a token attribute."""
+
+    def value(self, token: Token) -> Any:
+        raise NotImplementedError
+
+
+class WordTable(AttributeTable):
     """Maps each word to an entry, which words may share, or to -1."""
 
     @staticmethod
@@ -119,9 +127,8 @@ class WordTable(Table):
         """The entry of each word as written, or else in title, lower or upper case, or -1."""
         return _look_up(words.variants, self._index.buckets, self.content["entries"])
 
-    def value(self, word: str) -> Any:
-        """What the token attribute shows."""
-        return self._entry_value(self._entry_of(word))
+    def value(self, token: Token) -> Any:
+        return self._entry_value(self._entry_of(token.text))
 
     @cached_property
     def _entry_of(self) -> Callable[[str], int]:

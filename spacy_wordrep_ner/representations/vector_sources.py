@@ -130,6 +130,8 @@ def _from_vocab(vocab: Vocab, extra_words: Iterable[str]) -> Embeddings:
         raise UserError("The pipeline has no word vectors. Use an md or lg pipeline, or a file.")
     if vectors.mode == "floret":
         words = sorted(set(extra_words) - {""})
+        if not words:
+            raise UserError("Floret vectors need words. Give a saved pipeline, or more examples.")
         return Embeddings.spooled(words, map(vectors.get_batch, util.minibatch(words, BLOCK_ROWS)))
     keys = [key for key in vectors.key2row if key in vocab.strings]
     used, entries = np.unique([vectors.key2row[key] for key in keys], return_inverse=True)

@@ -126,7 +126,7 @@ def word_flags(texts: Sequence[str], words: Words) -> np.ndarray:
     """`texts` are the tokens as written, and `words` the same as features see them."""
     flags = _shape_flags(*words.shape)
     _flag_abbreviations(flags, *words.written, words.folded_keys, _ABBREVIATION_KEYS)
-    for row, text in enumerate(texts):
-        if not text.isalpha() and not _ORDINARY(text):
-            flags[row] |= _layout_flags(text)
+    for row in words.not_letters:
+        if not _ORDINARY(texts[row]):
+            flags[row] |= _layout_flags(texts[row])
     return flags

@@ -3,8 +3,10 @@
 import html
 import re
 import unicodedata
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -31,6 +33,8 @@ _HEADLINE_WORDS = 3
 _LONGEST_TAG = 300
 _LONGEST_LINK_TEXT = 30
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
+_RESPELLED = re.compile("[&\ufb00-\ufb06]")
+_ANY_MASKED = re.compile("[&\ufb00-\ufb06@./-]")
 _UNMASKED = "\u2063"
 
 
@@ -62,7 +66,13 @@ class Layout:
     def spellings(self, texts: list[str]) -> list[str]:
         if not self.aware:
             return texts
-        return [t if t.isalpha() and t.isascii() else self._spelling(t) for t in texts]
+        spelled, ends = texts.copy(), None
+        # Few words need it, and one search through them all is quicker than a look at each.
+        for odd in (_ANY_MASKED if self.unmasked else _RESPELLED).finditer("".join(texts)):
+            ends = ends or list(accumulate(map(len, texts)))
+            row = bisect_right(ends, odd.start())
+            spelled[row] = self._spelling(texts[row])
+        return spelled
 
     def _spelling(self, text: str) -> str:
         if self.unmasked and (mask := MASKED.fullmatch(text)) and mask.lastgroup in self.unmasked:

@@ -19,18 +19,18 @@ _INDEX_BYTES = 128
 
 
 class TypeFacts(NamedTuple):
-    """What is known of each word type. The last two are the CRF's."""
+    """What is known of each word type. A cache's owner leaves empty those that it does not use."""
 
     flags: np.ndarray
     folded_keys: np.ndarray
     paired_keys: np.ndarray = np.empty(0)  # (types, the word columns that pairs use)
     rows: np.ndarray = np.empty(0)  # see `Weights.word_rows`, or a component's own facts
+    context: np.ndarray = np.empty(0)  # see `Encoder.type_rows`
 
 
 def basic_facts(texts: list[str]) -> TypeFacts:
     words = Words(texts)
-    nothing = np.empty((len(texts), 0))
-    return TypeFacts(word_flags(texts, words), words.folded_keys, nothing, nothing)
+    return TypeFacts(word_flags(texts, words), words.folded_keys)
 
 
 class TypeCache:
@@ -77,7 +77,7 @@ class TypeCache:
                 new[:start] = old[:start]
             self._arrays = grown
         for cached, array in zip(self._arrays, arrays, strict=True):
-            cached[start:end] = array
+            cached[start : start + len(array)] = array
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._compute,)

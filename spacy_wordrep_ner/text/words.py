@@ -79,7 +79,10 @@ class Words:
 
     def __init__(self, texts: Sequence[str]) -> None:
         maps = _character_maps()
-        self.texts = [text if text.isalpha() else plain(text) for text in texts]
+        self.texts = list(texts)
+        self.not_letters = [row for row, text in enumerate(texts) if not text.isalpha()]
+        for row in self.not_letters:
+            self.texts[row] = plain(texts[row])
         self.written = Strings.of(self.texts)
         # X for upper case, x for lower case, a for letters without case, d for digits.
         self.shape = self.written.translate(maps[_SHAPE], maps[_SHAPE])
@@ -101,4 +104,5 @@ class Words:
         return result
 
     def spelling(self, variant: int) -> Strings:
-        return self.written.translate(*_character_maps()[_SPELLINGS[variant]])
+        maps, (first, rest) = _character_maps(), _SPELLINGS[variant]
+        return self.written.translate(maps[first], maps[rest])

@@ -14,8 +14,10 @@ from spacy.training import Example
 from ...base import archive
 from ...base.errors import ModelFileError
 from ...base.files import write_bytes
-from ...model.bundled import BUNDLED_TERMS
+from ...model.bundled import BUNDLED_TERMS, terms_of
+from ...model.stacking import InnerModel
 from ...representations import storing
+from ...representations.table import Table
 from .saving import PipelineSaver
 from .terms import add_terms, remove_terms
 
@@ -102,9 +104,15 @@ class Component(Pipe):
     def __reduce__(self) -> tuple[Any, ...]:
         return _empty, (type(self),), self.__getstate__()
 
+    def tables(self) -> list[Table]:
+        return []
+
     def sources(self) -> list[dict[str, str]]:
         """The name and licence of the bundled data and the other models that this one holds."""
-        return []
+        tables = self.tables()
+        return terms_of(tables) + [
+            table.source for table in tables if isinstance(table, InnerModel)
+        ]
 
     def _record_terms(self, nlp: Language | None = None) -> None:
         """A pipeline carries the terms of all that its components hold, and never our code's."""

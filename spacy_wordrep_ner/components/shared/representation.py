@@ -9,8 +9,7 @@ from spacy.tokens import Doc, Token
 from spacy.training import Example
 
 from ...base.errors import UserError
-from ...model.bundled import terms_of
-from ...representations.table import WordTable, live_table
+from ...representations.table import AttributeTable, Table, live_table
 from .component import Component
 from .doc_notes import note_at, note_key
 
@@ -30,12 +29,12 @@ def _read(attribute: str, token: Token) -> Any:
     if digest is None:
         return None
     table = live_table(digest)
-    if not isinstance(table, WordTable):
+    if not isinstance(table, AttributeTable):
         raise UserError(
             f"token._.{attribute} reads a table of the pipeline that made this doc. "
             "Load that pipeline, and keep a reference to it."
         )
-    return table.value(token.text)
+    return table.value(token)
 
 
 def _refuse(attribute: str, token: Token, value: Any) -> None:
@@ -49,7 +48,7 @@ def _refuse(attribute: str, token: Token, value: Any) -> None:
 class Representation(Component):
     def __init__(self, nlp: Language, name: str, attribute: str) -> None:
         self.attribute = attribute
-        self._table: WordTable | None = None
+        self._table: AttributeTable | None = None
         super().__init__(nlp, name)
 
     def _register_extensions(self) -> None:
@@ -69,16 +68,16 @@ class Representation(Component):
             settings = nlp.config.interpolate()["initialize"]["components"].get(self.name, {})
             self.initialize(lambda: examples, nlp=nlp, **settings)
 
-    def _default_table(self) -> WordTable | None:
+    def _default_table(self) -> AttributeTable | None:
         return None
 
-    def _current_table(self) -> WordTable | None:
+    def _current_table(self) -> AttributeTable | None:
         if self._table is None:
             self._table = self._default_table()
         return self._table
 
     @property
-    def table(self) -> WordTable:
+    def table(self) -> AttributeTable:
         if (table := self._current_table()) is None:
             raise UserError(
                 f"{self.name!r} has no table yet. Call nlp.get_pipe({self.name!r}).initialize("
@@ -91,9 +90,8 @@ class Representation(Component):
         for doc in docs:
             doc.user_data[key] = digest
 
-    def sources(self) -> list[dict[str, str]]:
-        table = self._current_table()
-        return terms_of([table] if table else [])
+    def tables(self) -> list[Table]:
+        return list(filter(None, [self._current_table()]))
 
     def _content(self) -> dict[str, Any]:
         return {"table": self._current_table()}

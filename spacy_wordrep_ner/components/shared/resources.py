@@ -15,6 +15,7 @@ from ...base.errors import UserError
 from ...features.annotations import POS_ATTRIBUTES
 from ...model.stacking import InnerModel
 from ...representations.brown import read_paths
+from ...representations.context.encoder import Encoder
 from ...representations.table import Table
 from ...representations.vectors import VectorTable
 from .component import components_before, given
@@ -84,12 +85,12 @@ def inner_model(tagger: str | Path | Language) -> InnerModel:
 
 
 def join_tables(*groups: Mapping[str, Table]) -> dict[str, Table]:
-    """A table that is given twice counts once, under its later name."""
+    """A table that is given twice counts once, under its later name. A later encoder wins."""
     tables: dict[str, Table] = {}
     for group in groups:
         for name, table in group.items():
             tables = {known: other for known, other in tables.items() if other is not table}
-            if name in tables:
+            if name in tables and not isinstance(table, Encoder):
                 raise UserError(f"Two tables are named {name!r}. Give yours another name.")
             tables[name] = table
     return tables

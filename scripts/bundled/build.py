@@ -1,0 +1,156 @@
+"""Build the bundled tables and model, a step at a time. docs/model-card.md lists what goes in."""
+
+import argparse
+import os
+import random
+from pathlib import Path
+
+import gold
+import names
+import numpy as np
+import paragraphs
+from prior import build_prior
+from written import WRITTEN, read_marked
+
+from spacy_wordrep_ner.base.files import write_bytes
+from spacy_wordrep_ner.bulk.inputs import Inputs
+from spacy_wordrep_ner.distill import distillation, teachers
+from spacy_wordrep_ner.distill.fine_tuning import Lesson, fine_tune
+from spacy_wordrep_ner.distill.labelled import Labelled, labelled
+from spacy_wordrep_ner.distill.lessons import Lessons, Source
+from spacy_wordrep_ner.distill.student import Widths
+from spacy_wordrep_ner.distill.training import Settings, Trainer
+from spacy_wordrep_ner.model.bundled import BUNDLED_FOLDER, pack_bundled
+from spacy_wordrep_ner.representations.brown import read_lookups, read_paths
+from spacy_wordrep_ner.representations.induce_brown import induce_brown, write_paths
+from spacy_wordrep_ner.representations.raw_text import NumberedText
+from spacy_wordrep_ner.representations.vector_sources import read_vectors
+from spacy_wordrep_ner.representations.vectors import VectorTable
+from spacy_wordrep_ner.text.tokenizer import blank, chunk_splitter
+
+WORK = Path("training/bundled")
+DEV = Path(__file__).parents[2] / "benchmarks/today"
+MOST_BYTES = 25_000_000
+
+# Each human-labelled corpus's language, its share in one of the teacher's two passes, and how
+# often the encoder sees it in one of its own.
+GOLD = {
+    "ancora": ("es", 0.85, 2.0),
+    "bosque": ("pt", 0.7, 1.5),
+    "xlime": ("es", 1.0, 2.5),
+    "ewt": ("en", 0.7, 1.5),
+    "wnut": ("en", 0.5, 1.0),
+    "wikigold": ("en", 1.0, 2.0),
+    "crossner": ("en", 0.3, 0.8),
+}
+SILVER = {"es-names": 1.0, "pt-names": 1.0, "es-news": 1.5, "pt-news": 1.5}
+LOWER_CASE_SHARE = 0.04
+SETTINGS = Settings(passes=4, rate=3e-3, word_rate=0.03, min_docs=2)
+WIDTHS = Widths()
+
+
+def pipeline(name):
+    """spaCy's pipelines are installed, or in the folder WORDREP_MODELS."""
+    folder = Path(os.environ.get("WORDREP_MODELS", "")) / name
+    return folder if folder.is_dir() else name
+
+
+def tables(data):
+    with NumberedText(paragraphs.lines(data, "raw/*"), chunk_splitter(blank("es"))) as text:
+        write_paths(induce_brown(text, 1000, 3), WORK / "induced.paths")
+    found = {
+        "es": read_lookups("es", 500_000),
+        "en": read_lookups("en", 200_000),
+        "es_vectors": VectorTable.build(read_vectors(pipeline("es_core_news_md")), 128, step=4),
+    }
+    write_bytes(BUNDLED_FOLDER / "tables.bin", pack_bundled("tables", found))
+
+
+def _teacher_lessons(corpora, shuffler):
+    """Passages without names are drawn half as often."""
+    for name, corpus in corpora.items():
+        for passage in gold.passages(corpus.documents, shuffler):
+            named = any(sentence.spans for sentence in passage)
+            if shuffler.random() < GOLD[name][1] * (1 if named else 0.5):
+                text, starts = gold.as_text(passage)
+                if shuffler.random() < LOWER_CASE_SHARE and len(text.lower()) == len(text):
+                    text = text.lower()
+                allowed = [gold.allowed_tags(sentence, corpus.all_misc) for sentence in passage]
+                yield Lesson(text, starts, np.concatenate(allowed))
+
+
+def teacher(data):
+    corpora, shuffler = gold.corpora(data), random.Random(0)
+    epochs = [list(_teacher_lessons(corpora, shuffler)) for _ in range(2)]
+    fine_tune("FacebookAI/xlm-roberta-base", epochs, gold.TAGS, WORK / "teacher")
+
+
+def label(data):
+    folder = WORK / "labelled"
+    slow = teachers.load_teacher(str(WORK / "teacher"), blank("es"), in_int8=True)
+    found = teachers.label(paragraphs.choose(data), slow, "bundled", WORK / "shards")
+    labelled(blank("es"), found).save(folder / "paragraphs.bin")
+    for name, corpus in gold.corpora(data).items():
+        records = gold.records(corpus, random.Random(0), slow)
+        labelled(blank(GOLD[name][0]), records).save(folder / f"gold-{name}.bin")
+    for name in SILVER:
+        given = Inputs([data / f"silver/{name}.jsonl.xz"], None, "text", "utf-8", skip_bad=False)
+        labelled(blank(name[:2]), teachers.given_labels(given.records())).save(
+            folder / f"{name}.bin"
+        )
+
+
+def _lessons(lists):
+    def saved(name):
+        return Labelled.load(WORK / f"labelled/{name}.bin")
+
+    def sure(docs):
+        return labelled(blank("es"), ((text, [(*s, 1.0) for s in spans]) for text, spans in docs))
+
+    spare = sure((name, [(0, len(name), label)]) for name, label in names.spare_names(lists))
+    sources = [
+        Source(saved("paragraphs"), swaps=0.08),
+        *(Source(saved(name), repeats, swaps=0.08) for name, repeats in SILVER.items()),
+        *(Source(saved(f"gold-{name}"), row[2], swaps=0.2) for name, row in GOLD.items()),
+        Source(sure(read_marked(WRITTEN.glob("*.txt"))), repeats=12, swaps=0.5),
+        # A name alone, as in a list or a cell.
+        Source(spare, repeats=0.5),
+    ]
+    print(f"{sum(len(source.text.types) for source in sources):,} tokens", flush=True)
+    return Lessons(sources, spare)
+
+
+def _dev_records(data):
+    docs = gold.places_as_loc(gold.read(data / "ancora/dev.conll")) + gold.tweet_splits(data)["dev"]
+    return [
+        *gold.records(gold.Corpus(docs, True), random.Random(0)),
+        *read_marked(DEV.glob("dev-*")),
+    ]
+
+
+def encoder(data):
+    lists = names.read_lists(data)
+    prior = build_prior(data, pipeline, lists, read_paths(WORK / "induced.paths"))
+    trainer = Trainer(_lessons(lists), prior, SETTINGS, WIDTHS)
+    trainer.fit(WORK / "encoder.checkpoint")
+    write_model(data, trainer.encoder())
+    (WORK / "encoder.checkpoint").unlink(missing_ok=True)
+
+
+def write_model(data, trained):
+    nlp = distillation.pipeline_of(trained, "es", _dev_records(data))
+    model = nlp.get_pipe("wordrep_crf_ner").model.to_dict() | {"borrowed": {}}
+    packed = pack_bundled("model", model)
+    if (size := len(packed) + (BUNDLED_FOLDER / "tables.bin").stat().st_size) > MOST_BYTES:
+        raise SystemExit(f"Not written: {size:,} bytes are more than {MOST_BYTES:,}.")
+    write_bytes(BUNDLED_FOLDER / "model.bin", packed)
+    print(f"Wrote the model. With the tables it is {size:,} bytes.")
+
+
+if __name__ == "__main__":
+    steps = {step.__name__: step for step in (tables, teacher, label, encoder)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("step", choices=steps)
+    parser.add_argument("data", type=Path, help="the folder of corpora")
+    arguments = parser.parse_args()
+    steps[arguments.step](arguments.data)

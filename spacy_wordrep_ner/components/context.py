@@ -1,0 +1,44 @@
+"""`wordrep_context`: the context encoder's state as `token._.context`."""
+
+from pathlib import Path
+
+from spacy import load
+from spacy.language import Language
+
+from ..base.errors import UserError
+from ..model.bundled import BUNDLED_LANGUAGES, bundled_encoder
+from ..representations.context.encoder import Encoder
+from .shared.component import Component, GetExamples
+from .shared.representation import Representation
+
+
+class ContextEncoder(Representation):
+    """Sets `token._.context` to a vector that depends on the words around the token.
+
+    >>> nlp.add_pipe("wordrep_context").initialize(source="my_distilled_pipeline")
+    """
+
+    factory = "wordrep_context"
+    bundled_in = BUNDLED_LANGUAGES
+
+    def _default_table(self) -> Encoder:
+        return bundled_encoder()
+
+    def use(self, encoder: Encoder) -> None:
+        self._table = encoder
+
+    def initialize(
+        self,
+        get_examples: GetExamples | None = None,
+        *,
+        nlp: Language | None = None,
+        source: str | Path | None = None,
+    ) -> None:
+        """`source` is a pipeline that `wordrep-ner distill` made. Without it, the encoder stays."""
+        if source is not None:
+            held = (c.tables() for _, c in load(source).components if isinstance(c, Component))
+            encoders = [table for tables in held for table in tables if isinstance(table, Encoder)]
+            if not encoders:
+                raise UserError(f"The pipeline {source} has no context encoder.")
+            self.use(encoders[-1])
+        self._record_terms(nlp)

@@ -1,0 +1,134 @@
+"""From a teacher's labels to a pipeline. Some docs are kept back, for the CRF and for scoring."""
+
+import hashlib
+import heapq
+import time
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.training import Example
+
+from ..base.errors import UserError
+from ..components.shared.terms import add_terms
+from ..corpus.examples import annotated_example
+from ..corpus.notes import Notes
+from ..corpus.records import Annotated
+from ..corpus.scoring import Scores
+from ..model.bundled import BUNDLED_TERMS, bundled_encoder
+from ..pipelines.evaluation import character_spans
+from ..representations.context.encoder import Encoder
+from ..text.tokenizer import blank
+from .labelled import Found, labelled
+from .lessons import Lessons, Source
+from .training import Settings, Trainer
+
+Records = Sequence[tuple[str, Found]]
+
+# The CRF only weighs the encoder's verdicts against the order of the tags, and calibrates them.
+CRF_SETTINGS = {
+    "features": [{"template": "context", "deep": 0.0, "window": 0.0}],
+    "bundled_tables": False,
+    "caseless": False,
+    "margin": 0.0,
+    "l2": 0.1,
+    "calibrate": False,
+}
+_HELD_OUT_SHARE = 0.1
+_HELD_OUT_CHARACTERS = 800_000
+_DOCS_PER_LABEL = 5
+_FEWEST_DOCS = 50
+# Unless it is set, the number of passes is the one that comes closest to this many tokens.
+_TRAINING_TOKENS, _FEWEST_PASSES, _MOST_PASSES = 10_000_000, 3, 30
+
+
+class HeldOut:
+    """Keeps a sample of a stream from the encoder. Which docs, depends on their text alone."""
+
+    def __init__(self) -> None:
+        self._heap: list[tuple[int, str, Found]] = []
+        self._size = 0
+        # So that the CRF meets every label, however rare.
+        self.of_each_label: list[tuple[str, Found]] = []
+        self.n_docs = 0
+
+    def rest_of(self, records: Iterable[tuple[str, Found]]) -> Iterator[tuple[str, Found]]:
+        seen: Counter[str] = Counter()
+        for text, found in records:
+            self.n_docs += 1
+            labels, draw = {span[2] for span in found}, zlib.crc32(text.encode())
+            if is_new := any(seen[label] < _DOCS_PER_LABEL for label in labels):
+                seen.update(labels)
+                self.of_each_label.append((text, found))
+            if is_new or draw > _HELD_OUT_SHARE * 2**32:
+                yield text, found
+                continue
+            heapq.heappush(self._heap, (-draw, text, found))
+            self._size += len(text)
+            while self._size > _HELD_OUT_CHARACTERS:
+                _, text, found = heapq.heappop(self._heap)
+                self._size -= len(text)
+                yield text, found
+
+    def halves(self) -> tuple[Records, Records]:
+        records = [(text, found) for _, text, found in sorted(self._heap)]
+        return records[::2], records[1::2]
+
+
+def pipeline_of(encoder: Encoder, language: str, records: Records) -> Language:
+    """The encoder with a CRF, which is fitted on text that the encoder has not seen."""
+    nlp, notes = blank(language), Notes()
+    examples: list[Example] = [
+        annotated_example(nlp, Annotated(text, [span[:3] for span in found], ""), notes)
+        for text, found in records
+    ]
+    context: Any = nlp.add_pipe("wordrep_context")
+    context.use(encoder)
+    ner: Any = nlp.add_pipe("wordrep_crf_ner", config=CRF_SETTINGS)
+    ner.initialize(lambda: examples, nlp=nlp)
+    add_terms(nlp, BUNDLED_TERMS)
+    return nlp
+
+
+def distil(
+    records: Iterable[tuple[str, Found]], language: str, work: Path, passes: float | None = None
+) -> tuple[Language, Records]:
+    """The bundled encoder, trained on until it labels as the records do.
+
+    Also gives records that the pipeline has not seen. `work` holds the checkpoint.
+    """
+    held_out = HeldOut()
+    text = labelled(blank(language), held_out.rest_of(records))
+    if held_out.n_docs < _FEWEST_DOCS or not text.labels:
+        raise UserError(
+            f"There are {held_out.n_docs:,} docs and {len(text.spans):,} entities to learn from. "
+            f"Give at least {_FEWEST_DOCS} docs with entities, and a million words if you can."
+        )
+    passes = passes or min(max(_TRAINING_TOKENS / len(text.types), _FEWEST_PASSES), _MOST_PASSES)
+    start, settings = bundled_encoder(), Settings(passes, rate=2e-3, word_rate=0.02)
+    run = hashlib.sha256(repr((start.digest, settings, text.labels)).encode())
+    run.update(text.types.tobytes() + text.spans.tobytes())
+    trainer = Trainer(Lessons([Source(text)]), start, settings)
+    trainer.fit(work / f"{run.hexdigest()[:24]}.checkpoint")
+    for_crf, for_scores = held_out.halves()
+    return pipeline_of(trainer.encoder(), language, [*for_crf, *held_out.of_each_label]), for_scores
+
+
+def agreement(nlp: Language, records: Records) -> Scores:
+    docs = nlp.pipe(text for text, _ in records)
+    return Scores(
+        (character_spans(doc), [span[:3] for span in found])
+        for doc, (_, found) in zip(docs, records, strict=True)
+    )
+
+
+def words_a_second(tag: Callable[[Sequence[str]], object], texts: Sequence[str]) -> float:
+    """The first tenth only warms up."""
+    timed = texts[len(texts) // 10 + 1 :] or texts
+    tag(texts[: len(texts) // 10 + 1])
+    start = time.perf_counter()
+    tag(timed)
+    return sum(len(text.split()) for text in timed) / (time.perf_counter() - start)

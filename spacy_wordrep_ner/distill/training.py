@@ -1,0 +1,215 @@
+"""Training the student on labelled text, and saving it as an `Encoder`."""
+
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from llvmlite.binding import get_host_cpu_features
+from torch import Tensor, nn
+from torch.nn import functional
+from tqdm import tqdm
+
+from ..base import archive
+from ..base.files import replacing
+from ..base.keys import KeyIndex, first_positions
+from ..crf.sums import tag_scores
+from ..representations.context.encoder import Encoder
+from ..representations.context.forward import LEXICON_STEP
+from ..representations.context.layers import UNIT
+from ..representations.context.lexicon import Lexicon, affix_rows, find_rows, short_keys
+from ..text.tokens import count_docs, windows
+from .lessons import SPELLINGS, Lesson, Lessons
+from .student import Student, Widths, rounded_vectors
+
+_WARM_UP = 0.03
+_CHECKPOINT_SECONDS = 60
+# The chance that a word of one doc seems unknown, and that what was learned of it is hidden.
+# Both fall as words get commoner.
+_UNKNOWN, _UNLEARNED = 0.12, 0.4
+_SAMPLE_BATCHES = 30
+_EXPORT_ROWS = 50_000
+
+
+class Prior(NamedTuple):
+    """What is known of words before training, which a linear map turns into their vectors."""
+
+    keys: np.ndarray  # sorted `short_keys`
+    facts: np.ndarray  # (words, any width)
+    known_names: list[str]  # for explanations to compare words with
+
+    @classmethod
+    def of(cls, encoder: Encoder) -> "Prior":
+        keys = encoder.lexicon.keys
+        vectors = encoder.lexicon.vectors(np.arange(len(keys), dtype=np.int32)) * np.float16(
+            LEXICON_STEP / UNIT
+        )
+        return cls(keys, vectors, encoder.known_names)
+
+
+class Settings(NamedTuple):
+    passes: float
+    rate: float
+    word_rate: float
+    # Nothing is learned about a word that fewer docs have.
+    min_docs: int = 3
+
+
+class _Vocabulary(nn.Module):
+    """A word's vector is its prior's, projected, plus what training adds."""
+
+    def __init__(self, lessons: Lessons, prior: Prior, width: int, min_docs: int) -> None:
+        super().__init__()
+        text, rows, keys = lessons.text, [], []
+        for spelling in range(len(SPELLINGS)):
+            words = lessons.spelled(spelling)
+            rows.append(affix_rows(words).astype(np.int16))
+            keys.append(words.folded_keys)
+        # These two have a row for each word number.
+        self.affix_rows = np.stack(rows, axis=1).reshape(-1, rows[0].shape[1])
+        self.folded_keys = np.stack(keys, axis=1).ravel()
+        distinct, numbers = np.unique(short_keys(keys[0]), return_inverse=True)
+        n_docs = count_docs(numbers[:, None], text.types, text.breaks, len(distinct))
+        self._learned_keys, self._n_docs = distinct[n_docs >= min_docs], n_docs[n_docs >= min_docs]
+        self._prior = prior
+        self.projection = nn.Linear(prior.facts.shape[1], width, bias=False)
+        self.learned = nn.Embedding(len(self._learned_keys), width, sparse=True)
+        nn.init.zeros_(self.learned.weight)
+
+    def forward(self, keys: np.ndarray) -> Tensor:
+        known, learned = find_rows(self._prior.keys, keys), find_rows(self._learned_keys, keys)
+        if self.training:
+            rarity = np.where(learned < 0, 1, self._n_docs[learned]) ** -0.3
+            draws = torch.rand(len(keys)).numpy()
+            known[draws < _UNKNOWN * rarity] = learned[draws < _UNLEARNED * rarity] = -1
+        device = self.learned.weight.device
+        facts = torch.from_numpy(self._prior.facts[known]).to(device, torch.float32)
+        vectors = self.projection(facts).float() * torch.from_numpy(known >= 0).to(device)[:, None]
+        places = np.flatnonzero(learned >= 0)
+        added = self.learned(torch.from_numpy(learned[places]).to(device))
+        return rounded_vectors(vectors.index_add(0, torch.from_numpy(places).to(device), added))
+
+    def saved(self) -> dict[str, Any]:
+        keys = np.union1d(self._prior.keys, self._learned_keys)
+        blocks = np.array_split(keys, len(keys) // _EXPORT_ROWS + 1)
+        return Lexicon.saved(keys, np.concatenate([self(block).cpu().numpy() for block in blocks]))
+
+
+def _whitening(states: np.ndarray) -> np.ndarray:
+    """(width + 1, width): maps a state and a 1 to its principal components, each of variance 1."""
+    mean = states.mean(axis=0)
+    variances, axes = np.linalg.eigh((states - mean).T @ (states - mean) / len(states))
+    matrix = (axes / np.sqrt(np.maximum(variances, 0) + 1e-3 * variances.max() + 1e-9))[:, ::-1]
+    return np.vstack([matrix / UNIT, -mean @ matrix]).astype(np.float32)
+
+
+class Trainer(nn.Module):
+    def __init__(
+        self,
+        lessons: Lessons,
+        start: Encoder | Prior,
+        settings: Settings,
+        widths: Widths | None = None,
+    ) -> None:
+        """It starts from an encoder's weights, or afresh from what a prior knows of words."""
+        super().__init__()
+        torch.manual_seed(0)
+        self._lessons, self._settings = lessons, settings
+        self._prior = Prior.of(start) if isinstance(start, Encoder) else start
+        widths = Widths.of(start) if isinstance(start, Encoder) else widths or Widths()
+        columns = lessons.scheme.shared_columns()
+        self.student = Student(widths, int(columns.max()) + 1)
+        self.vocabulary = _Vocabulary(lessons, self._prior, widths.lexicon, settings.min_docs)
+        if isinstance(start, Encoder):
+            self.student.start_from(start, with_head=list(start.labels) == lessons.text.labels)
+            nn.init.eye_(self.vocabulary.projection.requires_grad_(False).weight)
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.to(self._device)
+        # The head scores labels and roles, which add up to tags as the CRF's weights do.
+        self._to_tags = self._tensor(
+            tag_scores(np.eye(columns.max() + 1, dtype=np.float32), columns)
+        )
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self._device)
+
+    def forward(self, lesson: Lesson) -> tuple[Tensor, np.ndarray, Tensor, Tensor]:
+        index, vocabulary = KeyIndex(), self.vocabulary
+        numbered = np.append(0, lesson.words)  # the edge of a sentence comes first
+        types = index.add(numbered.astype(np.uint64) + np.uint64(1))
+        words = numbered[first_positions(types, 0, index.size)]
+        keys, places = np.unique(short_keys(vocabulary.folded_keys[words]), return_inverse=True)
+        return self.student(
+            vocabulary(keys).index_select(0, self._tensor(places)),
+            self._tensor(vocabulary.affix_rows[words]).long(),
+            windows(types[1:], lesson.breaks),
+            lesson.breaks,
+            vocabulary.folded_keys[lesson.words],
+        )
+
+    def _loss(self, lesson: Lesson) -> Tensor:
+        """A token counts as much as the teacher was sure of it."""
+        odds, candidates, _, deep = self(lesson)
+        tags, weights = self._tensor(lesson.tags), self._tensor(lesson.weights) ** 2
+        gate = functional.binary_cross_entropy_with_logits(odds, (tags > 0).float(), weights)
+        chosen = self._tensor(candidates).long()
+        scores = self.student.layers["head"](deep).float() @ self._to_tags
+        losses = functional.cross_entropy(scores.float(), tags[chosen], reduction="none")
+        return gate + (losses * weights[chosen]).sum() / len(tags)
+
+    def fit(self, checkpoint: Path | None = None) -> None:
+        """With a `checkpoint` file, a run that was stopped goes on from where it was."""
+        batches, settings = self._lessons.plan(self._settings.passes), self._settings
+        dense = [*self.student.parameters(), self.vocabulary.projection.weight]
+        optimisers = [
+            torch.optim.AdamW(dense, settings.rate, (0.9, 0.99), weight_decay=0.02, fused=True),
+            torch.optim.SparseAdam(
+                self.vocabulary.learned.parameters(), settings.word_rate, (0.5, 0.99)
+            ),
+        ]
+        parts: list[Any] = [self, *optimisers]
+        done, saved_at = 0, time.monotonic()
+        if checkpoint and checkpoint.exists():
+            done, *states = torch.load(checkpoint, self._device, weights_only=True)
+            for part, state in zip(parts, states, strict=True):
+                part.load_state_dict(state)
+        self.train()
+        # Without the instructions for it, a CPU is slower in bfloat16.
+        in_bfloat16 = self._device.type == "cuda" or get_host_cpu_features().get(
+            "avx512bf16", False
+        )
+        steps = range(done, len(batches))
+        for step in tqdm(steps, "Training the encoder", len(batches), initial=done, disable=None):
+            torch.manual_seed(step)
+            with torch.autocast(self._device.type, torch.bfloat16, enabled=in_bfloat16):
+                loss = self._loss(self._lessons.lesson(batches[step], step))
+            loss.backward()
+            nn.utils.clip_grad_norm_(dense, 1.0, foreach=True)
+            share = min((step + 1) / _WARM_UP, len(batches) - step) / len(batches)
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = optimiser.defaults["lr"] * share
+                optimiser.step()
+                optimiser.zero_grad()
+            if checkpoint and time.monotonic() - saved_at > _CHECKPOINT_SECONDS:
+                with replacing(checkpoint) as scratch:
+                    torch.save([step + 1, *(part.state_dict() for part in parts)], scratch)
+                saved_at = time.monotonic()
+
+    @torch.no_grad()
+    def encoder(self) -> Encoder:
+        self.eval()
+        batches = self._lessons.plan(1, seed=1)[:_SAMPLE_BATCHES]
+        states = [self(self._lessons.lesson(docs, 0))[2:] for docs in batches]
+        window, deep = (
+            torch.cat(found).cpu().double().numpy() for found in zip(*states, strict=True)
+        )
+        return Encoder.from_content(
+            self.student.saved()
+            | {
+                "lexicon": self.vocabulary.saved(),
+                "labels": self._lessons.text.labels,
+                "whitening": {"window": _whitening(window), "deep": _whitening(deep)},
+                "known_names": archive.pack_texts(self._prior.known_names),
+            }
+        )

@@ -1,0 +1,98 @@
+"""A Hugging Face token classifier as a teacher."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from spacy.language import Language
+from transformers import AutoModelForTokenClassification, AutoTokenizer
+
+from ..base.errors import UserError
+from ..corpus.tags import spans_of
+from ..crf.chain import Chain
+from . import int8
+from .fine_tuning import batches_by_length, first_pieces
+from .labelled import Found
+
+_LONGEST = 192  # pieces: more context adds little, and attention grows with its square
+_BATCH_PIECES = {"cpu": 1024, "cuda": 32_768}
+_SAMPLE_TEXTS = 40
+# In nats. Models that were trained on IOB1 start entities with I, so it cannot be forbidden.
+_STRAY_INSIDE = -4.0
+
+
+class TransformerTeacher:
+    def __init__(self, name: str, nlp: Language, in_int8: bool = False) -> None:
+        """Each of the words that `nlp` finds gets the tag of its first piece."""
+        self._nlp = nlp
+        self._tokenizer = AutoTokenizer.from_pretrained(name)
+        self._model = AutoModelForTokenClassification.from_pretrained(name)
+        self._model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        self._to_quantise = in_int8 and self._model.device.type == "cpu"
+        names = self._model.config.id2label
+        if "O" not in names.values():
+            raise UserError(
+                f"{name} is no entity recogniser: its labels are {', '.join(names.values())[:60]}, "
+                "and none is O."
+            )
+        self._columns = sorted(names, key=lambda column: names[column] != "O")
+        self._tags = [names[column] for column in self._columns]
+        stray = [[b[:2] == "I-" and a[2:] != b[2:] for b in self._tags] for a in self._tags]
+        self._chain = Chain(np.array(stray) * _STRAY_INSIDE, np.ones_like(stray))
+
+    def _windows(self, text: str, offsets: np.ndarray) -> Iterator[slice]:
+        """Runs of pieces that fit the model, cut after a sentence where there is one."""
+        start = 0
+        while len(offsets) - start > _LONGEST:
+            places = range(start + _LONGEST, start + _LONGEST // 3, -1)
+            stops = (at for at in places if text[offsets[at - 1, 1] - 1 :][:2] in (". ", ".\n"))
+            gaps = (at for at in places if offsets[at - 1, 1] < offsets[at, 0])
+            end = next(stops, None) or next(gaps, places[0])
+            yield slice(start, end)
+            start = end
+        yield slice(start, len(offsets))
+
+    @torch.inference_mode()
+    def _run(self, windows: Sequence[list[int]]) -> list[np.ndarray]:
+        """(pieces, tags) log-probabilities for each window."""
+        device, tokenizer = self._model.device, self._tokenizer
+        first, last = tokenizer("")["input_ids"][:1], tokenizer("")["input_ids"][1:]
+        found = [np.empty(0)] * len(windows)
+        for batch in batches_by_length([len(w) + 2 for w in windows], _BATCH_PIECES[device.type]):
+            ids = [first + windows[number] + last for number in batch]
+            inputs = tokenizer.pad({"input_ids": ids}, padding_side="right", return_tensors="pt")
+            with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
+                logits = self._model(**inputs.to(device)).logits
+            rows = logits.float().log_softmax(-1)[..., self._columns].cpu().numpy()
+            for number, row in zip(batch, rows, strict=True):
+                found[number] = row[len(first) :][: len(windows[number])]
+        return found
+
+    def _entities(self, text: str, offsets: np.ndarray, scores: np.ndarray) -> Found:
+        words = [token for token in self._nlp.tokenizer(text) if not token.is_space]
+        if not (words and len(offsets)):
+            return []
+        pieces = first_pieces(offsets, [word.idx for word in words]).clip(max=len(offsets) - 1)
+        path = self._chain.best_path(scores[pieces], np.array([0, len(words)]))
+        sureness = np.exp(scores[pieces, path])
+        return [
+            (words[a].idx, words[b - 1].idx + len(words[b - 1]), label, float(sureness[a:b].min()))
+            for a, b, label in spans_of(self._tags[tag] for tag in path)
+        ]
+
+    def __call__(self, texts: Sequence[str]) -> list[Found]:
+        if self._to_quantise:
+            self._to_quantise = False
+            int8.quantise(self._model, partial(self, texts[:_SAMPLE_TEXTS]))
+        encoded = self._tokenizer(
+            list(texts), add_special_tokens=False, return_offsets_mapping=True, verbose=False
+        )
+        offsets = [np.array(found, int).reshape(-1, 2) for found in encoded["offset_mapping"]]
+        cuts = [list(self._windows(*pair)) for pair in zip(texts, offsets, strict=True)]
+        pieces = zip(encoded["input_ids"], cuts, strict=True)
+        scores = iter(self._run([ids[cut] for ids, own in pieces for cut in own]))
+        return [
+            self._entities(text, places, np.concatenate([next(scores) for _ in own]))
+            for text, places, own in zip(texts, offsets, cuts, strict=True)
+        ]

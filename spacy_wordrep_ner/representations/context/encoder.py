@@ -1,0 +1,113 @@
+"""The context encoder, as a table."""
+
+import weakref
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from spacy.tokens import Doc, Token
+
+from ...base import archive
+from ...text.batch import DocBatch
+from ...text.layout import Layout
+from ...text.tokens import Tokens
+from ...text.type_cache import TypeCache, TypeFacts, basic_facts
+from ...text.words import Words
+from ..table import AttributeTable
+from . import forward
+from .layers import CEILING, UNIT, Arrays, Layer
+from .lexicon import Lexicon, affix_rows
+from .wiring import LATER_LAYERS
+
+
+class State(NamedTuple):
+    window: np.ndarray  # (tokens, width) the window layer
+    candidates: np.ndarray  # the tokens that may be names
+    deep: np.ndarray  # (candidates, width) the last layer
+
+
+class Encoder(AttributeTable):
+    """A type's row is its part in each slot of the window, then in means, then at its own token."""
+
+    kind = "context"
+    # The last doc that `value` was asked about, and its states.
+    _last: tuple[Callable[[], Doc | None], np.ndarray] | None = None
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return Lexicon(self.content["lexicon"])
+
+    @cached_property
+    def layers(self) -> dict[str, Layer]:
+        return {name: Layer(saved) for name, saved in self.content["layers"].items()}
+
+    @property
+    def labels(self) -> list[str]:
+        """Those of the teacher. The `head` layer scores each, and then B, U, I and L."""
+        return self.content["labels"]
+
+    @property
+    def widths(self) -> tuple[int, int]:
+        """Of the window layer, and of the deeper ones."""
+        return len(self.content["gate"]), len(self.content["layers"]["head"]["weights"])
+
+    @cached_property
+    def _deep_layers(self) -> tuple[Arrays, ...]:
+        return tuple(self.layers[f"deep{number}"].arrays for number in range(len(LATER_LAYERS) + 1))
+
+    def word_states(self, words: Words) -> np.ndarray:
+        vectors = self.lexicon.look_up(words)
+        inputs = forward.type_inputs(vectors, self.content["affixes"], affix_rows(words))
+        return forward.through(self.layers["word"].arrays, inputs, 0)
+
+    def type_rows(self, words: Words) -> np.ndarray:
+        return forward.through(self.layers["rows"].arrays, self.word_states(words), -CEILING)
+
+    def encode(
+        self, rows: np.ndarray, window: np.ndarray, breaks: np.ndarray, folded_keys: np.ndarray
+    ) -> State:
+        """`window` numbers the `type_rows` that each token sees."""
+        gate = self.content["gate"], self.content["threshold"]
+        states, candidates = forward.window_layer(rows, window, *gate)
+        read = window[:, 0].copy(), states, candidates, breaks, folded_keys
+        return State(states, candidates, forward.deep_layers(self._deep_layers, rows, *read))
+
+    def _doc_states(self, doc: Doc) -> np.ndarray:
+        def describe(texts: list[str]) -> TypeFacts:
+            return basic_facts(texts)._replace(context=self.type_rows(Words(texts)))
+
+        tokens = Tokens.of(DocBatch([doc], Layout()), TypeCache(describe).look_up)
+        state = self.encode(tokens.facts.context, tokens.window, tokens.breaks, tokens.folded_keys)
+        states = np.zeros((len(doc), sum(self.widths)), np.float32)
+        states[tokens.positions, : self.widths[0]] = state.window / UNIT
+        states[tokens.positions[state.candidates], self.widths[0] :] = state.deep / UNIT
+        return states
+
+    def value(self, token: Token) -> np.ndarray:
+        """The window layer, then the last layer. What was not computed at this token is 0."""
+        doc, last = token.doc, self._last
+        # Merging or splitting tokens changes the length, and nothing else can change the words.
+        if last is None or last[0]() is not doc or len(last[1]) != len(doc):
+            self._last = last = weakref.ref(doc), self._doc_states(doc)
+        return last[1][token.i].copy()
+
+    @cached_property
+    def known_names(self) -> list[str]:
+        return archive.unpack_texts(self.content["known_names"])
+
+    @cached_property
+    def _known_directions(self) -> np.ndarray:
+        return self._directions(self.known_names)
+
+    def _directions(self, texts: list[str]) -> np.ndarray:
+        states = self.word_states(Words(texts)).astype(np.float32)
+        return states / np.maximum(np.linalg.norm(states, axis=1, keepdims=True), 1)
+
+    def resembles(self, word: str, most: int = 3) -> list[str]:
+        """The well-known names that the encoder reads most like this word, were it a name."""
+        names, directions = self.known_names, self._known_directions
+        spelling = word if word[:1].isupper() and len(word) <= 4 else word.capitalize()
+        closest = np.argsort(-directions @ self._directions([spelling])[0])[: most + 2]
+        own = Words([word]).folded_keys[0]
+        return [names[row] for row in closest if Words([names[row]]).folded_keys[0] != own][:most]

@@ -1,0 +1,85 @@
+"""What the encoder is told of a word type: its row in a lexicon, and its affixes and shape."""
+
+from typing import Any
+
+import numpy as np
+
+from ...base.jit import kernel
+from ...base.keys import mix
+from ...text.words import LOWER, Words
+
+# A word's vector has whole numbers from -LIMIT to LIMIT, each saved in half a byte.
+LIMIT = 7
+AFFIX_ROWS = 2**15
+_AFFIXES = np.array([2, 3, 4, -1, -2, -3, -4])
+_SHAPE_RUNS = np.array([4, 1])
+
+
+def short_keys(folded_keys: np.ndarray) -> np.ndarray:
+    """32 bits are enough to tell a million words apart, nearly always."""
+    return (folded_keys >> np.uint64(32)).astype(np.uint32)
+
+
+@kernel
+def _to_rows(keys: np.ndarray) -> np.ndarray:
+    rows = np.empty(keys.shape, np.int32)
+    for word in range(len(keys)):
+        for column in range(keys.shape[1]):
+            rows[word, column] = mix(np.uint64(column), keys[word, column]) % np.uint64(AFFIX_ROWS)
+    return rows
+
+
+def affix_rows(words: Words) -> np.ndarray:
+    """(words, 9) rows of the table of affixes and shapes, which they share by hash."""
+    affixes = words.spelling(LOWER).affix_hashes(_AFFIXES)
+    return _to_rows(np.concatenate([affixes, words.shape.squeezed_hashes(_SHAPE_RUNS)], axis=1))
+
+
+@kernel
+def find_rows(sorted_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """The place of each key, or -1. Keys are spread evenly, so the search starts close by."""
+    rows = np.empty(len(keys), np.int32)
+    last = len(sorted_keys) - 1
+    for word, key in enumerate(keys):
+        row: Any = np.int64(key) * last >> 32
+        for _ in range(2):
+            row = min(
+                max(row + ((np.int64(key) - np.int64(sorted_keys[row])) * last >> 32), 0), last
+            )
+        while row < last and sorted_keys[row] < key:
+            row += 1
+        while row > 0 and sorted_keys[row] > key:
+            row -= 1
+        rows[word] = row if sorted_keys[row] == key else -1
+    return rows
+
+
+@kernel
+def _unpack(packed: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    half = packed.shape[1]
+    vectors = np.zeros((len(rows), 2 * half), np.int8)
+    for word, row in enumerate(rows):
+        for i in range(half if row >= 0 else 0):
+            vectors[word, i] = (packed[row, i] & 15) - LIMIT
+            vectors[word, half + i] = (packed[row, i] >> 4) - LIMIT
+    return vectors
+
+
+class Lexicon:
+    """A vector for each known word, whatever its case and accents."""
+
+    def __init__(self, saved: dict[str, Any]) -> None:
+        self.keys = np.cumsum(saved["key_gaps"], dtype=np.uint32)
+        self._packed = saved["packed"]
+
+    @staticmethod
+    def saved(sorted_keys: np.ndarray, vectors: np.ndarray) -> dict[str, Any]:
+        low, high = np.hsplit((vectors + LIMIT).astype(np.uint8), 2)
+        return {"key_gaps": np.diff(sorted_keys, prepend=np.uint32(0)), "packed": low | high << 4}
+
+    def vectors(self, rows: np.ndarray) -> np.ndarray:
+        """(rows, dimensions) of int8, and zeros for the row -1."""
+        return _unpack(self._packed, rows)
+
+    def look_up(self, words: Words) -> np.ndarray:
+        return self.vectors(find_rows(self.keys, short_keys(words.folded_keys)))

@@ -1,0 +1,163 @@
+"""`wordrep-ner distill`, and the torch network against the one that tags."""
+
+import json
+
+import numpy as np
+import pytest
+import spacy
+from helpers import SAMPLE, cli, ents
+
+torch = pytest.importorskip("torch", reason="the distill extra is not installed")
+
+from spacy_wordrep_ner.corpus.examples import read_examples  # noqa: E402
+from spacy_wordrep_ner.distill import teachers, training  # noqa: E402
+from spacy_wordrep_ner.distill.labelled import labelled  # noqa: E402
+from spacy_wordrep_ner.distill.lessons import Lessons, Source  # noqa: E402
+from spacy_wordrep_ner.model.bundled import bundled_encoder  # noqa: E402
+from spacy_wordrep_ner.representations.context.layers import UNIT  # noqa: E402
+from spacy_wordrep_ner.text.tokenizer import blank  # noqa: E402
+from spacy_wordrep_ner.text.tokens import windows  # noqa: E402
+from spacy_wordrep_ner.text.words import Words  # noqa: E402
+
+HUB_MODEL = "dslim/bert-base-NER"
+SETTINGS = training.Settings(passes=3, rate=2e-3, word_rate=0.02)
+
+
+@pytest.fixture(scope="module")
+def records():
+    examples = read_examples(blank("es"), SAMPLE / "es/train.conll")
+    sentences = (sentence.as_doc() for example in examples for sentence in example.reference.sents)
+    return [
+        (s.text, [(e.start_char, e.end_char, e.label_, 1.0) for e in s.ents]) for s in sentences
+    ]
+
+
+@pytest.fixture(scope="module")
+def lessons(records):
+    return Lessons([Source(labelled(blank("es"), records))])
+
+
+@pytest.fixture(scope="module")
+def hub_teacher():
+    try:
+        return teachers.load_teacher(HUB_MODEL, blank("en"))
+    except OSError:
+        pytest.skip("the Hugging Face hub cannot be reached")
+
+
+def test_tagging_computes_what_training_did(lessons):
+    trainer = training.Trainer(lessons, bundled_encoder(), SETTINGS)
+    trainer.fit()
+    encoder, text = trainer.encoder(), lessons.text
+    lesson = lessons.lesson(np.arange(len(text.doc_bounds()) - 1), 0, varied=False)
+    with torch.no_grad():
+        _, candidates, window, deep = trainer(lesson)
+    words = Words(text.words)
+    read = windows(text.types, text.breaks), text.breaks, words.folded_keys[text.types]
+    state = encoder.encode(encoder.type_rows(words), *read)
+    both, ours, theirs = np.intersect1d(state.candidates, candidates, return_indices=True)
+    assert len(both) > 0.98 * len(candidates) > 1000
+    assert np.abs(state.window / UNIT - window.numpy()).mean() < 0.02
+    assert np.median(np.abs(state.deep[ours] / UNIT - deep.numpy()[theirs])) < 0.03
+
+
+def test_training_goes_on_from_a_checkpoint(lessons, tmp_path, monkeypatch):
+    whole = training.Trainer(lessons, bundled_encoder(), SETTINGS)
+    whole.fit()
+    monkeypatch.setattr(training, "_CHECKPOINT_SECONDS", -1)
+    taught, lesson = [], lessons.lesson
+
+    def interrupted_once(docs, step):
+        taught.append(step)
+        if taught == [0, 1, 2]:
+            raise KeyboardInterrupt
+        return lesson(docs, step)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(lessons, "lesson", interrupted_once)
+        with pytest.raises(KeyboardInterrupt):
+            training.Trainer(lessons, bundled_encoder(), SETTINGS).fit(tmp_path / "checkpoint")
+        resumed = training.Trainer(lessons, bundled_encoder(), SETTINGS)
+        resumed.fit(tmp_path / "checkpoint")
+    assert taught[:4] == [0, 1, 2, 2]
+    assert resumed.encoder().digest == whole.encoder().digest
+
+
+def test_text_is_labelled_only_once(tmp_path):
+    asked = []
+
+    def teacher(texts):
+        asked.extend(texts)
+        return [[(0, 3, "X", 0.5)] for _ in texts]
+
+    texts = [f"Ana {number}" for number in range(1200)]
+    list(teachers.label(texts[:1000], teacher, "one", tmp_path))
+    found = list(teachers.label(texts, teacher, "one", tmp_path))
+    assert (asked, found) == (texts, [(text, [(0, 3, "X", 0.5)]) for text in texts])
+
+
+def test_from_a_spacy_pipeline_with_labels_of_its_own(records, tmp_path):
+    days = ["lunes", "martes", "jueves", "viernes"]
+    ruler = spacy.blank("es")
+    ruler.add_pipe("entity_ruler").add_patterns([{"label": "DAY", "pattern": d} for d in days])
+    ruler.to_disk(tmp_path / "teacher")
+    lines = (f"El {days[n % 4]} , {text}\n" for n, (text, _) in enumerate(records))
+    (tmp_path / "text.txt").write_text("".join(lines), "utf-8")
+    options = ["--teacher", tmp_path / "teacher", "--input-format", "lines", "--passes", "25"]
+    output = cli("distill", tmp_path / "text.txt", "--output", tmp_path / "fast", *options).stdout
+    nlp = spacy.load(tmp_path / "fast")
+    assert ents(nlp("El jueves llegó Ana a Lima.")) == [("jueves", "DAY")]
+    assert nlp.meta["performance"]["ents_f"] > 0.9
+    assert "Words a second" in output
+    assert "CC BY-SA" in nlp.meta["license"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["fast", "teacher", "text.txt"]
+
+
+def test_from_labelled_text_and_into_another_crf(records, sample, tmp_path):
+    keys = "start", "end", "label", "confidence"
+    rows = ({"text": t, "ents": [dict(zip(keys, s, strict=True)) for s in f]} for t, f in records)
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    cli("distill", tmp_path / "a.jsonl", "--output", tmp_path / "fast", "--passes", "2")
+    assert spacy.load(tmp_path / "fast").meta["performance"]["ents_f"] > 0.8
+    nlp = spacy.blank("es")
+    nlp.add_pipe("wordrep_context").initialize(source=tmp_path / "fast")
+    ner = nlp.add_pipe("wordrep_crf_ner")
+    ner.initialize(lambda: sample[:5])
+    assert bundled_encoder() not in ner.tables()
+    assert ents(nlp("Vive en Quito.")) == [("Quito", "LOC")]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [({"text": "Ana"}, "Give --teacher"), ({"text": "Ana", "spans": []}, "at least 50 docs")],
+)
+def test_mistakes(tmp_path, row, message):
+    (tmp_path / "a.jsonl").write_text(json.dumps(row))
+    assert (
+        message
+        in cli("distill", tmp_path / "a.jsonl", "--output", tmp_path / "m", check=False).stderr
+    )
+
+
+def test_a_transformer_labels_as_its_own_pipeline_does(hub_teacher):
+    from transformers import pipeline
+
+    texts = ["Angela Merkel visited Siemens in New York.", "", "Nothing here at all."]
+    oracle = pipeline("ner", HUB_MODEL, aggregation_strategy="first")
+    expected = [
+        [(e["start"], e["end"], e["entity_group"]) for e in oracle(t)] if t else [] for t in texts
+    ]
+    in_int8 = teachers.load_teacher(HUB_MODEL, blank("en"), in_int8=True)
+    for teacher in (hub_teacher, in_int8):
+        assert [[span[:3] for span in found] for found in teacher(texts)] == expected
+    assert len(hub_teacher([f"{texts[0]} " * 70])[0]) == 3 * 70
+
+
+def test_from_a_transformer(hub_teacher, tmp_path):
+    people, cities = ["Mary Jones", "Tom Baker", "Alice Wong"], ["Paris", "Denver", "Tokyo"]
+    lines = (f"{p} flew to {c} on day {n}.\n" for p in people for c in cities for n in range(12))
+    (tmp_path / "text.txt").write_text("".join(lines))
+    options = ["--teacher", HUB_MODEL, "--lang", "en", "--input-format", "lines"]
+    cli("distill", tmp_path / "text.txt", "--output", tmp_path / "fast", *options)
+    doc = spacy.load(tmp_path / "fast")("Peter Smith flew to Boston on Monday.")
+    assert ents(doc) == [("Peter Smith", "PER"), ("Boston", "LOC")]

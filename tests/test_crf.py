@@ -14,7 +14,7 @@ from spacy_wordrep_ner.crf.lbfgs import minimise, new_history
 from spacy_wordrep_ner.crf.objective import Block, Objective, TrainingSet
 from spacy_wordrep_ner.crf.scheme import TagScheme
 from spacy_wordrep_ner.crf.sums import LINK
-from spacy_wordrep_ner.crf.weights import Layout, TokenInputs, Weights, WordInputs
+from spacy_wordrep_ner.crf.weights import TokenInputs, WeightLayout, Weights, WordInputs
 
 
 def well_formed(tags, scheme_name):
@@ -90,7 +90,7 @@ def random_problem(shared, scheme_name="BIO", n_sequences=30):
     n_types, n_tokens = 12, 4 * n_sequences
     reaches = np.array([1, 3, 5, 6, 6, 5, 1, 1, 1], np.uint8)
     columns = scheme.shared_columns() if shared else scheme.own_columns()
-    layout = Layout(scheme, columns, 6, reaches, [(2, 5), (1, 6)])
+    layout = WeightLayout(scheme, columns, 6, reaches, [(2, 5), (1, 6)])
 
     def numbers(low, high, *shape):
         return random.integers(low, high, shape, np.int32)

@@ -32,6 +32,19 @@ def names(doc):
         ),
         ("Un saludo,\nMarta Ruiz\nBanco de Chile\nTalca", "Marta Ruiz|Banco de Chile|Talca"),
         ("Banco de Chile\nElena Robles visitó la sede ayer.", "Banco de Chile|Elena Robles"),
+        (
+            "Sedes:\nSantiago de Chile\nRío de Janeiro\nBuenos Aires.",
+            "Santiago de Chile|Río de Janeiro|Buenos Aires",
+        ),
+        (
+            "Vienen:\nJuan de la Cruz\nAna del Valle\nSe abre la sesión.",
+            "Juan de la Cruz|Ana del Valle",
+        ),
+        ("ana: ayer vi a pedro\nluis: ok", "ana|pedro|luis"),
+        (
+            "> Ayer estuve en la oficina con Elena\n> Robles para cerrar el contrato.",
+            "Elena\n> Robles",
+        ),
         ("Habló Elena\nRobles en Lima.", "Elena\nRobles|Lima"),
         ("Lo firmó el Banco de\nChile", "Banco de\nChile"),
         ("Vive en Colom-\nbia con Jean-\nPaul Ruiz.", "Colom-\nbia|Jean-\nPaul Ruiz"),
@@ -63,6 +76,15 @@ def test_cells(nlp, gap):
         ("Ganó en Piura¹ y en Cusco[2].", "Piura|Cusco"),
         ("Vive en Colom\xadbia con Soﬁa Ruiz.", "Colom\xadbia|Soﬁa Ruiz"),
         ('Vive en <a href="/x" title="Ana Soto">Lima</a>.<script>var Luis = 1</script>', "Lima"),
+        (f'<p style="{"margin:0;" * 20}">Marta Ruiz vive en Lima.</p>', "Marta Ruiz|Lima"),
+        (f"<style>{'p{color:red}' * 20}</style>Vive en Lima.<!-- Ana Soto -->", "Lima"),
+        ("Si a<b entonces Marta Ruiz viaja a Lima -> ya.", "Marta Ruiz|Lima"),
+        (
+            "Habló &Aacute;lvaro Soto (Per&uacute;) de &#8220;Iberdrola&#8221;.",
+            "&Aacute;lvaro Soto|Per&uacute;|Iberdrola",
+        ),
+        ("<p>Ver https://example.com/a?b&amp;c</p><p>Marta Ruiz vive aquí.</p>", "Marta Ruiz"),
+        ("Vino <span>Ana</span> <span>Soto</span> ayer.", "Ana</span> <span>Soto"),
         ("Con <a>Ana Soto</a> <a>Luis Mora</a>", "Ana Soto|Luis Mora"),
     ],
 )
@@ -117,3 +139,8 @@ def test_any_layout_gives_the_same_alone_and_in_a_batch(nlp, texts):
     assert [doc.text for doc in docs] == texts
     assert results(docs) == results(map(nlp, texts))
     assert all(name == name.strip() for doc in docs for name in names(doc))
+
+
+@pytest.mark.parametrize("piece", ["<td>Lima</td>", "<script>", "<!--", '<a b="', "[", "&a", "](a"])
+def test_much_markup_without_spaces(nlp, piece):
+    assert nlp(f"{piece} " * 2 + piece * 300).text.endswith(piece)

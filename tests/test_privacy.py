@@ -87,7 +87,11 @@ def test_python_with_other_components(tmp_path):
     (tmp_path / "model/bytes").write_bytes(nlp.to_bytes())
     assert_private(tmp_path / "model")
     assert json.loads((tmp_path / "model/vocab/strings.json").read_text()) == ["DAY", "PER", "casa"]
-    doc = spacy.load(tmp_path / "model")("El paciente Ruiz escribe hoy.")
+    loaded = spacy.load(tmp_path / "model")
+    loaded(" ".join(SECRETS["dev"]))
+    loaded.to_disk(tmp_path / "model")
+    assert_private(tmp_path / "model")
+    doc = loaded("El paciente Ruiz escribe hoy.")
     assert (ents(doc), doc.ents[1].id_) == ([("Ruiz", "PER"), ("hoy", "DAY")], "now")
 
 

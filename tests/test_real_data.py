@@ -1,12 +1,13 @@
 """Readers and models on the real corpora under WORDREP_DATA."""
 
+import hashlib
 import re
 import tarfile
 
 import pytest
 from helpers import ents
 
-from spacy_wordrep_ner.corpus.ancora import ancora_split, read_ancora
+from spacy_wordrep_ner.corpus.ancora import read_ancora
 from spacy_wordrep_ner.corpus.datasets import fetch
 from spacy_wordrep_ner.corpus.examples import read_examples, tokenised_example
 from spacy_wordrep_ner.corpus.scoring import Scores
@@ -59,11 +60,15 @@ def test_published_counts(data, name, unit, count):
     assert sum(measure(example.reference) for example in examples) == count
 
 
+def is_dev(file):
+    return int(hashlib.md5(f"{file.parent.name}/{file.name}".encode()).hexdigest(), 16) % 10 == 0
+
+
 def test_ancoras_xml_gives_the_published_split(data, tmp_path):
     with tarfile.open(data / "ancora/ancora-2.0.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     nlp = blank("es")
-    files = [file for file in tmp_path.rglob("*.xml") if ancora_split(file) == "dev"]
+    files = [file for file in tmp_path.rglob("*.xml") if is_dev(file)]
     ours = [ents(tokenised_example(nlp.vocab, read_ancora(file)).reference) for file in files]
     theirs = [ents(example.reference) for example in read_examples(nlp, data / "ancora/dev.conll")]
     assert sorted(ours) == sorted(theirs)

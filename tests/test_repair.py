@@ -36,9 +36,9 @@ NLP = repairer()
         ({}, "[Rise|PER] of the [Tomb|LOC] Raider", "[Rise of the Tomb Raider|TITLE]"),
         ({}, "juego Tomb Raider Kings", "juego [Tomb Raider|TITLE] Kings"),
         (
-            {},
-            "oye CAFE\ntacvba, Halo y a b c d e f !",
-            "oye [CAFE\ntacvba|GROUP], Halo y a b c d e f !",
+            {"line_breaks": "space"},
+            "oye CAFE\ntacvba, Halo y a b c d e f",
+            "oye [CAFE\ntacvba|GROUP], Halo y a b c d e f",
         ),
         ({}, "Café\n\nTacvba", "Café\n\nTacvba"),
         ({}, "[Ana Café|PER] Tacvba", "[Ana|PER] [Café Tacvba|GROUP]"),

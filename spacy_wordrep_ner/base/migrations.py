@@ -35,6 +35,8 @@ def _crf_model(saved: Content, unpack: Unpack) -> Content:
 def _from_format_1(kind: str, content: Content, unpack: Unpack) -> Content:
     """Format 1 knew nothing of layout, listed the names that it was trained on, and had each
     component store its tables in a way of its own."""
+    if kind.startswith("wordrep_"):
+        content["trained"] = True
     if kind in ("wordrep_crf_ner", "wordrep_codeswitch_ner", "wordrep_repair"):
         content["layout"] = {"aware": False}
     if "recogniser" in content:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from spacy.tokens import Span
 from spacy.training import Example
 
+from ..pipelines.evaluation import key
+
 NO_MATCH = "(no such span)"
 
 
@@ -23,10 +25,6 @@ class Disagreement(NamedTuple):
             return "Not in the gold labels" if self.found else "Missed"
         edges = {(span.start_char, span.end_char) for span in self.found + self.gold}
         return "Other label" if len(edges) == 1 else "Other edges"
-
-
-def key(span: Span) -> tuple[int, int, str]:
-    return span.start_char, span.end_char, span.label_
 
 
 def confidence(span: Span) -> float | None:

@@ -12,7 +12,8 @@ from ..components.crf_ner import CrfNer
 from ..corpus.scoring import Scores
 from ..model.explanation import Explanation
 from ..pages import page
-from .disagreements import NO_MATCH, Disagreement, confidence, confusions, disagreements, key
+from ..pipelines.evaluation import key
+from .disagreements import NO_MATCH, Disagreement, confidence, confusions, disagreements
 
 _SHOWN_ERRORS = 200
 _WEIGHED_MISSES = 1000

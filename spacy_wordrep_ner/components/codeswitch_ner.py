@@ -15,7 +15,7 @@ from ..representations.table import Table
 from ..text.batch import DocBatch
 from .shared.component import GetExamples, given
 from .shared.name_lists import read_names
-from .shared.recogniser import NerComponent, ReadCorpus, Scorer
+from .shared.recogniser import NerComponent, ReadCorpus, TaggingSettings
 from .shared.resources import BUNDLED, inner_model
 
 
@@ -29,16 +29,9 @@ class CodeswitchNer(NerComponent):
     factory = "wordrep_codeswitch_ner"
 
     def __init__(
-        self,
-        nlp: Language,
-        name: str,
-        overwrite: bool | None,
-        threshold: float,
-        line_breaks: str | None,
-        scorer: Scorer | None,
-        settings: StackerSettings,
+        self, nlp: Language, name: str, tagging: TaggingSettings, settings: StackerSettings
     ) -> None:
-        super().__init__(nlp, name, overwrite, threshold, line_breaks, scorer)
+        super().__init__(nlp, name, tagging)
         self.settings = settings
         self._stacker: Stacker | None = None
 

@@ -20,19 +20,10 @@ from ..model.span_explainer import SpanExplainer
 from ..model.training import train
 from ..representations.table import Table
 from ..text.batch import DocBatch
+from .shared import resources
 from .shared.component import GetExamples
-from .shared.recogniser import NerComponent, ReadCorpus, Scorer
+from .shared.recogniser import NerComponent, ReadCorpus, TaggingSettings
 from .shared.representation import table_digest
-from .shared.resources import (
-    annotated_copies,
-    brown_tables,
-    earlier_tables,
-    gazetteer_tables,
-    inner_model,
-    join_tables,
-    vector_tables,
-    with_parts_of_speech,
-)
 from .shared.setters import Setters, check_setters
 
 
@@ -50,19 +41,13 @@ class CrfNer(NerComponent):
         self,
         nlp: Language,
         name: str,
-        *,
-        features: Sequence[Spec] | None,
-        overwrite: bool | None,
-        threshold: float,
-        line_breaks: str | None,
-        scorer: Scorer | None,
-        caseless: bool,
-        bundled_tables: bool,
+        tagging: TaggingSettings,
         settings: TrainingSettings,
+        features: Sequence[Spec] | None,
+        bundled_tables: bool,
     ) -> None:
-        super().__init__(nlp, name, overwrite, threshold, line_breaks, scorer)
+        super().__init__(nlp, name, tagging)
         self._features = DEFAULT_FEATURES if features is None else features
-        self._caseless = caseless
         self._bundled_tables = bundled_tables
         self.settings = settings
         self._model: CrfModel | None = None
@@ -139,23 +124,23 @@ class CrfNer(NerComponent):
         if data is None:
             return
         examples, gold = data
-        borrowed = earlier_tables(examples, nlp, self)
+        borrowed = resources.earlier_tables(examples, nlp, self)
         bundled = bundled_tables() if self._bundled_tables else {}
-        tables = join_tables(
+        tables = resources.join_tables(
             bundled,
             borrowed,
-            brown_tables(brown),
-            vector_tables(vectors, vector_dimensions, nlp, examples),
-            gazetteer_tables(gazetteers, corpus_gazetteers, nlp),
-            {"tagger": inner_model(tagger)} if tagger else {},
+            resources.brown_tables(brown),
+            resources.vector_tables(vectors, vector_dimensions, nlp, examples),
+            resources.gazetteer_tables(gazetteers, corpus_gazetteers, nlp),
+            {"tagger": resources.inner_model(tagger)} if tagger else {},
         )
         features = FeatureSet(self._features, tables)
         docs, setters = [example.predicted for example in examples], Setters()
         if any(template.reads_annotations for template in features.token):
             read = [found.name for found in features.token if isinstance(found, Extension)]
-            docs, setters = annotated_copies(examples, nlp, self, read)
+            docs, setters = resources.annotated_copies(examples, nlp, self, read)
             features = FeatureSet(
-                with_parts_of_speech(features.specs, docs, examples), tables, features
+                resources.with_parts_of_speech(features.specs, docs, examples), tables, features
             )
 
         if not (features.has_sparse or features.encoder):
@@ -172,7 +157,7 @@ class CrfNer(NerComponent):
         if unread := [name for name in tables if name not in {*features.tables, *bundled}]:
             self._say(f"no feature template reads these tables: {', '.join(unread)}")
         tokens = self._lay_out(docs, gold, self.settings.min_docs)
-        self._model = train(tokens, gold, features, self.settings, self._caseless, borrowed)
+        self._model = train(tokens, gold, features, self.settings, borrowed)
         self._is_bundled, self._setters = False, setters
         self._finish_training(tokens.batch.layout, examples, nlp)
 

@@ -4,6 +4,7 @@ Every pipeline in the environment imports this module, so each factory imports i
 """
 
 from collections.abc import Callable, Iterable
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,14 @@ from spacy.training import Example
 from spacy.util import registry
 
 _SETS_ENTITIES = ["doc.ents", "token.ent_iob", "token.ent_type"]
-_SCORER = {"@scorers": "spacy.ner_scorer.v1"}
+_READING = {"line_breaks": None, "scorer": {"@scorers": "spacy.ner_scorer.v1"}}
+_RECOGNISING = _READING | {"overwrite": None, "threshold": 0.0, "min_docs": 3}
 _ENTITY_SCORES = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
+
+
+def _take(kind: Any, arguments: dict[str, Any]) -> Any:
+    """A dataclass of settings, from the factory's arguments of the same names."""
+    return kind(**{field.name: arguments[field.name] for field in fields(kind)})
 
 
 @Language.factory("wordrep_brown", default_config={"attribute": "brown"})
@@ -66,11 +73,7 @@ def make_prototypes(
     default_score_weights=_ENTITY_SCORES,
     default_config={
         "features": None,
-        "overwrite": None,
-        "threshold": 0.0,
-        "line_breaks": None,
-        "scorer": _SCORER,
-        "min_docs": 3,
+        **_RECOGNISING,
         "caseless": True,
         "bundled_tables": True,
         "trainer": "lbfgs",
@@ -113,33 +116,10 @@ def make_crf_ner(
 ) -> Any:
     from ..crf.training import TrainingSettings
     from .crf_ner import CrfNer
+    from .shared.recogniser import TaggingSettings
 
-    return CrfNer(
-        nlp,
-        name,
-        features=features,
-        overwrite=overwrite,
-        threshold=threshold,
-        line_breaks=line_breaks,
-        scorer=scorer,
-        caseless=caseless,
-        bundled_tables=bundled_tables,
-        settings=TrainingSettings(
-            trainer,
-            scheme,
-            shared_weights,
-            l1,
-            l2,
-            margin,
-            miss_margin,
-            shrinkage,
-            calibrate,
-            min_count,
-            min_docs,
-            max_steps,
-            tolerance,
-        ),
-    )
+    settings = _take(TaggingSettings, locals()), _take(TrainingSettings, locals())
+    return CrfNer(nlp, name, *settings, features, bundled_tables)
 
 
 @Language.factory(
@@ -152,11 +132,7 @@ def make_crf_ner(
         "reduce_tags": False,
         "classifier": "c45",
         "classifier_settings": {},
-        "overwrite": None,
-        "threshold": 0.0,
-        "line_breaks": None,
-        "scorer": _SCORER,
-        "min_docs": 3,
+        **_RECOGNISING,
     },
 )
 def make_codeswitch_ner(
@@ -175,11 +151,10 @@ def make_codeswitch_ner(
 ) -> Any:
     from ..codeswitch.stacker import StackerSettings
     from .codeswitch_ner import CodeswitchNer
+    from .shared.recogniser import TaggingSettings
 
-    settings = StackerSettings(
-        features, types, reduce_tags, classifier, dict(classifier_settings), min_docs
-    )
-    return CodeswitchNer(nlp, name, overwrite, threshold, line_breaks, scorer, settings)
+    settings = _take(TaggingSettings, locals()), _take(StackerSettings, locals())
+    return CodeswitchNer(nlp, name, *settings)
 
 
 @Language.factory("wordrep_language", assigns=["token._.language"])
@@ -202,8 +177,7 @@ def make_language(nlp: Language, name: str) -> Any:
         "the_rule": True,
         "the_words": ["the"],
         "protect_labels": [],
-        "line_breaks": None,
-        "scorer": _SCORER,
+        **_READING,
     },
 )
 def make_repair(
@@ -221,21 +195,9 @@ def make_repair(
     line_breaks: str | None,
     scorer: Callable[..., dict[str, Any]] | None,
 ) -> Any:
-    from .repair import Repair
+    from .repair import Repair, RepairSettings
 
-    return Repair(
-        nlp,
-        name,
-        gazetteer_rule=gazetteer_rule,
-        min_tokens=min_tokens,
-        max_tokens=max_tokens,
-        capitalised_only=capitalised_only,
-        de_words=de_words if de_rule else [],
-        the_words=the_words if the_rule else [],
-        protect_labels=protect_labels,
-        line_breaks=line_breaks,
-        scorer=scorer,
-    )
+    return Repair(nlp, name, _take(RepairSettings, locals()), line_breaks, scorer)
 
 
 @registry.tokenizers("wordrep.Tokenizer.v1")

@@ -1,6 +1,7 @@
 """`wordrep_repair`: rules that mend the multiword entities of any recogniser."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,29 @@ from ..text.type_cache import TypeCache
 from ..text.words import Words
 from .shared.component import GetExamples, given
 from .shared.entities import preset_spans, register_confidence, replace_entities
-from .shared.laid_out import LaidOut
+from .shared.laid_out import LaidOut, Scorer
 from .shared.name_lists import read_gazetteers
 from .shared.saving import save_without_text
+
+
+@dataclass(frozen=True)
+class RepairSettings:
+    gazetteer_rule: bool
+    min_tokens: int
+    max_tokens: int
+    capitalised_only: bool
+    de_rule: bool
+    de_words: Sequence[str]
+    the_rule: bool
+    the_words: Sequence[str]
+    protect_labels: Sequence[str]
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.min_tokens <= self.max_tokens <= MAX_NAME_TOKENS:
+            raise UserError(
+                f"`min_tokens` and `max_tokens` must rise from 1 to at most {MAX_NAME_TOKENS}, "
+                f"not {self.min_tokens} and {self.max_tokens}."
+            )
 
 
 def _spans(tokens: Tokens, entities: np.ndarray, labels: np.ndarray) -> set[tuple[int, int, int]]:
@@ -49,31 +70,15 @@ class Repair(LaidOut):
         self,
         nlp: Language,
         name: str,
-        *,
-        gazetteer_rule: bool,
-        min_tokens: int,
-        max_tokens: int,
-        capitalised_only: bool,
-        de_words: Sequence[str],
-        the_words: Sequence[str],
-        protect_labels: Sequence[str],
+        rules: RepairSettings,
         line_breaks: str | None,
-        scorer: Callable[..., dict[str, Any]] | None,
+        scorer: Scorer | None,
     ) -> None:
-        if not 1 <= min_tokens <= max_tokens <= MAX_NAME_TOKENS:
-            raise UserError(
-                f"`min_tokens` and `max_tokens` must rise from 1 to at most {MAX_NAME_TOKENS}, "
-                f"not {min_tokens} and {max_tokens}."
-            )
-        super().__init__(nlp, name, line_breaks)
-        self.scorer = scorer
-        self._gazetteer_rule = gazetteer_rule
-        self._lengths = min_tokens, max_tokens
-        self._capitalised_only = capitalised_only
-        self._de_keys, self._the_keys = (
-            Words(words).folded_keys for words in (de_words, the_words)
-        )
-        self._protected = np.array([get_string_id(label) for label in protect_labels], np.uint64)
+        super().__init__(nlp, name, line_breaks, scorer)
+        self._rules = rules
+        self._de_keys = Words(rules.de_words if rules.de_rule else []).folded_keys
+        self._the_keys = Words(rules.the_words if rules.the_rule else []).folded_keys
+        self._protected = np.array(list(map(get_string_id, rules.protect_labels)), np.uint64)
         self._table: GazetteerTable | None = None
         self._cache = TypeCache()
 
@@ -110,8 +115,8 @@ class Repair(LaidOut):
     def _matches(self, table: GazetteerTable, tokens: Tokens, locked: np.ndarray) -> np.ndarray:
         matches = table.find(tokens.folded_keys, tokens.breaks >= SENTENCE)
         lengths = matches[:, 1] - matches[:, 0]
-        wanted = (lengths >= self._lengths[0]) & (lengths <= self._lengths[1])
-        if self._capitalised_only:
+        wanted = (lengths >= self._rules.min_tokens) & (lengths <= self._rules.max_tokens)
+        if self._rules.capitalised_only:
             wanted &= (
                 tokens.flags[matches[:, 0]] & tokens.flags[matches[:, 1] - 1] & CAPITALISED > 0
             )
@@ -130,7 +135,7 @@ class Repair(LaidOut):
         entities, old_labels = before.copy(), labels.copy()
 
         listed = np.zeros(len(tokens), bool)
-        if self._table and self._gazetteer_rule:
+        if self._table and self._rules.gazetteer_rule:
             label_ids = np.array([get_string_id(label) for label in self.labels], np.uint64)
             repair.apply_matches(
                 entities, labels, self._matches(self._table, tokens, locked), label_ids

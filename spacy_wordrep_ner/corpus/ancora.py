@@ -1,6 +1,5 @@
 """AnCora's XML. A name is one word there, joined by underscores."""
 
-import hashlib
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -33,9 +32,3 @@ def read_ancora(path: Path) -> Tokenised:
     if not sentences:
         raise NotLabelledError(f"{path} is not AnCora's XML: it has no sentence with `wd` words.")
     return Tokenised(sentences)
-
-
-def ancora_split(path: Path) -> str:
-    """A tenth of the articles are dev and a tenth test, by the MD5 of `FOLDER/FILE`."""
-    digest = hashlib.md5(f"{path.parent.name}/{path.name}".encode(), usedforsecurity=False)
-    return {0: "dev", 1: "test"}.get(int(digest.hexdigest(), 16) % 10, "train")

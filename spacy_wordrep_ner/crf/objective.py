@@ -7,7 +7,7 @@ import numpy as np
 from . import sums
 from .chain import Chain, rescale
 from .scheme import OUTSIDE
-from .weights import Layout, TokenInputs, Weights, WordInputs
+from .weights import TokenInputs, WeightLayout, Weights, WordInputs
 
 # Typical variances of a token's tag. Those inside entities stay uncertain for far longer.
 _DOUBT_OUTSIDE, _DOUBT_INSIDE = 0.015, 0.15
@@ -22,7 +22,7 @@ class Block(NamedTuple):
 
 
 class TrainingSet(NamedTuple):
-    layout: Layout
+    layout: WeightLayout
     words: WordInputs
     batches: list[Block]
 

@@ -3,7 +3,7 @@
 Shapes: `rows` is (word types, slots, width): what a type adds to the token that sees it in each
 slot. `scores` is (tokens, width). Feature f owns `weights[offsets[f]:offsets[f + 1]]`: `width`
 numbers for each slot that it reaches, from the first. `features` is (items, columns), -1 for none.
-`width` is a multiple of `LANES`. For `origin`, see `Layout.token_origin`.
+`width` is a multiple of `LANES`. For `origin`, see `WeightLayout.token_origin`.
 """
 
 import numpy as np

@@ -36,6 +36,7 @@ def _known_to_encoder(data: TrainingSet) -> float:
 
 @dataclass(frozen=True)
 class TrainingSettings:
+    caseless: bool
     trainer: str
     scheme: str
     shared_weights: bool

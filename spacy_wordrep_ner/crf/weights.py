@@ -45,7 +45,7 @@ class TokenInputs(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class WeightLayout:
     """Where each weight lies in the flat vector: features, dense blocks, states, transitions."""
 
     scheme: TagScheme
@@ -86,7 +86,7 @@ class Layout:
 class Weights:
     """Views of one flat float32 vector. A gradient has the same form."""
 
-    def __init__(self, layout: Layout, vector: np.ndarray | None = None) -> None:
+    def __init__(self, layout: WeightLayout, vector: np.ndarray | None = None) -> None:
         self.layout = layout
         self.vector = np.zeros(layout.size, np.float32) if vector is None else vector
         start = int(layout.offsets[-1])
@@ -160,7 +160,7 @@ class Weights:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Weights":
-        layout = Layout(
+        layout = WeightLayout(
             TagScheme(saved["labels"], saved["scheme"]),
             saved["tag_columns"],
             saved["n_slots"],

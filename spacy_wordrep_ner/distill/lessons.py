@@ -23,6 +23,7 @@ SPELLINGS = (
     str.upper,
     lambda word: word[:1].upper() + word[1:],
 )
+_N_SPELLINGS = len(SPELLINGS)
 # Three more ways to write a doc: names in capitals, as in contracts; some common nouns capitalised;
 # and lower case but for each sentence's first word, as phones type it.
 _NAMES_UPPER, _SOME_TITLE, _FIRST_TITLE = range(5, 8)
@@ -91,15 +92,12 @@ def _write_docs(
                 new_breaks[size] = breaks[token] if source == first else NO_BREAK
                 length, draw = lengths[types[source]], np.random.random()
                 spelling = _spelling(styles[doc], label >= 0, new_breaks[size] > 0, length, draw)
-                words[size], weights[size] = types[source] * len(_ALL) + spelling, weight
+                words[size], weights[size] = types[source] * _N_SPELLINGS + spelling, weight
                 if label >= 0:
                     tags[size] = role_tags[label, int(source == first), int(source == stop - 1)]
                 size += 1
             token = following
     return words[:size], new_breaks[:size], tags[:size], weights[:size]
-
-
-_ALL = np.arange(len(SPELLINGS))
 
 
 class Lessons:

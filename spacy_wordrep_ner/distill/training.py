@@ -2,7 +2,7 @@
 
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ from ..crf.sums import tag_scores
 from ..representations.context.encoder import Encoder
 from ..representations.context.forward import LEXICON_STEP
 from ..representations.context.layers import UNIT
-from ..representations.context.lexicon import Lexicon, affix_rows, find_rows, short_keys
+from ..representations.context.lexicon import AFFIX_ROWS, Lexicon, affix_rows, find_rows, short_keys
 from ..text.tokens import count_docs, windows
 from .lessons import SPELLINGS, Lesson, Lessons
 from .student import Student, Widths, rounded_vectors
@@ -72,6 +72,9 @@ class _Vocabulary(nn.Module):
         distinct, numbers = np.unique(short_keys(keys[0]), return_inverse=True)
         n_docs = count_docs(numbers[:, None], text.types, text.breaks, len(distinct))
         self._learned_keys, self._n_docs = distinct[n_docs >= min_docs], n_docs[n_docs >= min_docs]
+        # Nor is anything learned about an affix that too few docs have, which would show its word.
+        counts = (count_docs(found, text.types, text.breaks, AFFIX_ROWS) for found in rows)
+        self.rare_affixes = np.flatnonzero(np.max(list(counts), axis=0) < min_docs)
         self._prior = prior
         self.projection = nn.Linear(prior.facts.shape[1], width, bias=False)
         self.learned = nn.Embedding(len(self._learned_keys), width, sparse=True)
@@ -185,6 +188,7 @@ class Trainer(nn.Module):
             with torch.autocast(self._device.type, torch.bfloat16, enabled=in_bfloat16):
                 loss = self._loss(self._lessons.lesson(batches[step], step))
             loss.backward()
+            cast(Tensor, self.student.affixes.weight.grad)[self.vocabulary.rare_affixes] = 0
             nn.utils.clip_grad_norm_(dense, 1.0, foreach=True)
             share = min((step + 1) / _WARM_UP, len(batches) - step) / len(batches)
             for optimiser in optimisers:

@@ -9,7 +9,7 @@ from ..crf.decoding import in_blocks
 from ..crf.objective import Block, TrainingSet
 from ..crf.scheme import OUTSIDE, TagScheme
 from ..crf.training import TrainingSettings, fit
-from ..crf.weights import Layout, States, TokenInputs, WordInputs
+from ..crf.weights import States, TokenInputs, WeightLayout, WordInputs
 from ..features.feature_set import FeatureSet
 from ..features.spelling import Fingerprint
 from ..features.template import Template
@@ -101,7 +101,7 @@ class Problem:
         tag_columns = settings.tag_columns(scheme)
         states = features.encoder.features_of(tokens) if features.encoder else []
         state_sizes = [values.shape[1] for _, values in states]
-        layout = Layout(
+        layout = WeightLayout(
             scheme, tag_columns, len(features.slots), reaches, dense_shapes, state_sizes
         )
         inputs = TokenInputs(

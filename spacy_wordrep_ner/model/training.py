@@ -11,8 +11,7 @@ from ..features.feature_set import FeatureSet
 from ..features.spelling import Identity
 from ..text.batch import DocBatch
 from ..text.flags import CAPITALISED
-from ..text.layout import INSIDE_GOLD
-from ..text.layout import Layout as TextLayout
+from ..text.layout import INSIDE_GOLD, Layout
 from ..text.tokens import Tokens
 from ..text.type_cache import TypeCache
 from .crf_model import CrfModel
@@ -41,7 +40,7 @@ def training_tokens(docs: Sequence[Doc], gold: Gold, line_breaks: str) -> Tokens
 
     The layout of their batch is the one that suits these labels.
     """
-    batch = DocBatch(docs, TextLayout(line_breaks=line_breaks))
+    batch = DocBatch(docs, Layout(line_breaks=line_breaks))
     marked = gold.sentence_starts.view(np.int64)
     batch.sentence_starts = np.where(marked, marked, batch.sentence_starts)
     for start, end, _ in gold.spans:
@@ -66,7 +65,6 @@ def train(
     gold: Gold,
     features: FeatureSet,
     settings: TrainingSettings,
-    caseless: bool,
     borrowed: Collection[str] = (),
 ) -> CrfModel:
     rare_names = _rare_names(tokens, gold, settings.min_docs)
@@ -77,9 +75,9 @@ def train(
 
     learned, as_written = {}, problem(caseless=False)
     cased = ~caseless_tokens(as_written.tokens.flags, as_written.tokens.breaks)
-    if not caseless or cased.mean() >= _LEAST_CASED:
+    if not settings.caseless or cased.mean() >= _LEAST_CASED:
         learned["cased"] = as_written.solve()
     del as_written
-    if caseless:
+    if settings.caseless:
         learned["caseless"] = problem(caseless=True).solve()
     return CrfModel.of(features, learned, borrowed)

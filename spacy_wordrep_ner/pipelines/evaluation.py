@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from spacy import tokens
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -15,8 +16,12 @@ from ..corpus.scoring import Scores, Span
 _BATCH_DOCS = 256
 
 
+def key(ent: tokens.Span) -> Span:
+    return ent.start_char, ent.end_char, ent.label_
+
+
 def character_spans(doc: Doc) -> list[Span]:
-    return [(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents]
+    return list(map(key, doc.ents))
 
 
 def read_test_set(nlp: Language, path: Path, **options: Any) -> Iterator[Example]:
@@ -44,9 +49,7 @@ def _scored_spans(example: Example) -> tuple[list[Span], list[Span]]:
     if not reference.has_annotation("ENT_IOB", require_complete=True):
         under = (reference.char_span(a, b, alignment_mode="expand") or () for a, b, _ in found)
         found = [
-            span
-            for span, tokens in zip(found, under, strict=True)
-            if any(t.ent_iob for t in tokens)
+            span for span, own in zip(found, under, strict=True) if any(t.ent_iob for t in own)
         ]
     return found, character_spans(reference)
 

@@ -16,7 +16,6 @@ from ..corpus.examples import SENTENCES_PER_DOC, make_examples
 from ..text.tokenizer import STOCK_TOKENIZER, TOKENIZER, blank
 from .language_check import other_language
 
-_FEWEST_DOCS = 10
 _TOLERATED_MISALIGNMENT = 0.005
 _DEV_SHARE = 10
 
@@ -35,7 +34,7 @@ def _misaligned(examples: list[Example]) -> float:
     return sum(found) / max(len(found), 1)
 
 
-def _examples(config: Config, corpus: Corpus, sentences: int, joined: bool) -> list[Example]:
+def _examples(config: Config, corpus: Corpus, joined: bool) -> list[Example]:
     nlp = blank(
         config["nlp"]["lang"], config["nlp"].get("tokenizer", {"@tokenizers": STOCK_TOKENIZER})
     )
@@ -43,7 +42,11 @@ def _examples(config: Config, corpus: Corpus, sentences: int, joined: bool) -> l
     factories = (block.get("factory", "") for block in config["components"].values())
     keep_pos = all(factory.startswith("wordrep_") for factory in factories)
     examples = make_examples(
-        nlp, corpus, sentences_per_doc=sentences, keep_pos=keep_pos, join_contractions=joined
+        nlp,
+        corpus,
+        sentences_per_doc=SENTENCES_PER_DOC,
+        keep_pos=keep_pos,
+        join_contractions=joined,
     )
     if not (found := list(examples)):
         raise UserError(f"{corpus.path} holds no labelled text.")
@@ -54,12 +57,12 @@ def _with_best_tokens(config: Config, corpus: Corpus, joined: bool) -> list[Exam
     """Sets finer tokens in the config, if it leaves that open and they fit the labels better."""
     tokenizer = config["nlp"].get("tokenizer")
     with warnings.catch_warnings(record=True) as notes:
-        examples = _examples(config, corpus, SENTENCES_PER_DOC, joined)
+        examples = _examples(config, corpus, joined)
     left_open = tokenizer == {"@tokenizers": TOKENIZER}
     if left_open and (lost := _misaligned(examples)) > _TOLERATED_MISALIGNMENT:
         tokenizer["style"] = "fine"
         with warnings.catch_warnings(record=True) as fine_notes:
-            finer = _examples(config, corpus, SENTENCES_PER_DOC, joined)
+            finer = _examples(config, corpus, joined)
         if (still_lost := _misaligned(finer)) < lost / 2:
             shares = f"{lost:.1%} of the entities end inside a token, and with it {still_lost:.1%}"
             logger.info(f"Using the fine tokeniser: {shares}.")
@@ -88,7 +91,7 @@ def _labels(examples: Sequence[Example]) -> set[str]:
 
 def _hold_out(examples: Sequence[Example]) -> Split:
     """A tenth of the docs, the same each time, but none with a label that the rest would lack."""
-    chosen = set(random.Random(0).sample(range(len(examples)), len(examples) // _DEV_SHARE))
+    chosen = set(random.Random(0).sample(range(len(examples)), round(len(examples) / _DEV_SHARE)))
     kept = _labels([example for i, example in enumerate(examples) if i not in chosen])
     chosen = {i for i in chosen if _labels([examples[i]]) <= kept}
     train = [example for i, example in enumerate(examples) if i not in chosen]
@@ -109,9 +112,7 @@ def _apart_from(dev: list[Example], examples: list[Example]) -> Split:
 
 def split_corpus(config: Config, train: Corpus, dev: Corpus | None, joined: bool) -> Split:
     """`joined` rejoins Portuguese contractions."""
-    examples, sentences = _with_best_tokens(config, train, joined), SENTENCES_PER_DOC
-    if len(examples) < _FEWEST_DOCS:
-        examples = _examples(config, train, sentences := 1, joined)
+    examples = _with_best_tokens(config, train, joined)
     if config["nlp"]["lang"] == "pt" and has_split_contractions(e.reference for e in examples):
         warnings.warn(
             f"{train.path} splits contractions, as in 'de o', and real text does not. "
@@ -120,4 +121,4 @@ def split_corpus(config: Config, train: Corpus, dev: Corpus | None, joined: bool
         )
     if dev is None:
         return _hold_out(examples)
-    return _apart_from(_examples(config, dev, sentences, joined), examples)
+    return _apart_from(_examples(config, dev, joined), examples)

@@ -78,7 +78,11 @@ class DocBatch:
 
     def rejoin_split_words(self, flags: np.ndarray) -> bool:
         """Let the first token of each stand for the whole word. Says whether any token changed."""
-        if self.split_words is not None or not self.layout.aware:
+        if (
+            self.split_words is not None
+            or not self.layout.aware
+            or self.layout.line_breaks == "break"
+        ):
             return False
         edges = hyphenated_words(flags, self.characters, self.lengths, self.kept_iob)
         self.split_words = dict(edges.tolist())

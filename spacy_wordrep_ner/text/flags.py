@@ -29,30 +29,23 @@ LINE_BREAKS = 3  # two bits: how many a whitespace token holds
     CELL_EDGE,
     MARK,  # markup, which the words are read through
     BLOCK,  # markup that ends a paragraph
-    OPENS,  # the start of a link or other inline element
-    CLOSES,
-    TAG_START,  # a tag whose attributes follow
-    TAG_END,
-    CODE_START,
-    CODE_END,
-    BRACKET,
-    LINK_TARGET,
+    LINK_START,
+    LINK_END,
+    BRACKET,  # may start a link
+    QUOTE,  # at the start of a line, marks a quoted reply
+    DIGIT,  # starts with one
     REJOINED,  # a later token of a word that was split over two lines
-) = (4 << bit for bit in range(26))
+) = (4 << bit for bit in range(23))
 
 _PATTERNS = {
-    MARK | BLOCK: markup.BLOCK_TAG,
-    MARK | OPENS: markup.OPENING_TAG,
-    MARK | CLOSES: markup.CLOSING_TAG,
-    MARK | CLOSES | LINK_TARGET: markup.LINK_TARGET,
-    MARK: rf"[*_]|{markup.EMPHASIS}|{markup.FOOTNOTE}|{markup.SPACE_ENTITY}",
-    TAG_START: r"<!?[\w:]+",
-    TAG_END: r".*>",
-    CODE_START: markup.CODE_START,
-    CODE_END: markup.CODE_END,
+    MARK | BLOCK: markup.BLOCK_MARK,
+    MARK: rf"[*_]|{markup.INLINE_MARK}",
+    LINK_START: markup.LINK_START,
+    LINK_END: markup.LINK_END,
     BRACKET: r"\[",
+    QUOTE: ">+",
     COLON: ":",
-    BULLET: r"[-–*+•·▪●◦‣■□✓✔➢►>]|#+|\d{1,2}[.)]",
+    BULLET: r"[-–*+•·▪●◦‣■□✓✔➢►]|#+|\d{1,2}[.)]",
     HEADING: "#+",
     HYPHENATED: r"(?:.*[^\W\d_])?[-‐\xad]",
     # spaCy keeps one space with the word before, so two here are three in the text.
@@ -64,10 +57,10 @@ _ORDINARY = re.compile(r"\w.+[^\W_¹²³⁰⁴-⁹]").fullmatch
 
 # Those that stand inside names. Initials, "EE" of "EE. UU." and words without vowels count too.
 _ABBREVIATIONS = """
-    alte apdo arq asoc atl av avda ave bco blvd bros cap capt cdad cía cia cnel co col corp cra cte
-    ctra dep depto dna doña dpto dra edif esc fac fco fed fund gen gob gov gral hnos hosp inc ing
-    inst int lic ltda ma mcal min mons mun nac ntra nstra pje pl pres prof prov pta pte pto pza rep
-    rev rod sec sen sgto soc sra srta sta sto tte univ urb vda vs
+    alte apdo arq asoc atl av avda ave bco blvd bros cap capt cdad cía cia cnel co col corp cra
+    cte ctra dep depto dna doña dpto dra dto edif edo esc fac fco fed fund gen gob gov gral hnos
+    hosp inc ing inst int lic ltda ma mcal min mons mpio mun nac ntra nstra pje pl pres prof prov
+    pta pte pto pza rep rev rod sec sen sgto soc sra srta sta sto tte univ urb vda vs
 """
 _ABBREVIATION_KEYS = np.sort(Words(_ABBREVIATIONS.split()).folded_keys)
 _VOWELS = np.array([ord(vowel) for vowel in "aeiouyAEIOUY"], np.uint32)
@@ -87,6 +80,8 @@ def _shape_flags(shapes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
             stops += char == ord(".") or char == ord("!") or char == ord("?")
         if first == ord("X"):
             found |= CAPITALISED | (INITIAL if length == 1 else 0)
+        elif first == ord("d"):
+            found |= DIGIT
         elif first == ord(" ") or first == ord("\n"):
             found |= SPACE | (length if first == ord("\n") else 0)
         elif stops == length:

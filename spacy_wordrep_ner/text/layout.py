@@ -30,7 +30,6 @@ _AUTO, _SPACE, _BREAK = range(3)
 INSIDE_GOLD = 4
 # This many words in capitals, followed by an ordinary capitalised word, were a headline.
 _HEADLINE_WORDS = 3
-_LONGEST_TAG = 300
 _LONGEST_LINK_TEXT = 30
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _RESPELLED = re.compile("[&\ufb00-\ufb06]")
@@ -82,31 +81,21 @@ class Layout:
         return unicodedata.normalize("NFKC", text) if _LIGATURE.search(text) else text
 
 
-@inlined
-def _next_with(flags: np.ndarray, flag: int, start: int, stop: int) -> int:
-    for token in range(start, min(stop, len(flags))):
-        if flags[token] & flag:
-            return token
-    return -1
-
-
 @kernel
-def _spread_markup(flags: np.ndarray) -> None:
-    """Also flag, in one doc, the tokens that are markup only because of those around them."""
-    code_ends = True
-    for token in range(len(flags)):
-        flag, last = flags[token], -1
-        if flag & is_.CODE_START and code_ends:
-            last = _next_with(flags, is_.CODE_END, token + 1, len(flags))
-            code_ends = last >= 0
-        elif flag & is_.TAG_START and flag & is_.MARK:
-            last = _next_with(flags, is_.TAG_END, token + 1, token + _LONGEST_TAG)
-        elif flag & is_.BRACKET:
-            target = _next_with(flags, is_.LINK_TARGET, token + 1, token + _LONGEST_LINK_TEXT)
-            flags[token] |= is_.MARK | is_.OPENS if target >= 0 else 0
-        if last >= 0:
+def _flag_by_place(flags: np.ndarray) -> None:
+    """Also flag, in one doc, the tokens that are markup only because of where they stand."""
+    bracket, starts_line = -1, True
+    for token, flag in enumerate(flags):
+        if flag & is_.BRACKET:
+            bracket = token
+        elif flag & is_.LINK_END and bracket >= max(token - _LONGEST_LINK_TEXT, 0):
+            flags[bracket] |= is_.MARK | is_.LINK_START
+            bracket = -1
+        if flag & is_.QUOTE and starts_line:
             flags[token] |= is_.MARK
-            flags[token + 1 : last + 1] = is_.MARK
+        starts_line = flag & is_.LINE_BREAKS != 0 or (
+            starts_line and flag & (is_.QUOTE | is_.SPACE) != 0
+        )
 
 
 @kernel
@@ -175,8 +164,8 @@ def find_words(
         own, present = flags[start:stop], 0
         for flag in own:
             present |= flag
-        if aware and present & (is_.MARK | is_.CODE_START):
-            _spread_markup(own)
+        if aware and present & (is_.LINK_END | is_.QUOTE):
+            _flag_by_place(own)
         weighs_lines = aware and line_reading == _AUTO and present & is_.LINE_BREAKS
         n_weighed = len(own) if weighs_lines else 0
         new_items = ends_of_items(own[:n_weighed], characters[start:], lengths[start:])
@@ -193,8 +182,9 @@ def find_words(
                 line_breaks and line_reading == _BREAK
             ):
                 causes |= LINE
-            next_element = flag & is_.OPENS and gap & is_.CLOSES
-            if aware and (flag & (is_.CELL_EDGE | is_.BLOCK) or next_element):
+            next_link = flag & is_.LINK_START and gap & is_.LINK_END
+            only_a_space = line_reading == _SPACE and flag & is_.LINE_BREAKS
+            if aware and (flag & (is_.CELL_EDGE | is_.BLOCK) or next_link) and not only_a_space:
                 causes |= CELL
             if flag & skipped:
                 pending = max(pending, SENTENCE if iob[token] == IOB_BEGIN else NO_BREAK)

@@ -1,35 +1,63 @@
-"""The HTML, Markdown and footnote marks that stand in text without being part of it."""
+"""The HTML, Markdown and footnote marks that stand in text without being part of it.
+
+The tokeniser makes each one token, spaces and all, and features read through it.
+"""
+
+import re
+from collections.abc import Iterator
 
 _BLOCK = (
-    "address|article|aside|blockquote|body|br|button|caption|center|dd|div|dl|dt|figcaption|figure"
-    "|footer|form|h[1-6]|head|header|hr|html|iframe|input|label|li|link|main|meta|nav|ol|option|p"
-    "|pre|section|select|table|tbody|td|tfoot|th|thead|title|tr|ul"
+    "address|article|aside|blockquote|body|br|button|caption|center|col|colgroup|dd|details|div|dl"
+    "|dt|fieldset|figcaption|figure|footer|form|h[1-6]|head|header|hr|html|iframe|input|label"
+    "|legend|li|link|main|meta|nav|noscript|ol|option|p|pre|section|select|summary|svg|table|tbody"
+    "|td|textarea|tfoot|th|thead|title|tr|ul"
 )
 _INLINE = (
-    "a|abbr|b|cite|code|del|em|font|i|img|ins|mark|q|s|small|span|strong|sub|sup|time|u|wbr|o:p"
+    "a|abbr|b|bdi|big|cite|code|del|dfn|em|font|i|img|ins|kbd|mark|o:p|picture|q|s|samp|small"
+    "|span|strike|strong|sub|sup|time|tt|u|var|wbr"
 )
-_CODE = "script|style"
-
-# A tag with attributes holds spaces, so it is several tokens, and these match only the first.
-BLOCK_TAG = rf"(?i:</?(?:{_BLOCK}|{_CODE}|!doctype)(?:/?>|$))"
-OPENING_TAG = rf"(?i:<(?:{_INLINE})(?:/?>|$))"
-CLOSING_TAG = rf"(?i:</(?:{_INLINE})>)"
-END_OF_TAG = r"[\"']/?>|/>|-->"
-CODE_START = rf"(?i:<(?:{_CODE})>?|<!--)"
-CODE_END = rf"(?i:</(?:{_CODE})>|-->)"
-
-LINK_TARGET = r"\]\([^)\s]*\)?"
-EMPHASIS = r"\*\*+|__+|~~|`+"
-FOOTNOTE = r"[¹²³⁰⁴-⁹]+|\[\^?\d{1,3}(?:[,–-]\d{1,3})*\]|[®™]"
-SPACE_ENTITY = r"&(?:nbsp|ensp|emsp|thinsp|#160|#[xX][aA]0);"
-PUNCTUATION_ENTITY = r"&(?:quot|lt|gt|[lr]aquo|[lr][sd]quo|[mn]dash|hellip|iexcl|iquest|#34);"
-LETTER_ENTITY = r"&(?:[A-Za-z](?:acute|grave|tilde|circ|uml|cedil)|amp|apos|#\d+|#[xX]\w+);"
-
-# What the tokeniser cuts out of a word, wherever it stands, and the characters that it starts with.
-MARKUP = "|".join(
-    [
-        *(BLOCK_TAG, OPENING_TAG, CLOSING_TAG, END_OF_TAG, "<!--", LINK_TARGET, EMPHASIS),
-        *(FOOTNOTE, SPACE_ENTITY, PUNCTUATION_ENTITY, r"\|"),
-    ]
+# No part runs past the next "<", so that text which only looks like a tag is given up at once.
+_VALUE = r"""\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+)"""
+_ATTRIBUTES = rf"(?=[^<>]*=)(?:\s+[\w:.-]+(?:{_VALUE})?)+"
+_TAG_END = rf"(?:{_ATTRIBUTES})?\s*/?>"
+_CODE = (
+    r"(?i:<(?:script|style)\b[^<>]*>[^<]*(?:<(?!/?(?:script|style)\b)[^<]*)*</(?:script|style)>)"
+    r"|<!--(?s:(?!<!--).)*?-->|<[!?](?i:doctype|xml)[^<>]*>"
 )
-MARKUP_CHARACTERS = r"<>\]*_~`&|¹²³⁰⁴-⁹®™"
+_FOOTNOTE = r"[¹²³⁰⁴-⁹]+|\[\^?\d{1,3}(?:[,–-]\d{1,3})*\]|[®™]|&(?:reg|trade);"
+_SPACE = r"&(?:nbsp|ensp|emsp|thinsp|#160|#[xX][aA]0);"
+_LETTER = (
+    r"&(?:[A-Za-z](?:acute|grave|tilde|circ|uml|cedil)|amp|#(?:19[2-9]|2\d\d|[xX][c-fC-F]\w));"
+)
+
+BLOCK_MARK = rf"(?i:</?(?:{_BLOCK}){_TAG_END})|{_CODE}"
+LINK_START = rf"(?i:<a{_TAG_END})"
+LINK_TARGET = r"\]\([^()\s]*(?:\([^()\s]*\)[^()\s]*)?(?: \"[^\"\n]*\")?\)"
+LINK_END = rf"(?i:</a>)|{LINK_TARGET}"
+INLINE_MARK = (
+    rf"(?i:</?(?:{_INLINE}){_TAG_END})|</[\w:-]+>|<[a-z][\w:-]*{_ATTRIBUTES}\s*/?>|{LINK_TARGET}"
+    rf"|\*\*+|__+|~~|`+|{_FOOTNOTE}|{_SPACE}"
+)
+
+_MAY_START = re.compile(r"[<\[\]*_~`&|¹²³⁰⁴-⁹®™]")
+_CUT_OUT = re.compile(
+    rf"(?P<letters>(?:{_LETTER}\w*)+)|{BLOCK_MARK}|{INLINE_MARK}|&#?\w{{2,8}};|\|"
+    r"|\[(?=[^\[\]\n]*\]\()"
+)
+_URL_SO_FAR = re.compile(r"(?:https?://|www\.)[^\s<>|\[\]()]*$")
+_LONGEST_URL = 300
+
+
+def cut_out(text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each mark, bar, and word that is spelled with HTML entities."""
+    done = 0
+    for first in _MAY_START.finditer(text):
+        start = first.start()
+        if start < done or not (found := _CUT_OUT.match(text, start)):
+            continue
+        if first[0] in "&_~" and _URL_SO_FAR.search(text, max(start - _LONGEST_URL, done), start):
+            continue
+        while found["letters"] and start > done and text[start - 1].isalnum():
+            start -= 1
+        done = found.end()
+        yield start, done

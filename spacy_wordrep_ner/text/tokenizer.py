@@ -7,17 +7,20 @@ from typing import Any
 
 import spacy
 from spacy import util
+from spacy.attrs import ORTH
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 
 from ..base.errors import UserError
-from .markup import LETTER_ENTITY, MARKUP, MARKUP_CHARACTERS
+from . import markup
 
 TOKENIZER = "wordrep.Tokenizer.v1"
 STOCK_TOKENIZER = "spacy.Tokenizer.v1"
 STYLES = ("standard", "fine", "tweets")
 
+# spaCy saves a tokeniser's rules and nothing else, so this one records that it cuts markup out.
+_READS_MARKUP = "&nbsp;"
 _CACHED_CHUNKS = 300_000
 # Languages whose rules never split a run of letters.
 _WHOLE_WORD_LANGUAGES = ("es", "pt", "en")
@@ -28,12 +31,6 @@ _ACCENT = r"[\u0300-\u036f]"
 _PREFIXES = [rf"-+(?=[\"'«“‘¿¡(]|{_LETTER})", "\ufeff"]
 _SUFFIXES = [r"(?<=[^-])-+", rf"(?<={_ACCENT})\.", rf"(?<={_ACCENT}[A-Z])\."]
 _INFIXES = [r"(?<=\S)[—―](?=\S)", rf"(?<={_LETTER})–(?={_LETTER})"]
-# Markup is cut out as prefixes, since spaCy would not look into the pieces between two infixes.
-_HAS_MARKUP = rf"(?=[^{MARKUP_CHARACTERS}]{{0,80}}[{MARKUP_CHARACTERS}])(?!https?://|www\.)"
-_BEFORE_MARKUP = rf"(?=[^\w\s]{{0,4}}?(?:{MARKUP}))"
-_MARKUP_PREFIX = rf"(?=[{MARKUP_CHARACTERS}\"'/\[-])(?:{MARKUP})"
-_WORD_WITH_ENTITY = rf"\w*(?:(?!{MARKUP}){LETTER_ENTITY}\w*)+"
-_UP_TO_MARKUP = rf"{_HAS_MARKUP}(?:{_WORD_WITH_ENTITY}|(?:(?:\w\.)+|.{{1,80}}?){_BEFORE_MARKUP})"
 _FINE_SUFFIXES = [r"(?<=[^.])\."]
 _FINE_INFIXES = [r"(?<=\S)[-‐‑–—:;/()\"](?=\S)", rf"(?<=\d)[.,](?={_LETTER})"]
 
@@ -59,7 +56,25 @@ def _own_pieces(language: str, style: str) -> set[str]:
     return {piece for pattern in patterns for piece in pattern.split("|")}
 
 
-class QuickTokenizer(Tokenizer):
+class MarkupTokenizer(Tokenizer):
+    """Gives each piece of markup one token, and applies the rules to the text between."""
+
+    def __call__(self, text: str) -> Doc:
+        if _READS_MARKUP not in self.rules or not (marks := list(markup.cut_out(text))):
+            return super().__call__(text)
+        words, spaces, done = list[str](), list[bool](), 0
+        for start, end in [*marks, (len(text), len(text))]:
+            for token in super().__call__(text[done:start]) if start > done else ():
+                words.append(token.text)
+                spaces.append(bool(token.whitespace_))
+            if end > start:
+                words.append(text[start:end])
+                spaces.append(text[end : end + 1] == " ")
+                done = end + spaces[-1]
+        return Doc(self.vocab, words, spaces)
+
+
+class QuickTokenizer(MarkupTokenizer):
     """Skips the rules for plain words. spaCy's cache is no help with new words, inside a memory
     zone, or after a doc's first line break."""
 
@@ -93,8 +108,8 @@ class QuickTokenizer(Tokenizer):
 
 def _patterns(defaults: Any, style: str) -> list[re.Pattern[str]]:
     """The prefix, suffix and infix rules."""
-    prefixes = [_MARKUP_PREFIX, *defaults.prefixes, *_PREFIXES, _UP_TO_MARKUP]
-    suffixes = [*defaults.suffixes, *_SUFFIXES, f"(?:{MARKUP})"]
+    prefixes = [*defaults.prefixes, *_PREFIXES]
+    suffixes = [*defaults.suffixes, *_SUFFIXES]
     infixes = [*defaults.infixes, *_INFIXES]
     if style == "fine":
         suffixes += _FINE_SUFFIXES
@@ -128,11 +143,11 @@ def create_tokenizer(nlp: Language, style: str) -> Callable[[str], Doc]:
         rules = {word: rule for word, rule in english.items() if {"'", "’"} & set(word)} | rules
         # spaCy saves only the pattern, and restores it with `match`.
         token_match = re.compile(f"(?:{_WHOLE})$").match
-    kind = QuickTokenizer if nlp.lang in _WHOLE_WORD_LANGUAGES else Tokenizer
+    kind = QuickTokenizer if nlp.lang in _WHOLE_WORD_LANGUAGES else MarkupTokenizer
     prefixes, suffixes, infixes = _patterns(defaults, style)
     tokenizer = kind(
         nlp.vocab,
-        rules=rules,
+        rules=rules | {_READS_MARKUP: [{ORTH: _READS_MARKUP}]},
         prefix_search=prefixes.search,
         suffix_search=suffixes.search,
         infix_finditer=infixes.finditer,

@@ -18,7 +18,7 @@ from ...model.bundled import BUNDLED_TERMS, terms_of
 from ...model.stacking import InnerModel
 from ...representations import storing
 from ...representations.table import Table
-from .saving import PipelineSaver
+from .saving import PipelineSaver, save_without_text
 from .terms import add_terms, remove_terms
 
 AnyComponent = TypeVar("AnyComponent", bound="Component")
@@ -148,10 +148,15 @@ class Component(Pipe):
                 yield from docs
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return archive.pack(self.factory, storing.stored(self._content(), self.name))
+        nlp = self._nlp()
+        trained = {"trained": nlp is not None and PipelineSaver.of(nlp).has_met_training_text}
+        return archive.pack(self.factory, storing.stored(self._content() | trained, self.name))
 
     def _load(self, data: bytes, open_holder: Callable[[str], object] | None) -> None:
-        self._restore(storing.opened(archive.unpack(self.factory, data), open_holder))
+        content = storing.opened(archive.unpack(self.factory, data), open_holder)
+        self._restore(content)
+        if content["trained"]:
+            save_without_text(self._nlp())
         if self._assumed_terms:
             self._record_terms()
 

@@ -11,10 +11,9 @@ from ...base.iob import IOB_BEGIN, IOB_INSIDE, IOB_OUTSIDE
 from ...base.jit import kernel
 from ...text.batch import DocBatch
 from .component import set_extension
+from .doc_notes import note_key, notes_named
 
-# The key has the form of a span extension's, so spaCy moves it when docs are cut or joined.
-_PREFIX = ("._.", "wordrep_confidence")
-_PRESET = ("._.", "wordrep_preset")
+_CONFIDENCE, _PRESET = "wordrep_confidence", "wordrep_preset"
 
 
 def _notes(doc: Doc) -> dict[Any, Any]:
@@ -22,12 +21,15 @@ def _notes(doc: Doc) -> dict[Any, Any]:
 
 
 def _read_confidence(span: Span) -> float | None:
-    stored = _notes(span.doc).get((*_PREFIX, span.start_char, span.end_char))
+    stored = _notes(span.doc).get(note_key(_CONFIDENCE, span.start_char, span.end_char))
     return stored[1] if stored and stored[0] == span.label_ else None
 
 
 def _write_confidence(span: Span, confidence: float | None) -> None:
-    _notes(span.doc)[(*_PREFIX, span.start_char, span.end_char)] = (span.label_, confidence)
+    _notes(span.doc)[note_key(_CONFIDENCE, span.start_char, span.end_char)] = (
+        span.label_,
+        confidence,
+    )
 
 
 def register_confidence() -> None:
@@ -39,15 +41,14 @@ def mark_presets(batch: DocBatch) -> None:
     for doc in batch.docs:
         for ent in doc.ents:
             if _read_confidence(ent) is None:
-                _notes(doc)[(*_PRESET, ent.start_char, ent.end_char)] = True
+                _notes(doc)[note_key(_PRESET, ent.start_char, ent.end_char)] = True
 
 
 def preset_spans(batch: DocBatch) -> Iterator[tuple[int, int]]:
     """The positions of the entities that `mark_presets` noted."""
     for doc, offset in zip(batch.docs, batch.bounds.tolist(), strict=False):
-        for key in _notes(doc):
-            marked = isinstance(key, tuple) and key[:2] == _PRESET
-            if marked and (span := doc.char_span(key[2], key[3], alignment_mode="expand")):
+        for key, _ in notes_named(doc, _PRESET):
+            if span := doc.char_span(key[2], key[3], alignment_mode="expand"):
                 yield offset + span.start, offset + span.end
 
 
@@ -73,7 +74,7 @@ def replace_entities(
         columns[start:end] = (IOB_INSIDE, label_id) if is_new else (IOB_OUTSIDE, 0)
         columns[start, 0] = IOB_BEGIN if is_new else IOB_OUTSIDE
         last_character = int(batch.characters[end - 1] + batch.lengths[end - 1])
-        key = (*_PREFIX, int(batch.characters[start]), last_character)
+        key = note_key(_CONFIDENCE, int(batch.characters[start]), last_character)
         _notes(batch.docs[number]).pop(key, None)
     for number in set(numbers):
         own = columns[batch.bounds[number] : batch.bounds[number + 1]]
@@ -82,9 +83,7 @@ def replace_entities(
 
 def clear_entities(doc: Doc) -> None:
     doc.from_array([ENT_IOB, ENT_TYPE, ENT_ID, ENT_KB_ID], np.zeros((len(doc), 4), np.uint64))  # type: ignore[arg-type]
-    for key in [
-        key for key in _notes(doc) if isinstance(key, tuple) and key[:2] in (_PREFIX, _PRESET)
-    ]:
+    for key, _ in notes_named(doc, _CONFIDENCE) + notes_named(doc, _PRESET):
         del _notes(doc)[key]
 
 
@@ -137,7 +136,7 @@ def add_entities(
     places = _places(spans, batch.bounds, batch.characters, batch.lengths).T.tolist()
     notes = list(map(_notes, batch.docs))
     for number, start, end, label, confidence in zip(*places, confidences.tolist(), strict=True):
-        notes[number][_PREFIX[0], _PREFIX[1], start, end] = (labels[label], confidence)
+        notes[number][note_key(_CONFIDENCE, start, end)] = (labels[label], confidence)
 
 
 def entity_records(doc: Doc) -> list[tuple[int, int, str, float | None]]:

@@ -1,5 +1,6 @@
-"""The base of the components whose entities depend on how text is laid out."""
+"""The base of the components that set entities, which depend on how text is laid out."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -8,11 +9,15 @@ from spacy.language import Language
 from ...text.layout import Layout
 from .component import Component
 
+Scorer = Callable[..., dict[str, Any]]
+
 
 class LaidOut(Component):
-    def __init__(self, nlp: Language, name: str, line_breaks: str | None) -> None:
+    def __init__(
+        self, nlp: Language, name: str, line_breaks: str | None, scorer: Scorer | None
+    ) -> None:
         super().__init__(nlp, name)
-        self._line_breaks = line_breaks
+        self._line_breaks, self.scorer = line_breaks, scorer
         self._saved_layout = Layout(line_breaks=line_breaks or "auto")
 
     @property

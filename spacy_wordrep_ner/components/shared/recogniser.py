@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
@@ -20,12 +21,10 @@ from ...text.layout import Layout
 from ...text.tokens import Tokens
 from .component import GetExamples, components_before, is_placeholder
 from .entities import add_entities, clear_entities, mark_presets, register_confidence
-from .laid_out import LaidOut
+from .laid_out import LaidOut, Scorer
 from .saving import save_without_text
 
 ReadCorpus = Callable[[Language], Iterable[Example]]
-
-Scorer = Callable[..., dict[str, Any]]
 
 # With fewer docs than this for each of `min_docs`, many ordinary words count as rare.
 _FEW_DOCS, _LONG_DOC = 4, 1000
@@ -36,22 +35,20 @@ def _digest(example: Example) -> bytes:
     return blake2b(labelled.tobytes(), digest_size=8).digest()
 
 
+@dataclass(frozen=True)
+class TaggingSettings:
+    overwrite: bool | None
+    threshold: float
+    line_breaks: str | None
+    scorer: Scorer | None
+
+
 class NerComponent(LaidOut):
-    def __init__(
-        self,
-        nlp: Language,
-        name: str,
-        overwrite: bool | None,
-        threshold: float,
-        line_breaks: str | None,
-        scorer: Scorer | None,
-    ) -> None:
-        if not 0 <= threshold <= 1:
-            raise UserError(f"`threshold` must be from 0 to 1, not {threshold}.")
-        super().__init__(nlp, name, line_breaks)
-        self.overwrite = overwrite
-        self.threshold = threshold
-        self.scorer = scorer
+    def __init__(self, nlp: Language, name: str, tagging: TaggingSettings) -> None:
+        if not 0 <= tagging.threshold <= 1:
+            raise UserError(f"`threshold` must be from 0 to 1, not {tagging.threshold}.")
+        super().__init__(nlp, name, tagging.line_breaks, tagging.scorer)
+        self.overwrite, self.threshold = tagging.overwrite, tagging.threshold
         self._earlier_when_pickled: tuple[str | None, set[str]] = None, set()
         # The examples that a config's own corpus gave to `initialize`.
         self._fitted: set[bytes] = set()
@@ -149,11 +146,8 @@ class NerComponent(LaidOut):
         tokens = training_tokens(docs, gold, self._line_breaks or "auto")
         if crossed := tokens.batch.layout.crossed:
             self._say(f"entities may cross the end of a {' or '.join(crossed)}, as the labelled do")
-        if (
-            min_docs > 1
-            and len(docs) < _FEW_DOCS * min_docs
-            and len(tokens) > _LONG_DOC * len(docs)
-        ):
+        few_and_long = len(docs) < min(_FEW_DOCS * min_docs, len(tokens) / _LONG_DOC)
+        if min_docs > 1 and few_and_long:
             warnings.warn(
                 f"{self.name}: words in fewer than {min_docs} docs are not saved, and there are "
                 f"only {len(docs)} docs. Split them, or for public text set min_docs = 1.",

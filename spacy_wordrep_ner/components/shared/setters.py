@@ -7,6 +7,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Token
 
 from ...base.errors import UserError
+from .doc_notes import note_key
 
 # By extension: the `component` that set it in training, and whether it did so in `every_doc`.
 Setters = dict[str, dict[str, Any]]
@@ -17,8 +18,7 @@ def _values(docs: Iterable[Doc], name: str) -> list[Any]:
 
 
 def _is_stored(doc: Doc, name: str) -> bool:
-    notes: dict[Any, Any] = doc.user_data
-    return not len(doc) or ("._.", name, 0, None) in notes
+    return not len(doc) or note_key(name) in doc.user_data
 
 
 def run_and_watch(

@@ -80,7 +80,7 @@ def f1(nlp, path, **options):
 
 def test_the_bundled_model_on_its_dev_sets(data, bundled):
     assert f1(bundled, data / "ancora/dev.conll") > 0.84
-    assert f1(bundled, data / "conll2002/esp.testa", sentences_per_doc=10) > 0.77
+    assert f1(bundled, data / "conll2002/esp.testa", sentences_per_doc=10) > 0.785
 
 
 def test_the_default_recipe_on_conll(data, tmp_path):

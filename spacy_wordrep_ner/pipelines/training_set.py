@@ -91,7 +91,8 @@ def _labels(examples: Sequence[Example]) -> set[str]:
 
 def _hold_out(examples: Sequence[Example]) -> Split:
     """A tenth of the docs, the same each time, but none with a label that the rest would lack."""
-    chosen = set(random.Random(0).sample(range(len(examples)), round(len(examples) / _DEV_SHARE)))
+    size = max(len(examples) // _DEV_SHARE, int(len(examples) >= _DEV_SHARE // 2))
+    chosen = set(random.Random(0).sample(range(len(examples)), size))
     kept = _labels([example for i, example in enumerate(examples) if i not in chosen])
     chosen = {i for i in chosen if _labels([examples[i]]) <= kept}
     train = [example for i, example in enumerate(examples) if i not in chosen]

@@ -5,8 +5,8 @@ from common import DATA, examples, f1, first_tokens, header, model_path, row, tr
 from accuracy import running_text
 
 MODELS = {
-    "`stacked`": ("stacked", {}),
     "`default`": ("default", {}),
+    "`stacked`": ("stacked", {}),
     "`accurate` with `pt_core_news_md` vectors": (
         "accurate",
         {"paths.vectors": model_path("pt_core_news_md")},

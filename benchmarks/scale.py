@@ -112,16 +112,9 @@ def clinical(folder):
             "--output",
             folder / "model",
         ]
-        standard = [
-            "--set",
-            "nlp.tokenizer.style=standard",
-            "--set",
-            "components.wordrep_crf_ner.caseless=false",
-        ]
-        for name, options in [("One command", []), ("Standard tokens, cased only", standard)]:
-            cost = measured([*command, *options])
-            scores = json.loads((folder / "model/meta.json").read_text("utf-8"))["performance"]
-            row(name, f"{100 * scores['ents_f']:.2f}", *cost)
+        cost = measured(command)
+        scores = json.loads((folder / "model/meta.json").read_text("utf-8"))["performance"]
+        row("`wordrep-ner train`", f"{100 * scores['ents_f']:.2f}", *cost)
 
 
 if __name__ == "__main__":

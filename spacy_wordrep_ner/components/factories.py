@@ -83,7 +83,7 @@ def make_prototypes(
         "l2": None,
         "margin": 5.0,
         "miss_margin": 0.0,
-        "shrinkage": 0.1,
+        "shrinkage": 0.02,
         "calibrate": True,
         "min_count": 3,
         "max_steps": 66,

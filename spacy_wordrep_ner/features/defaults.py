@@ -6,8 +6,10 @@ from .feature_set import Spec
 _BRIDGES = ["de", "del", "la", "las", "los", "el", "y", "e", "do", "da", "dos", "das", "of", "the"]
 
 _PAIRS = [
+    "lower[-2] lower[-1]",
     "lower[-1] lower[0]",
     "lower[0] lower[1]",
+    "lower[1] lower[2]",
     "lower[-1] short_shape[0]",
     "short_shape[0] lower[1]",
     "short_shape[-1] short_shape[0] short_shape[1]",

@@ -27,7 +27,7 @@ import spacy
 from spacy.tokens import DocBin
 from spacy.training import Example
 
-from spacy_wordrep_ner.pipelines.loading import find_explainer
+from spacy_wordrep_ner.components.crf_ner import last_crf
 from spacy_wordrep_ner.text.tokenizer import blank
 
 SENTENCE = "El presidente del Banco de Chile, Andrés Soto, viajó ayer a Talca."
@@ -119,7 +119,7 @@ def recognisers(folder):
             taken, nlp = timed(trainer, training)
             saving = seconds(nlp.to_disk, folder / str(number))
             loading = seconds(lambda path: spacy.load(path)(SENTENCE), folder / str(number))
-            times, explainer = tagging_times(nlp), find_explainer(nlp)
+            times, explainer = tagging_times(nlp), last_crf(nlp)
             why = explainer and seconds(explainer.explain, nlp(" ".join(short_texts())).ents[99])
             row(name, n_labels, f"{taken:.2g}", saving, loading, *times, why or "")
         taken, tag = timed(crfsuite_tagger, training, folder / "crfsuite")

@@ -1,4 +1,14 @@
-"""CRF named-entity recognition for spaCy, on word representations.
+"""Fast, explainable CRF named-entity recognition for spaCy, on word representations."""
 
-Every spaCy pipeline in the environment imports this package, so it imports nothing itself.
-"""
+from typing import Any
+
+__all__ = ["EntityFinder"]
+
+
+def __getattr__(name: str) -> Any:
+    # spaCy imports this package for every pipeline in the environment, so it loads nothing itself.
+    if name == "EntityFinder":
+        from .bulk.finder import EntityFinder
+
+        return EntityFinder
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -10,11 +10,9 @@ from pyspark.sql.pandas.types import from_arrow_type
 from pyspark.sql.types import StringType, StructField, StructType
 
 from .base.errors import UserError
-from .bulk.inputs import Record, in_batches
-from .bulk.tagging import Entity, EntityFinder
-
-_FIELD_TYPES = (pa.int32(), pa.int32(), pa.string(), pa.string(), pa.float64())
-_ENTITIES = pa.list_(pa.struct(list(zip(Entity._fields, _FIELD_TYPES, strict=True))))
+from .bulk.finder import EntityFinder
+from .bulk.parquet import texts_of
+from .bulk.tagged import arrow_type
 
 
 @cache
@@ -24,17 +22,9 @@ def _finder(model: str | None) -> EntityFinder:
 
 
 def _tag(batch: pa.RecordBatch, place: int, model: str | None) -> pa.RecordBatch:
-    # Spark's strings may hold any bytes, and Arrow's refuse to give up invalid UTF-8.
-    texts = batch.column(place).cast(pa.large_binary())
-    records = (Record({}, (text or b"").decode(errors="replace")) for text in texts.to_pylist())
-    found = [
-        ents for part in in_batches(records) for ents in _finder(model)([r.text for r in part])
-    ]
-    column = [
-        ents if valid else None
-        for ents, valid in zip(found, texts.is_valid().to_pylist(), strict=True)
-    ]
-    return batch.append_column(f"_{batch.num_columns}", pa.array(column, _ENTITIES))
+    texts = batch.column(place)
+    found, _ = _finder(model).tag(texts_of(texts))
+    return batch.append_column(f"_{batch.num_columns}", found.to_arrow(texts.is_null()))
 
 
 def with_entities(
@@ -56,6 +46,6 @@ def with_entities(
 
     # mapInArrow looks columns up by name, which fails on a dot, a backtick or a repeated name.
     numbered = frame.toDF(*(f"_{number}" for number in range(len(frame.columns))))
-    added = StructField(f"_{len(frame.columns)}", from_arrow_type(_ENTITIES))
+    added = StructField(f"_{len(frame.columns)}", from_arrow_type(arrow_type()))
     tagged = numbered.mapInArrow(tag_partition, StructType([*numbered.schema.fields, added]))
     return tagged.toDF(*frame.columns, output)

@@ -12,7 +12,7 @@ import spacy
 from helpers import SAMPLE, cli, ents, unmark
 from spacy.tokens import DocBin
 
-from spacy_wordrep_ner.bulk import inputs, tagging
+from spacy_wordrep_ner.bulk import inputs, pieces
 from spacy_wordrep_ner.bulk.workers import in_order
 from spacy_wordrep_ner.cli import app, main
 from spacy_wordrep_ner.corpus.examples import read_examples
@@ -104,7 +104,7 @@ def test_tabs_with_and_without_quoting(command, tmp_path):
 
 
 def test_long_texts_are_cut_between_sentences(command, tmp_path, monkeypatch):
-    monkeypatch.setattr(tagging, "PIECE_CHARACTERS", 200)
+    monkeypatch.setattr(pieces, "PIECE_CHARACTERS", 200)
     text = f"{TEXT} " * 50
     (tmp_path / "a.txt").write_text(text, encoding="utf-8")
     (whole,) = records(command("tag", "--text", text)[1])
@@ -400,6 +400,6 @@ def test_no_label_is_lost_to_the_held_out_docs(command, tmp_path):
 
 
 def test_a_bug_is_not_shown_as_a_mistake(command, monkeypatch):
-    monkeypatch.setattr(tagging, "pieces", lambda blocks: int("a bug"))
+    monkeypatch.setattr(pieces, "all_storable", lambda texts: int("a bug"))
     with pytest.raises(ValueError, match="invalid literal"):
         command("tag", "--text", "Lima")

@@ -82,5 +82,5 @@ def test_strongest_features_name_the_cue():
 
 def test_the_command():
     output = cli("explain", "Vive en Talca.", "--span", "Talca", "--label", "PER").stdout
-    assert "“Talca” as PER" in output
+    assert "“Talca” is not PER" in output
     assert "against “Talca” as LOC" in output

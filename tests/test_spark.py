@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from spacy_wordrep_ner.bulk.tagging import EntityFinder
+from spacy_wordrep_ner.bulk.finder import EntityFinder
 
 sql = pytest.importorskip("pyspark.sql", reason="the spark extra is not installed")
 

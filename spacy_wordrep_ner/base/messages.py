@@ -2,6 +2,8 @@
 
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class _Stderr(logging.Handler):
@@ -15,3 +17,14 @@ logger = logging.getLogger("spacy_wordrep_ner")
 logger.addHandler(_Stderr())
 logger.setLevel(logging.INFO)
 logger.propagate = False
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """For a trial run, whose messages would only repeat those of the real one."""
+    level = logger.level
+    logger.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

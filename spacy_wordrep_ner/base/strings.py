@@ -11,7 +11,7 @@ from .keys import SEED, mix
 
 
 @inlined
-def _hash(chars: np.ndarray, start: int, end: int) -> np.uint64:
+def hash_of(chars: np.ndarray, start: int, end: int) -> np.uint64:
     key = SEED
     for i in range(start, end):
         key = mix(key, np.uint64(chars[i]))
@@ -22,7 +22,7 @@ def _hash(chars: np.ndarray, start: int, end: int) -> np.uint64:
 def _hashes(chars: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     keys = np.empty(len(bounds) - 1, np.uint64)
     for i in range(len(keys)):
-        keys[i] = _hash(chars, bounds[i], bounds[i + 1])
+        keys[i] = hash_of(chars, bounds[i], bounds[i + 1])
     return keys
 
 
@@ -33,9 +33,9 @@ def _affix_hashes(chars: np.ndarray, bounds: np.ndarray, lengths: np.ndarray) ->
         start, end = bounds[i], bounds[i + 1]
         for column, length in enumerate(lengths):
             if 0 < length <= end - start:
-                keys[i, column] = _hash(chars, start, start + length)
+                keys[i, column] = hash_of(chars, start, start + length)
             elif 0 < -length <= end - start:
-                keys[i, column] = _hash(chars, end + length, end)
+                keys[i, column] = hash_of(chars, end + length, end)
     return keys
 
 
@@ -78,7 +78,7 @@ def _translated_hashes(
         first, rest = tables[choices[column, 0]], tables[choices[column, 1]]
         translated = _translate(chars, bounds, first, rest)
         for i in range(len(keys)):
-            keys[i, column] = _hash(translated, bounds[i], bounds[i + 1])
+            keys[i, column] = hash_of(translated, bounds[i], bounds[i + 1])
     return keys
 
 
@@ -88,7 +88,7 @@ def _squeezed_hashes(chars: np.ndarray, bounds: np.ndarray, limits: np.ndarray) 
     for column, limit in enumerate(limits):
         kept, kept_bounds = _squeeze(chars, bounds, limit)
         for i in range(len(keys)):
-            keys[i, column] = _hash(kept, kept_bounds[i], kept_bounds[i + 1])
+            keys[i, column] = hash_of(kept, kept_bounds[i], kept_bounds[i + 1])
     return keys
 
 
@@ -123,9 +123,9 @@ class Strings(NamedTuple):
     bounds: np.ndarray
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Strings":
+    def of(cls, texts: Sequence[str], joined: str | None = None) -> "Strings":
         bounds = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
-        return cls(code_points("".join(texts)), bounds)
+        return cls(code_points(joined or "".join(texts)), bounds)
 
     def text(self, i: int) -> str:
         return self.chars[self.bounds[i] : self.bounds[i + 1]].tobytes().decode("utf-32-le")

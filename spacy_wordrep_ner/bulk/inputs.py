@@ -1,4 +1,4 @@
-"""Records to tag, streamed from text, JSONL and CSV files."""
+"""Records to tag, streamed from text, JSONL, CSV and Parquet files."""
 
 import csv
 import sys
@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..base.errors import UserError
 from ..base.text_files import Skip, files_under, format_suffix, name_of, read_blocks, read_lines
 from ..corpus.json_records import read_json
-from .tagging import pieces
+from .batches import Batch, Record
+from .pieces import pieces
 
 _TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst", ".html", ".htm")
 FORMAT_OF_SUFFIX = {
@@ -23,17 +24,13 @@ FORMAT_OF_SUFFIX = {
     ".json": "jsonl",
     ".csv": "csv",
     ".tsv": "tsv",
+    ".parquet": "parquet",
 }
 # Tabs first, so that a file of one column keeps its commas.
 _DELIMITERS = "\t;,|"
 _HEADER_ROWS = 20
-_BATCH_CHARACTERS = 200_000
-_RECORD_CHARACTERS = 100  # what a record counts for besides its text
-
-
-class Record(NamedTuple):
-    fields: dict[str, Any]
-    text: str
+# What `suggest` gives a person to label at once.
+_PASSAGE_CHARACTERS = 2000
 
 
 def _refuse(error: ValueError) -> None:
@@ -52,6 +49,12 @@ def _line_records(path: Path, encoding: str | None, skip: Skip | None) -> Iterat
         if line.strip():
             text = line.rstrip("\r\n")
             yield Record({"source": name_of(path), "line": number, "text": text}, text)
+
+
+def _passages(records: Iterable[Record]) -> Iterator[Record]:
+    for fields, text in records:
+        for piece in pieces([text], _PASSAGE_CHARACTERS):
+            yield Record(fields | {"text": piece}, piece)
 
 
 def _json_records(
@@ -182,7 +185,7 @@ class Inputs:
         self._skipped[what] += 1
         self._first_errors.setdefault(what, str(error))
 
-    def _records_of(self, path: Path, text_format: str) -> Iterable[Record]:
+    def _records_of(self, path: Path, text_format: str) -> Iterable[Record | Batch]:
         kind = self._input_format or FORMAT_OF_SUFFIX.get(format_suffix(path), "text")
         kind = text_format if kind == "text" else kind
         skip = partial(self._count, "Bad records skipped") if self._skip_bad else None
@@ -193,12 +196,24 @@ class Inputs:
             return _text_records(path, self._encoding)
         if kind == "lines":
             return _line_records(path, self._encoding, skip)
+        if kind == "passages":
+            return _passages(_line_records(path, self._encoding, skip))
+        if kind == "parquet":
+            from .parquet import read_parquet
+
+            return read_parquet(path, self._column)
         if kind == "jsonl":
             return _json_records(path, self._column, self._encoding, skip)
         return _csv_records(path, self._column, self._encoding, skip, kind)
 
     def records(self, text_format: str = "text") -> Iterator[Record]:
-        """`text_format` is how plain text is divided: "text" or "lines"."""
+        for found in self.read(text_format):
+            yield from (
+                map(Record, found.fields(), found.texts) if isinstance(found, Batch) else [found]
+            )
+
+    def read(self, text_format: str = "text") -> Iterator[Record | Batch]:
+        """`text_format` divides plain text: into "text", "lines", or "passages" of a line."""
         any_read = False
         for path in self.paths:
             try:
@@ -219,15 +234,3 @@ class Inputs:
     def lines(self) -> Iterator[str]:
         for record in self.records(text_format="lines"):
             yield from record.text.splitlines()
-
-
-def in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:
-    batch, size = [], 0
-    for record in records:
-        batch.append(record)
-        size += len(record.text) + _RECORD_CHARACTERS
-        if size >= _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

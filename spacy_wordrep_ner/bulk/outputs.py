@@ -1,113 +1,118 @@
 """The forms that tagged records are written in. Workers render; the parent only writes."""
 
-import json
-import warnings
+import codecs
+import csv
+import io
 from collections.abc import Iterable, Iterator
-from itertools import count
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any
 
-from markupsafe import Markup
+import msgspec
 from spacy.tokens import Doc, DocBin
 from threadpoolctl import threadpool_limits
 
 from ..corpus.conll import conll_text
 from ..corpus.conllu import conllu_text
 from ..corpus.records import tokenised
-from ..pages import page
-from ..pipelines.loading import import_code
-from .inputs import Record
-from .tagging import EntityFinder, pieces, storable
+from ..pipelines.loading import PipelineSpec
+from . import entity_page
+from .batches import Batch
+from .fields import add_field, as_text, free_name, json_lines
+from .finder import EntityFinder
+from .pieces import pieces, storable
+from .tagged import Tagged
 
-_DECIMALS = 4
-
-
-def _with_entities(fields: dict[str, Any], ents: list[dict[str, Any]]) -> dict[str, Any]:
-    """Other `ents` that the record came with move to the first free name."""
-    if fields.get("ents", ents) == ents:
-        return fields | {"ents": ents}
-    names = (f"input_ents_{n}" if n > 1 else "input_ents" for n in count(1))
-    return fields | {"ents": ents, next(n for n in names if n not in fields): fields["ents"]}
+_ENTITY_COLUMNS = ("start", "end", "label", "entity", "confidence")
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
-def warning_of_ents(records: Iterable[Record]) -> Iterator[Record]:
-    """The same records, with one warning if any has `ents` already."""
-    warned = False
-    for record in records:
-        if "ents" in record.fields and not warned:
-            warned = True
-            warnings.warn(
-                "The input has `ents` already. Where other entities are found, it is kept as "
-                "`input_ents`.",
-                stacklevel=1,
-            )
-        yield record
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run a cell that starts like a formula."""
+    if type(value) in (int, float):
+        return value
+    text = as_text(value)
+    risky = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
+    return f"'{text}" if risky else text
+
+
+def _csv_rows(rows: Iterable[Iterable[Any]]) -> bytes:
+    # With every text in quotes, no other delimiter that a spreadsheet guesses can split one.
+    csv.writer(buffer := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
+    return buffer.getvalue().encode()
 
 
 class Renderer:
     """Tags a batch of records and gives its part of the output."""
 
-    def __init__(
-        self, model: str | None, language: str | None, output_format: str, code: Path | None
-    ) -> None:
-        self._settings = model, language, output_format, code
-        import_code(code)
-        self._finder = EntityFinder(model, language)
+    def __init__(self, spec: PipelineSpec, output_format: str, csv_fields: list[str]) -> None:
+        """`csv_fields` are the records' own fields that a table of entities repeats."""
+        self._settings = spec, output_format, csv_fields
+        self._spans_key, self._csv_fields = spec.spans_key, csv_fields
+        self._finder = EntityFinder(spec)
         self._render = getattr(self, f"_{output_format}")
-        # Forked workers then share the opened tables and compiled kernels.
-        self._finder(["Ana vive en Lima. ana vive en lima."])
         # The products are small, and BLAS threads would only compete with other workers.
         threadpool_limits(1)
+
+    def warm_up(self) -> None:
+        """Forked workers then share the opened tables and compiled kernels."""
+        self(Batch(["Ana vive en Lima. ana vive en lima."], [{"": ""}]))
 
     def __reduce__(self) -> tuple[type["Renderer"], tuple[Any, ...]]:
         return Renderer, self._settings
 
-    def __call__(self, records: list[Record]) -> tuple[int, bytes]:
-        return sum(len(record.text) for record in records), self._render(records)
+    def __call__(self, batch: Batch) -> tuple[int, Any]:
+        return sum(map(len, batch.texts)), self._render(batch)
 
-    def _jsonl(self, records: list[Record]) -> bytes:
-        lines = []
-        for record, found in zip(records, self._finder([r.text for r in records]), strict=True):
-            ents = [
-                {
-                    "start": start,
-                    "end": end,
-                    "label": label,
-                    "text": text,
-                    "confidence": confidence and round(confidence, _DECIMALS),
-                }
-                for start, end, label, text, confidence in found
-            ]
-            lines.append(json.dumps(_with_entities(record.fields, ents), ensure_ascii=False) + "\n")
-        return "".join(lines).encode(errors="backslashreplace")
+    def _found(self, batch: Batch) -> dict[str, Tagged]:
+        """By the name of the field that they go in."""
+        best, others = self._finder.tag(batch.texts)
+        key = self._spans_key
+        return {"ents": best.rounded()} | ({key: others.rounded()} if key else {})
 
-    def _html(self, records: list[Record]) -> bytes:
-        shown = []
-        for record, found in zip(records, self._finder([r.text for r in records]), strict=True):
-            others = [
-                f"{name}: {value}"
-                for name, value in record.fields.items()
-                if value != record.text and (name, value) != ("offset", 0)
-            ]
-            marks = ((ent.start, ent.end, ent.label, ent.confidence) for ent in found)
-            shown.append((others, page.marked_pieces(record.text, marks)))
-        return "".join(page.render("records", records=shown)).encode(errors="replace")
+    def _jsonl(self, batch: Batch) -> bytes:
+        records = batch.fields()
+        for name, found in self._found(batch).items():
+            for fields, entities in zip(records, found.by_text(), strict=True):
+                add_field(fields, name, entities)
+        return json_lines(records)
 
-    def _docs(self, records: list[Record]) -> Iterator[Doc]:
-        texts = (storable(piece) for record in records for piece in pieces([record.text]))
+    def _parquet(self, batch: Batch) -> Any:
+        from .parquet import table_of
+
+        table = table_of(batch)
+        for name, found in self._found(batch).items():
+            names = table.column_names
+            table = table.rename_columns([free_name(n, names) if n == name else n for n in names])
+            table = table.append_column(name, found.to_arrow())
+        return table
+
+    def _csv(self, batch: Batch) -> bytes:
+        found = self._found(batch)[self._spans_key or "ents"]
+        rows = []
+        for number, (fields, own) in enumerate(zip(batch.fields(), found.by_text(), strict=True)):
+            shared = [_cell(fields.get(name)) for name in self._csv_fields if own]
+            for entity in own:
+                cells = map(_cell, msgspec.structs.astuple(entity))
+                rows.append([batch.first + number + 1, *shared, *cells])
+        return _csv_rows(rows)
+
+    def _html(self, batch: Batch) -> entity_page.Part:
+        return entity_page.render_part(batch, self._found(batch)["ents"])
+
+    def _docs(self, batch: Batch) -> Iterator[Doc]:
+        texts = (storable(piece) for text in batch.texts for piece in pieces([text]))
         return self._finder.nlp.pipe(texts)
 
-    def _conll(self, records: list[Record]) -> bytes:
-        return "".join(conll_text(tokenised(doc)) for doc in self._docs(records)).encode()
+    def _conll(self, batch: Batch) -> bytes:
+        return "".join(conll_text(tokenised(doc)) for doc in self._docs(batch)).encode()
 
-    def _conllu(self, records: list[Record]) -> bytes:
-        return "".join(conllu_text(tokenised(doc)) for doc in self._docs(records)).encode()
+    def _conllu(self, batch: Batch) -> bytes:
+        return "".join(conllu_text(tokenised(doc)) for doc in self._docs(batch)).encode()
 
-    def _spacy(self, records: list[Record]) -> bytes:
-        return DocBin(store_user_data=True, docs=self._docs(records)).to_bytes()
+    def _spacy(self, batch: Batch) -> bytes:
+        return DocBin(store_user_data=True, docs=self._docs(batch)).to_bytes()
 
 
-def write(parts: Iterable[bytes], output_format: str, file: BinaryIO) -> None:
+def write(parts: Iterable[Any], output_format: str, csv_fields: list[str], file: IO[bytes]) -> None:
     if output_format == "spacy":
         # A DocBin is one compressed whole, so this form alone is held in memory.
         docs = DocBin(store_user_data=True)
@@ -115,9 +120,17 @@ def write(parts: Iterable[bytes], output_format: str, file: BinaryIO) -> None:
             docs.merge(DocBin(store_user_data=True).from_bytes(part))
         file.write(docs.to_bytes())
     elif output_format == "html":
-        rendered = (Markup(part.decode()) for part in parts)
-        file.writelines(map(str.encode, page.render("entities", title="Entities", parts=rendered)))
+        entity_page.write_page(parts, file)
+    elif output_format == "parquet":
+        from .parquet import write_parquet
+
+        write_parquet(parts, file)
     else:
+        if output_format == "csv":
+            ours = ["record", *_ENTITY_COLUMNS]
+            own = [free_name(name, csv_fields) if name in ours else name for name in csv_fields]
+            # Excel takes a file without this mark for a local encoding.
+            file.write(codecs.BOM_UTF8 + _csv_rows([map(_cell, [ours[0], *own, *ours[1:]])]))
         for part in parts:
             file.write(part)
             file.flush()  # so that a run which is stopped ends on a whole record

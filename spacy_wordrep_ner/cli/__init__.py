@@ -11,7 +11,7 @@ import typer
 
 from ..base.errors import UserError
 from ..base.messages import logger
-from . import convert, distill, evaluate, explain, fetch, induce, tag, train
+from . import convert, distill, evaluate, explain, fetch, induce, suggest, tag, train
 
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 _CLEAN_UP_SECONDS = 2
@@ -27,6 +27,7 @@ app = typer.Typer(
 for command in (
     tag.tag,
     train.train,
+    suggest.suggest,
     evaluate.evaluate,
     explain.explain,
     distill.distill,

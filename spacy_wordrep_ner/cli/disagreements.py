@@ -10,6 +10,12 @@ from spacy.training import Example
 from ..pipelines.evaluation import key
 
 NO_MATCH = "(no such span)"
+KINDS = {
+    "Missed": "A gold entity, where the model found nothing.",
+    "Not in the gold labels": "The model found an entity where none is marked.",
+    "Other label": "The same words, with another label.",
+    "Other edges": "Entities that overlap, but begin or end at different words.",
+}
 
 
 class Disagreement(NamedTuple):

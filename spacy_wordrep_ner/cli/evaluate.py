@@ -30,9 +30,10 @@ def evaluate(
     from tqdm import tqdm
 
     from ..base.files import check_output, write_bytes
+    from ..components.crf_ner import last_crf
     from ..corpus.documents import corpus_files
     from ..pipelines import evaluation
-    from ..pipelines.loading import find_explainer, import_code, load_pipeline
+    from ..pipelines.loading import import_code, load_pipeline
 
     if report:
         check_output(report, corpus_files(test) + (corpus_files(train) if train else []))
@@ -56,7 +57,7 @@ def evaluate(
         from .report import evaluation_page, seen_names
 
         seen = seen_names(read(train)) if train else None
-        page = evaluation_page(f"{model} on {test.name}", tagged, scores, seen, find_explainer(nlp))
+        page = evaluation_page(f"{model} on {test.name}", tagged, scores, seen, last_crf(nlp))
         write_bytes(report, page.encode())
     if as_json:
         print(json.dumps(scores.to_dict() | {"ents_f_interval": scores.interval()}, indent=2))

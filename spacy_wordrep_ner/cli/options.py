@@ -1,15 +1,17 @@
 """Options that several commands share."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import Enum
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated, BinaryIO, TypeVar
 
 import typer
 
 from ..base.errors import UserError
+
+Item = TypeVar("Item")
 
 # Other suffixes than a format's own name.
 _FORMAT_OF_SUFFIX = {
@@ -78,3 +80,19 @@ def format_for(output: Path | None, chosen: Enum | None, formats: type[Enum]) ->
         f"{output}: the formats that can be written are {', '.join(formats.__members__)}, not "
         f"{suffix}. Change the suffix, or choose one with --format."
     )
+
+
+def split_labels(labels: str | None) -> list[str] | None:
+    return [label.strip() for label in labels.split(",") if label.strip()] if labels else None
+
+
+def with_progress(title: str, sized: Iterable[tuple[int, Item]]) -> Iterator[Item]:
+    """Each item comes with the number of characters that it stands for."""
+    from tqdm import tqdm
+
+    with tqdm(
+        desc=title, unit=" characters", unit_scale=True, leave=False, disable=None, delay=1
+    ) as progress:
+        for size, item in sized:
+            progress.update(size)
+            yield item

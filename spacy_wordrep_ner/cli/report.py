@@ -13,7 +13,7 @@ from ..corpus.scoring import Scores
 from ..model.explanation import Explanation
 from ..pages import page
 from ..pipelines.evaluation import key
-from .disagreements import NO_MATCH, Disagreement, confidence, confusions, disagreements
+from .disagreements import KINDS, NO_MATCH, Disagreement, confidence, confusions, disagreements
 
 _SHOWN_ERRORS = 200
 _WEIGHED_MISSES = 1000
@@ -119,7 +119,7 @@ def _in_context(error: Disagreement, spans: list[Span], sure: bool) -> Iterable[
         )
         for span in spans
     ]
-    return page.marked_pieces(context.text.replace("\n", " ").replace("\r", " "), marks)
+    return page.marked_pieces(context.text, marks)
 
 
 def evaluation_page(
@@ -152,6 +152,8 @@ def evaluation_page(
         curve=curve,
         curve_rows=[("Threshold", "Precision", "Recall"), *curve_rows],
         kinds=Counter(error.kind for error in errors),
+        kind_meanings=KINDS,
+        interval=scores.interval(),
         most_errors=_SHOWN_ERRORS,
         errors=shown,
     )

@@ -1,18 +1,22 @@
 """`wordrep-ner tag`: entities from text, files and folders."""
 
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from enum import Enum
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..base.errors import UserError
-from .options import BundledLang, Code, Encoding, Model, format_for, output_file
+from .options import BundledLang, Code, Encoding, Model, format_for, output_file, with_progress
 from .text_options import Column, InputFormatOption, SkipBad
+
+if TYPE_CHECKING:
+    from ..bulk.batches import Batch
 
 
 class OutputFormat(str, Enum):
@@ -21,14 +25,52 @@ class OutputFormat(str, Enum):
     conllu = "conllu"
     spacy = "spacy"
     html = "html"
+    csv = "csv"
+    parquet = "parquet"
+
+
+def _lists(option: str, given: list[str] | None, usual_label: str = "") -> list[tuple[str, Path]]:
+    lists = []
+    for value in given or ():
+        label, equals, file = value.partition("=")
+        if usual_label and (not equals or Path(value).exists()):
+            label, file = usual_label, value
+        if not (label and file):
+            raise UserError(f"{option} takes LABEL=FILE, such as ORG=clients.txt, not {value!r}.")
+        lists.append((label, Path(file)))
+    return lists
+
+
+def _find_more(given: list[str] | None) -> float | dict[str, float] | None:
+    try:
+        by_label = {
+            value.rpartition("=")[0]: float(value.rpartition("=")[2]) for value in given or ()
+        }
+    except ValueError:
+        by_label = {"": 0, "?": 0}
+    if "" in by_label and len(by_label) > 1:
+        raise UserError(
+            "--find-more takes one probability, such as 0.05, or any number of LABEL=0.05."
+        )
+    return by_label.get("", by_label or None)
+
+
+def _warning_of_ents(batches: Iterator["Batch"]) -> Iterator["Batch"]:
+    warned = False
+    for batch in batches:
+        if not warned and (warned := any("ents" in names for names in batch.names())):
+            warnings.warn(
+                "The input has `ents` already. Where other entities are found, it is kept "
+                "as `input_ents`.",
+                stacklevel=1,
+            )
+        yield batch
 
 
 def tag(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(
-            help="Text, JSONL or CSV files, plain or compressed, or folders. By default stdin."
-        ),
+        typer.Argument(help="Text, JSONL, CSV or Parquet files, or folders. By default stdin."),
     ] = None,
     text: Annotated[str | None, typer.Option(help="Tag this text.")] = None,
     model: Model = None,
@@ -40,6 +82,28 @@ def tag(
     output: Annotated[
         Path | None, typer.Option(help="The file to write. By default stdout.")
     ] = None,
+    threshold: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Drop entities of lower confidence.")
+    ] = None,
+    find_more: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[LABEL=]P",
+            help="Also keep spans this likely, as in PER=0.02. Repeatable.",
+        ),
+    ] = None,
+    spans_key: Annotated[
+        str | None,
+        typer.Option(help="Also write the entities and their alternatives to this field."),
+    ] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LABEL=FILE", help="Make the names in a list likelier. Repeatable."),
+    ] = None,
+    never: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[LABEL=]FILE", help="Never find the names in a list. Repeatable."),
+    ] = None,
     workers: Annotated[int, typer.Option(min=1, help="How many processes to use.")] = 1,
     column: Column = "text",
     input_format: InputFormatOption = None,
@@ -50,12 +114,13 @@ def tag(
     """Find entities. A JSONL record keeps its input's fields and adds `ents`."""
     if not files and text is None and sys.stdin.isatty():
         raise UserError('Nothing to tag. Give files, --text "Vive en Sevilla.", or pipe text in.')
-    from tqdm import tqdm
-
     from ..base.files import check_output
     from ..base.text_files import STDIN
     from ..bulk import inputs, outputs
+    from ..bulk.batches import Record, in_batches
     from ..bulk.workers import in_order
+    from ..model.name_hints import ANY_LABEL
+    from ..pipelines.loading import PipelineSpec
 
     sources = files or ([STDIN] if text is None else [])
     for path in sources:
@@ -63,26 +128,31 @@ def tag(
             raise UserError(f"{path} does not exist. To tag it as text, put --text before it.")
     kind = input_format.value if input_format else None
     given = inputs.Inputs(sources, kind, column, encoding, skip_bad)
+    lists = _lists("--names", names), _lists("--never", never, ANY_LABEL)
     if output:
-        check_output(output, given.paths + ([code] if code else []))
+        others = [path for _, path in chain(*lists)] + ([code] if code else [])
+        check_output(output, given.paths + others)
     form = format_for(output, output_format, OutputFormat)
-    if form == "spacy" and not output and sys.stdout.isatty():
-        raise UserError("The spacy format is binary. Give --output.")
-    records = chain(
-        [] if text is None else [inputs.Record({"text": text}, text)],
-        outputs.warning_of_ents(given.records()) if form == "jsonl" else given.records(),
+    if form in ("spacy", "parquet") and not output and sys.stdout.isatty():
+        raise UserError(f"The {form} format is binary. Give --output.")
+    if spans_key and (spans_key in ("ents", column) or form in ("conll", "conllu", "html")):
+        raise UserError(
+            "--spans-key needs a name of its own, and JSONL, Parquet, CSV or spacy output."
+        )
+    spec = PipelineSpec(model, lang, code, threshold, _find_more(find_more), spans_key, *lists)
+    batches = in_batches(
+        chain([] if text is None else [Record({"text": text}, text)], given.read())
     )
-    results = in_order(
-        outputs.Renderer(model, lang, form, code), inputs.in_batches(records), workers
-    )
-    progress = tqdm(
-        desc="Tagging", unit=" characters", unit_scale=True, leave=False, disable=None, delay=1
-    )
-
-    def parts() -> Iterator[bytes]:
-        for size, part in results:
-            progress.update(size)
-            yield part
-
-    with progress, closing(results), output_file(output) as file:
-        outputs.write(parts(), form, file)
+    if form in ("jsonl", "parquet"):
+        batches = _warning_of_ents(batches)
+    first = list(islice(batches, int(form == "csv")))
+    own = dict.fromkeys(name for batch in first for found in batch.names() for name in found)
+    csv_fields = [
+        name for name in own if name.casefold() not in (column.casefold(), "text", "ents")
+    ]
+    render = outputs.Renderer(spec, form, csv_fields)
+    if workers > 1:
+        render.warm_up()
+    results = in_order(render, chain(first, batches), workers)
+    with closing(results), output_file(output) as file:
+        outputs.write(with_progress("Tagging", results), form, csv_fields, file)

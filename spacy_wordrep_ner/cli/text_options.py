@@ -1,4 +1,4 @@
-"""Options of the commands that read unlabelled text: `tag` and `induce`."""
+"""Options of the commands that read unlabelled text: `tag`, `suggest`, `distill` and `induce`."""
 
 from enum import Enum
 from typing import Annotated
@@ -12,9 +12,10 @@ class InputFormat(str, Enum):
     jsonl = "jsonl"
     csv = "csv"
     unquoted = "unquoted"
+    parquet = "parquet"
 
 
-Column = Annotated[str, typer.Option(help="The JSONL field or CSV column with the text.")]
+Column = Annotated[str, typer.Option(help="The field or column with the text.")]
 InputFormatOption = Annotated[
     InputFormat | None,
     typer.Option(

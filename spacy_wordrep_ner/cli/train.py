@@ -1,13 +1,19 @@
 """`wordrep-ner train`: from a labelled file to a saved pipeline."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
 from ..base.errors import UserError
-from .options import Code, Encoding, JoinContractions, TagNames
+from .options import Code, Encoding, JoinContractions, TagNames, split_labels
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+    from ..corpus.documents import Corpus
 
 # With fewer, a score can easily be five points off.
 _ENOUGH_DEV_ENTITIES = 300
@@ -31,11 +37,67 @@ def _overrides(settings: list[str]) -> dict[str, Any]:
     return overrides
 
 
+class _Files(NamedTuple):
+    train: Path
+    dev: Path | None
+    read: Callable[[Path], "Corpus"]
+    joined: bool  # whether to rejoin Portuguese contractions
+
+
+def _train(config: str, overrides: dict[str, Any], files: _Files) -> tuple["Language", list[str]]:
+    from ..pipelines import evaluation, recipes, training_set
+
+    recipe, corpus = recipes.load_recipe(config, overrides), files.read(files.train)
+    dev_corpus = files.read(files.dev) if files.dev else None
+    examples, dev = training_set.split_corpus(recipe, corpus, dev_corpus, files.joined)
+    if "nlp.lang" not in overrides and config in recipes.recipe_names():
+        training_set.check_language(recipe, corpus, examples)
+    del corpus, dev_corpus
+    nlp = recipes.train_pipeline(recipe, examples, dev)
+    report = [f"Trained on {len(examples):,} docs of {files.train}, as language {nlp.lang!r}."]
+    if not dev:
+        return nlp, [*report, "Too few docs to hold any out: no scores."]
+    scores = evaluation.score(evaluation.predict(nlp, evaluation.in_vocab_of(nlp, dev)))
+    nlp.meta["performance"] = scores.to_dict()
+    dev_name = files.dev or f"{len(dev):,} docs held out of {files.train}"
+    report.append(f"Scores on {dev_name}:\n{scores.table()}")
+    if (n_entities := scores.total[2]) < _ENOUGH_DEV_ENTITIES:
+        report.append(f"With only {n_entities} entities to score on, these figures are rough.")
+    return nlp, report
+
+
+def _teach(
+    model: str, overrides: dict[str, Any], files: _Files, labels: list[str] | None
+) -> tuple["Language", list[str]]:
+    from ..pipelines import teaching
+
+    corpus, dev_corpus = files.read(files.train), files.read(files.dev) if files.dev else None
+    base = teaching.Base(model, overrides.pop("nlp.lang", None), overrides)
+    examples, dev = base.examples(corpus, dev_corpus, files.joined)
+    nlp = base.taught(examples, labels)
+    report = teaching.what_changed(base, nlp, examples, dev, labels)
+    first = (
+        f"Taught {model} from {len(examples):,} docs of {files.train}, as language {nlp.lang!r}."
+    )
+    return nlp, [first, *(f"\n{paragraph}" for paragraph in report)]
+
+
 def train(
     train: Annotated[Path, typer.Argument(help="A labelled file, folder or archive.")],
     output: Annotated[Path, typer.Option(help="The folder to save the pipeline in.")],
     dev: Annotated[
         Path | None, typer.Option(help="Labelled text to score on. By default a tenth of TRAIN.")
+    ] = None,
+    base: Annotated[
+        str | None,
+        typer.Option(
+            metavar="bundled|DIR",
+            help="Teach this model, which keeps what it knows, in place of starting afresh.",
+        ),
+    ] = None,
+    labels: Annotated[
+        str | None,
+        typer.Option(help="With --base: the labels whose every entity is marked, as in PER,ORG."),
     ] = None,
     lang: Annotated[
         str | None, typer.Option(help="The language code, if not the recipe's.")
@@ -58,36 +120,25 @@ def train(
     tag_names: TagNames = None,
     code: Code = None,
 ) -> None:
-    """Train on labelled text, and print scores by label."""
+    """Train on labelled text, or teach a model more, and print scores by label."""
     from ..components.shared.terms import add_terms
     from ..corpus.documents import read_documents
-    from ..pipelines import evaluation, recipes, saving, training_set
+    from ..pipelines import saving
     from ..pipelines.loading import import_code
 
     import_code(code)
     saving.check_replaceable(output)
+    if (base and config != "default") or (labels and not base):
+        raise UserError(
+            "--base takes --labels and no --config. Without it, it is the other way round."
+        )
     overrides = _overrides(settings or []) | ({"nlp.lang": lang} if lang else {})
-    recipe = recipes.load_recipe(config, overrides)
     read = partial(read_documents, encoding=encoding, tag_names=tag_names)
-    corpus = read(train)
-    examples, dev_examples = training_set.split_corpus(
-        recipe, corpus, read(dev) if dev else None, join_contractions
-    )
-    if "nlp.lang" not in overrides and config in recipes.recipe_names():
-        training_set.check_language(recipe, corpus, examples)
-    del corpus
-    dev_name = dev or f"{len(dev_examples):,} docs held out of {train}"
-    nlp = recipes.train_pipeline(recipe, examples, dev_examples)
+    files = _Files(train, dev, read, join_contractions)
+    if base:
+        nlp, report = _teach(base, overrides, files, split_labels(labels))
+    else:
+        nlp, report = _train(config, overrides, files)
     add_terms(nlp, {"name": credit or train.name, "license": terms})
-    scores = evaluation.score(evaluation.predict(nlp, evaluation.in_vocab_of(nlp, dev_examples)))
-    if dev_examples:
-        nlp.meta["performance"] = scores.to_dict()
     saving.save_pipeline(nlp, output)
-    print(f"Trained on {len(examples):,} docs of {train}, as language {nlp.lang!r}.")
-    print(f"Saved to {output}.")
-    if not dev_examples:
-        print("Too few docs to hold any out: no scores.")
-        return
-    print(f"Scores on {dev_name}:\n{scores.table()}")
-    if (n_entities := scores.total[2]) < _ENOUGH_DEV_ENTITIES:
-        print(f"With only {n_entities} entities to score on, these figures are rough.")
+    print(report[0], f"Saved to {output}.", *report[1:], sep="\n")

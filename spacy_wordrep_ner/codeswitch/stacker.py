@@ -10,8 +10,8 @@ from ..base.errors import UserError
 from ..base.iob import bio_names, bio_numbers, in_entity, runs
 from ..corpus.tags import UNTYPED
 from ..model.bundled import bundled_table
-from ..model.crf_model import NO_ENTITIES, Entities
 from ..model.gold import Gold
+from ..model.scored import NO_ENTITIES, Entities
 from ..model.stacking import InnerModel
 from ..representations.brown import BrownTable
 from ..text.batch import DocBatch

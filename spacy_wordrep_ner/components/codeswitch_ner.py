@@ -10,7 +10,7 @@ from ..base.errors import UserError
 from ..codeswitch import c45_rules
 from ..codeswitch.c45 import C45, Node
 from ..codeswitch.stacker import Stacker, StackerSettings
-from ..model.crf_model import Entities
+from ..model.scored import Entities
 from ..representations.table import Table
 from ..text.batch import DocBatch
 from .shared.component import GetExamples, given

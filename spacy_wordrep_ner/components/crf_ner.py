@@ -1,30 +1,49 @@
 """`wordrep_crf_ner`: the CRF entity recogniser."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
 
+from spacy import load
 from spacy.language import Language
 from spacy.tokens import Doc, Span
+from spacy.training import Example
 
 from ..base.errors import UserError
 from ..crf.training import TrainingSettings
 from ..features.annotations import Extension
 from ..features.defaults import DEFAULT_FEATURES
 from ..features.feature_set import FeatureSet, Spec
-from ..model.bundled import BUNDLED_LANGUAGES, bundled_model, bundled_tables
-from ..model.crf_model import CrfModel, Entities
+from ..model.bundled import BUNDLED_LANGUAGES, bundled_model, bundled_table, bundled_tables
+from ..model.crf_model import CrfModel
 from ..model.explainer import strongest_features
 from ..model.explanation import Explanation, Reason
+from ..model.gold import Gold
+from ..model.lesson import Lesson
+from ..model.name_hints import ANY_LABEL, ordinary_words
+from ..model.recall import FindMore, floors_of, with_alternatives, with_more
+from ..model.rehearsal import everyday_texts
+from ..model.scored import Entities
 from ..model.span_explainer import SpanExplainer
+from ..model.teaching import teach
 from ..model.training import train
+from ..representations.brown import BrownTable
 from ..representations.table import Table
 from ..text.batch import DocBatch
+from ..text.layout import Layout
+from ..text.tokenizer import blank
 from .shared import resources
-from .shared.component import GetExamples
+from .shared.component import GetExamples, given
+from .shared.entities import add_alternatives
+from .shared.name_lists import NameList, read_gazetteers, read_names
 from .shared.recogniser import NerComponent, ReadCorpus, TaggingSettings
 from .shared.representation import table_digest
 from .shared.setters import Setters, check_setters
+from .shared.terms import add_terms
+
+# `spans_key` gets the spans of at least this probability.
+LEAST_ALTERNATIVE = 0.02
 
 
 class CrfNer(NerComponent):
@@ -36,6 +55,7 @@ class CrfNer(NerComponent):
 
     factory = "wordrep_crf_ner"
     bundled_in = BUNDLED_LANGUAGES
+    _teaching = " To keep what it knows, also pass base=nlp."
 
     def __init__(
         self,
@@ -45,11 +65,13 @@ class CrfNer(NerComponent):
         settings: TrainingSettings,
         features: Sequence[Spec] | None,
         bundled_tables: bool,
+        find_more: FindMore,
+        spans_key: str | None,
     ) -> None:
         super().__init__(nlp, name, tagging)
         self._features = DEFAULT_FEATURES if features is None else features
         self._bundled_tables = bundled_tables
-        self.settings = settings
+        self.settings, self.find_more, self.spans_key = settings, find_more, spans_key
         self._model: CrfModel | None = None
         self._is_bundled = nlp.lang in BUNDLED_LANGUAGES
         self._explainer: SpanExplainer | None = None
@@ -83,8 +105,72 @@ class CrfNer(NerComponent):
         check_setters(self._setters, docs, self._nlp())
         return model
 
-    def _predict(self, batch: DocBatch) -> Entities:
-        return self._model_for(batch.docs).predict(batch)
+    def check_tables(self, nlp: Language) -> None:
+        """Without docs, ask the components themselves whether the borrowed tables are theirs."""
+        doc = Doc(nlp.vocab)
+        for _, component in takewhile(lambda named: named[1] is not self, nlp.pipeline):
+            component(doc)
+        self._model_for([doc])
+
+    def find(self, batch: DocBatch) -> tuple[Entities, Entities]:
+        """The entities, and with `spans_key` those and their alternatives."""
+        model = self._model_for(batch.docs)
+        least = LEAST_ALTERNATIVE if self.spans_key else None
+        if not self.find_more:
+            best, likely = model.weigh(batch, least)
+            best = self._sure_enough(best)
+        else:
+            floors = floors_of(self.find_more, model.labels)
+            best, likely = model.weigh(batch, min(least or 1, floors.min()))
+            best = with_more(self._sure_enough(best), likely, floors, len(batch.orths))
+        return best, with_alternatives(best, likely, least) if least else likely
+
+    def _tag(self, batch: DocBatch) -> None:
+        best, alternatives = self.find(batch)
+        self._set_entities(batch, best)
+        if self.spans_key:
+            add_alternatives(batch, self.spans_key, *alternatives, self.labels)
+
+    def add_label(self, label: str) -> int:
+        if label in self.labels:
+            return 0
+        raise UserError(
+            f"{self.name!r} learns a label from examples of it. To add {label!r} and keep the "
+            f'others, call nlp.get_pipe("{self.name}").initialize(lambda: examples, nlp=nlp, '
+            "base=nlp), or run `wordrep-ner train LABELS --base bundled`."
+        )
+
+    def add_names(
+        self,
+        names: Mapping[str, NameList] | None = None,
+        *,
+        never: Mapping[str, NameList] | NameList | None = None,
+    ) -> None:
+        """Make listed names likelier, by label. The context still decides.
+
+        Those in `never` are never found: with that label, or if it is one list, with any.
+        """
+        model = self._model_for([])
+        banned = never if isinstance(never, Mapping | None) else {ANY_LABEL: never}
+        lists = {"listed": given("names", names), "never": given("never", banned)}
+        if unknown := {*lists["listed"], *lists["never"].keys() - {ANY_LABEL}} - {*model.labels}:
+            raise UserError(
+                f"The model has no label {min(unknown)!r}, only {', '.join(model.labels)}. Teach "
+                "it that label first, or match the list exactly with spaCy's `entity_ruler`."
+            )
+        lists["listed"] = {label: read_names(found) for label, found in lists["listed"].items()}
+        nlp = self._nlp() or blank(self._language)  # a sourced component may outlive its pipeline
+        tables: dict[str, Any] = {
+            kind: read_gazetteers(sources, nlp) for kind, sources in lists.items() if sources
+        }
+        if "listed" in tables:
+            frequencies = [bundled_table(language, BrownTable) for language in ("es", "en")]
+            tables["ordinary"] = ordinary_words(chain(*lists["listed"].values()), frequencies)
+        for kind, table in tables.items():
+            tables[kind] = (
+                earlier.merged(table) if (earlier := getattr(model.names, kind)) else table
+            )
+        model.names, self._explainer = model.names._replace(**tables), None
 
     def explain(self, span: Span, label: str | None = None) -> Explanation:
         """Why a span of a tagged doc is, or is not, an entity.
@@ -111,8 +197,13 @@ class CrfNer(NerComponent):
         gazetteers: dict[str, str | Path | list[str] | None] | None = None,
         corpus_gazetteers: dict[str, str | Path | None] | None = None,
         tagger: Any = None,
+        base: Any = None,
+        labels_marked: list[str] | None = None,
     ) -> None:
-        """Train from scratch. A `corpus` reader replaces the examples that spaCy passes.
+        """Train from scratch, or teach a `base`: "bundled", a pipeline, or its name or folder.
+
+        When teaching, `labels_marked` are those whose every entity is marked in the examples.
+        A `corpus` reader replaces the examples that spaCy passes.
 
         `brown` names paths files, `vectors` sources of dense vectors,
         `gazetteers` files or lists of names, and
@@ -120,11 +211,20 @@ class CrfNer(NerComponent):
         "bundled" or a pipeline to stack on. The component keeps its own copy of each.
         """
         nlp = nlp or self._nlp()
-        data = self._training_data(get_examples, nlp, corpus)
+        data = self._training_data(get_examples, nlp, corpus, not (base and labels_marked))
         if data is None:
             return
         examples, gold = data
         borrowed = resources.earlier_tables(examples, nlp, self)
+        if base:
+            lists = {"brown": brown, "vectors": vectors, "gazetteers": gazetteers}
+            if tagger or corpus_gazetteers or any(map(given, lists, lists.values())):
+                raise UserError(
+                    "With a `base`, the model keeps the base's tables and takes no others. For "
+                    "lists of names, call `add_names` afterwards."
+                )
+            self._teach(base, examples, gold, nlp, borrowed, labels_marked)
+            return
         bundled = bundled_tables() if self._bundled_tables else {}
         tables = resources.join_tables(
             bundled,
@@ -157,9 +257,54 @@ class CrfNer(NerComponent):
         if unread := [name for name in tables if name not in {*features.tables, *bundled}]:
             self._say(f"no feature template reads these tables: {', '.join(unread)}")
         tokens = self._lay_out(docs, gold, self.settings.min_docs)
-        self._model = train(tokens, gold, features, self.settings, borrowed)
+        model = train(tokens, gold, features, self.settings, borrowed)
+        if self._model:
+            model.names = self._model.names._replace(corrections=())
+        self._model = model
         self._is_bundled, self._setters = False, setters
         self._finish_training(tokens.batch.layout, examples, nlp)
+
+    def _teach(
+        self,
+        source: Any,
+        examples: list[Example],
+        gold: Gold,
+        nlp: Language | None,
+        earlier: Mapping[str, Table],
+        labels_marked: Collection[str] | None,
+    ) -> None:
+        base, layout = self._base(source, nlp)
+        everyday: list[Doc] = []
+        docs, setters = [example.predicted for example in examples], Setters()
+        if any(template.reads_annotations for template in base.features.token):
+            read = [found.name for found in base.features.token if isinstance(found, Extension)]
+            docs, setters = resources.annotated_copies(examples, nlp, self, read)
+            resources.with_parts_of_speech(base.features.specs, docs, examples)
+        elif nlp:
+            everyday = list(map(nlp.make_doc, everyday_texts(for_rehearsal=True)))
+        tokens = self._lay_out(docs, gold, self.settings.min_docs, layout)
+        lesson = Lesson.of(base, tokens.batch, gold, labels_marked)
+        self._say(f"teaching from {len(docs):,} docs and {len(gold.spans):,} entities")
+        if partly := sorted({label for _, _, label in gold.spans} - lesson.complete):
+            self._say(f"not every {' or '.join(partly)} is marked, so only the marked ones count")
+        model, n_names = teach(base, tokens, lesson, everyday, self.settings)
+        self._say(f"names that it remembers one by one: {n_names:,}")
+        digests = {name: table.digest for name, table in earlier.items()}
+        model.borrowed = dict(model.borrowed.items() & digests.items())
+        self._model, self._is_bundled, self._setters = model, False, setters
+        self._finish_training(tokens.batch.layout, examples, nlp)
+
+    def _base(self, source: Any, nlp: Language | None) -> tuple[CrfModel, Layout]:
+        """Its terms pass to this pipeline."""
+        if source == resources.BUNDLED:
+            return bundled_model(), Layout()
+        other = source if isinstance(source, Language) else load(source)
+        found = self if other is nlp else last_crf(other)
+        if found is None or found.model is None:
+            raise UserError("The base has no trained wordrep_crf_ner component to teach.")
+        for terms in other.meta.get("sources") or ():
+            add_terms(nlp, terms)
+        return found.model, found.layout
 
     def tables(self) -> list[Table]:
         return list(self.model.tables.values()) if self.model else []
@@ -175,3 +320,7 @@ class CrfNer(NerComponent):
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_explainer": None}
+
+
+def last_crf(nlp: Language) -> CrfNer | None:
+    return next((pipe for _, pipe in nlp.pipeline[::-1] if isinstance(pipe, CrfNer)), None)

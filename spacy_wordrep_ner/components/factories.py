@@ -74,6 +74,8 @@ def make_prototypes(
     default_config={
         "features": None,
         **_RECOGNISING,
+        "find_more": None,
+        "spans_key": None,
         "caseless": True,
         "bundled_tables": True,
         "trainer": "lbfgs",
@@ -99,6 +101,8 @@ def make_crf_ner(
     line_breaks: str | None,
     scorer: Callable[..., dict[str, Any]] | None,
     min_docs: int,
+    find_more: float | dict[str, float] | None,
+    spans_key: str | None,
     caseless: bool,
     bundled_tables: bool,
     trainer: str,
@@ -119,7 +123,7 @@ def make_crf_ner(
     from .shared.recogniser import TaggingSettings
 
     settings = _take(TaggingSettings, locals()), _take(TrainingSettings, locals())
-    return CrfNer(nlp, name, *settings, features, bundled_tables)
+    return CrfNer(nlp, name, *settings, features, bundled_tables, find_more, spans_key)
 
 
 @Language.factory(

@@ -1,7 +1,8 @@
 """Entity precision, recall and F1 by exact span and label, as conlleval counts them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,10 @@ class Scores:
 
     def interval(self) -> tuple[float, float]:
         """95% bootstrap interval of F1, over documents."""
+        return self._interval
+
+    @cached_property
+    def _interval(self) -> tuple[float, float]:
         kinds, sizes = np.unique(self._by_document, axis=0, return_counts=True)
         draws = np.random.default_rng(0).multinomial(sizes.sum(), sizes / sizes.sum(), _RESAMPLES)
         low, high = np.percentile([_figures(row)["f"] for row in draws @ kinds], [2.5, 97.5])
@@ -66,8 +71,11 @@ class Scores:
         ]
 
     def table(self) -> str:
-        rows = self.rows()
-        width = max(len(row[0]) for row in rows)
-        return "\n".join(
-            row[0].ljust(width) + "".join(cell.rjust(11) for cell in row[1:]) for row in rows
-        )
+        return as_table(self.rows())
+
+
+def as_table(rows: Sequence[Sequence[str]]) -> str:
+    width = max(len(row[0]) for row in rows)
+    return "\n".join(
+        row[0].ljust(width) + "".join(cell.rjust(11) for cell in row[1:]) for row in rows
+    )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.jit import kernel
+from ..base.jit import inlined, kernel
 from .chain import Chain, rescale
 from .scheme import OUTSIDE, TagScheme
 
@@ -43,6 +43,26 @@ def _find_spans(
     return spans[:n_spans], sequences[:n_sequences]
 
 
+@inlined
+def mass_after(
+    last: int,
+    end: int,
+    stop: int,
+    closing: float,
+    continues: np.ndarray,
+    moves: np.ndarray,
+    onward: np.ndarray,
+) -> float:
+    """Of all that can follow a span whose last tag is `last`, without extending it."""
+    if end == stop:
+        return moves[last, OUTSIDE] / closing
+    mass = 0.0
+    for tag in range(len(moves)):
+        if not continues[tag]:
+            mass += moves[last, tag] * onward[end, tag]
+    return mass
+
+
 @kernel
 def _span_probabilities(
     spans: np.ndarray,
@@ -64,14 +84,8 @@ def _span_probabilities(
         for token in range(start + 1, end):
             step = moves[path[token - 1], path[token]]
             mass *= step * potentials[token, path[token]] * scales[token]
-        last = path[end - 1]
-        if end == sequences[sequence, 1]:
-            rest = moves[last, OUTSIDE] / closings[sequence]
-        else:
-            rest = 0.0
-            for tag in range(len(moves)):
-                if not continues[tag]:
-                    rest += moves[last, tag] * onward[end, tag]
+        stop, closing = sequences[sequence, 1], closings[sequence]
+        rest = mass_after(path[end - 1], end, stop, closing, continues, moves, onward)
         probabilities[span] = min(mass * rest, 1.0)
     return probabilities
 
@@ -102,6 +116,13 @@ def decode(
         spans, sequences, path, scheme.continues, chain.moves, posterior
     )
     return Decoded(path, spans, probabilities)
+
+
+def best_spans(
+    emissions: np.ndarray, bounds: np.ndarray, chain: Chain, scheme: TagScheme
+) -> np.ndarray:
+    path = chain.best_path(emissions, bounds)
+    return _find_spans(path, bounds, scheme.label_of, scheme.continues)[0]
 
 
 def in_blocks(bounds: np.ndarray, n_tags: int) -> Iterator[np.ndarray]:

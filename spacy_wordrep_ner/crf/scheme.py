@@ -35,6 +35,11 @@ class TagScheme:
         # (previous tag, next tag). A sequence begins and ends as if beside an O.
         self.allowed = np.where(self.continues, extendable[:, None] & same_label, complete[:, None])
 
+        # (labels, 4): the tag of a name's only word, and of its first, inner and last words.
+        self.role_tags = np.array(
+            [self.span_tags(label, 1) + self.span_tags(label, 3) for label in numbers], np.int64
+        )
+
     def __len__(self) -> int:
         return len(self.tags)
 

@@ -127,7 +127,7 @@ def _fit_factored(
 
     temperature = usual_temperature(settings.margin) if settings.calibrate else 1.0
     n_steps = settings.max_steps
-    if settings.calibrate and len(data.batches) >= _FEWEST_BATCHES:
+    if settings.calibrate and not data.base and len(data.batches) >= _FEWEST_BATCHES:
         n_held_out = min(max(len(data.batches) // _HELD_OUT_PART, 1), _MOST_HELD_OUT)
         weights = descend(data.batches[:-n_held_out], n_steps * 2 // 3)
         temperature = fit_temperature(weights, data.words, data.batches[-n_held_out:], temperature)

@@ -11,8 +11,9 @@ from tqdm import tqdm
 
 from ..base.errors import UserError
 from ..base.files import write_bytes
-from ..bulk.inputs import Record
-from ..bulk.tagging import EntityFinder, pieces, storable
+from ..bulk.batches import Record
+from ..bulk.finder import EntityFinder
+from ..bulk.pieces import pieces, storable
 from ..components.shared.resources import BUNDLED
 from .labelled import Found
 

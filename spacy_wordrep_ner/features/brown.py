@@ -73,6 +73,23 @@ def _bins(rarities: np.ndarray) -> np.ndarray:
     return bins
 
 
+def _rough(nats: float) -> str:
+    return f"{float(f'{np.exp(nats):.1g}'):,.10g}"
+
+
+def _frequency_range(found: int) -> str:
+    nats = found - _UNKNOWN - 1
+    return f"1 in {_rough(nats)} to 1 in {_rough(nats + 1)} words" if nats >= 0 else "unknown"
+
+
+def _ratio_range(found: int) -> str:
+    if name := {_UNKNOWN: "unknown", _ONLY_OTHER: "always", _ONLY_LOWER: "never"}.get(found):
+        return name
+    low, high = _rough(found - _EVEN - 0.5), _rough(found - _EVEN + 0.5)
+    ends = {_WIDEST_RATIO: f"over {low}", -_WIDEST_RATIO: f"under {high}"}
+    return f"{ends.get(found - _EVEN, f'{low} to {high}')} times as common as lower case"
+
+
 class Frequency(WordTemplate):
     reveals_text = False
 
@@ -85,16 +102,7 @@ class Frequency(WordTemplate):
 
     def describe(self, words: Words, rows: list[int], column: int) -> list[str]:
         bins = self.keys(words)[rows, column].tolist()
-        if column == 0:
-            return [
-                "unknown" if found == _UNKNOWN else f"about 1 in {np.exp(found - 1.5):,.0f} words"
-                for found in bins
-            ]
-        names = {_UNKNOWN: "unknown", _ONLY_OTHER: "always", _ONLY_LOWER: "never"}
-        return [
-            names.get(found, f"{np.exp(found - _EVEN):.3g} times as common as lower case")
-            for found in bins
-        ]
+        return list(map(_ratio_range if column else _frequency_range, bins))
 
 
 @templates.register("frequency")

@@ -9,6 +9,8 @@ from ..representations.context.layers import UNIT
 from ..text.tokens import Tokens
 from .template import Tables, Template, tables_of, templates
 
+DEEP_SCALE = 0.15
+
 
 def _with_constant(basis: np.ndarray) -> np.ndarray:
     constant = np.zeros((len(basis), 1), np.float32)
@@ -57,7 +59,7 @@ class Context(Template):
 
 @templates.register("context")
 def context(
-    tables: Tables, head: float = 1.0, deep: float = 0.15, window: float = 0.0
+    tables: Tables, head: float = 1.0, deep: float = DEEP_SCALE, window: float = 0.0
 ) -> list[Context]:
     """It reads the last encoder, so an earlier component's takes the place of the bundled one."""
     return [

@@ -21,6 +21,7 @@ from .casing import Casing
 from .checks import checked_keys, checked_links, checked_values
 from .context import Context
 from .pairs import Pairs
+from .stacked import Stacked
 from .template import (
     ContextTemplate,
     DenseTemplate,
@@ -117,6 +118,11 @@ class FeatureSet:
         # Whether there are any features but the encoder's.
         self.has_sparse = bool(self.word or self.dense or self.token_columns)
 
+        self.needs_docs = any(t.reads_annotations or isinstance(t, Stacked) for t in self.token)
+        # A user's own template may read the docs too.
+        self.needs_docs |= any(
+            not type(t).__module__.startswith(__package__) for t in [*self.token, *self.context]
+        )
         self._word_salts = hash_texts([f"word {name}" for name in word_names])
         self._token_salts = hash_texts([f"token {name}" for name in token_names])
         dense_names = [name for template in self.dense for name in template.columns]
@@ -126,6 +132,12 @@ class FeatureSet:
     def reach(self, template: WordTemplate | DenseTemplate) -> int:
         """How many slots, from the first, a template's features are seen in."""
         return len(self.slots) if template.context else 2 * template.window + 1
+
+    def layout_sizes(self, reaches: np.ndarray) -> tuple[int, np.ndarray, list[Any], list[int]]:
+        """The rest of a `WeightLayout`, after its tags."""
+        dense_shapes = [(len(found.columns), self.reach(found)) for found in self.dense]
+        state_sizes = [basis.shape[1] for basis in self.encoder.bases] if self.encoder else []
+        return len(self.slots), reaches, dense_shapes, state_sizes
 
     def read_types(self, texts: list[str], caseless: bool) -> tuple[Words, np.ndarray, TypeFacts]:
         """The words as features see them, their (words, columns) keys, and what a cache keeps."""

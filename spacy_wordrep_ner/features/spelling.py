@@ -38,8 +38,9 @@ def lower(tables: Tables, window: int = 2, context: bool = False) -> list[WordTe
 class Fingerprint(WordTemplate):
     """A few bits of a word's hash: enough to remember a rare name, and too few to read it back."""
 
-    def __init__(self, bits: int) -> None:
-        super().__init__(["fingerprint"], window=0)
+    def __init__(self, bits: int, lesson: int) -> None:
+        """Each time that a model is taught, it gets one more."""
+        super().__init__([f"fingerprint{lesson or ''}"], window=0)
         self._shift = np.uint64(64 - bits)
 
     def keys(self, words: Words) -> np.ndarray:
@@ -50,8 +51,8 @@ class Fingerprint(WordTemplate):
 
 
 @templates.register("fingerprint")
-def fingerprint(tables: Tables, bits: int) -> list[WordTemplate]:
-    return [Fingerprint(bits)]
+def fingerprint(tables: Tables, bits: int, lesson: int = 0) -> list[WordTemplate]:
+    return [Fingerprint(bits, lesson)]
 
 
 class Shape(WordTemplate):

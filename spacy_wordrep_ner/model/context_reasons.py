@@ -7,7 +7,7 @@ from ..features.context import Context
 from ..text.layout import DOC, GUESSED
 from ..text.tokens import Tokens, windows
 from ..text.words import Words
-from .explanation import Reason
+from .explanation import REST_OF_DOC, Reason
 from .weight_set import WeightSet
 
 # Further words count only as part of the rest of the doc.
@@ -32,6 +32,12 @@ def _scores(
 def _place(offset: int) -> str:
     named = dict(zip(WINDOW[:3], ("this word", "previous word", "next word"), strict=True))
     return named.get(offset, "an earlier word" if offset < 0 else "a later word")
+
+
+def resembling(weight_set: WeightSet, word: str) -> list[str]:
+    context = weight_set.features.encoder
+    is_capitalised = word[:1].isalpha() and not word.islower()
+    return context.encoder.resembles(word) if context and is_capitalised else []
 
 
 def context_reasons(
@@ -67,12 +73,12 @@ def context_reasons(
 
     reasons = [
         Reason("context: what holds before any word is read", leads[0]),
-        Reason("context: the rest of the doc", _lead(scores, changes) - leads[-1]),
+        Reason(REST_OF_DOC, _lead(scores, changes) - leads[-1]),
     ]
     for number, gain in zip(order.tolist(), np.diff(leads).tolist(), strict=True):
         word, feature = tokens.text(places[number]), "context"
-        if offsets[number] == 0 and word[:1].isalpha() and not word.islower():
-            feature += f", resembling {', '.join(context.encoder.resembles(word))}"
+        if offsets[number] == 0 and (names := resembling(weight_set, word)):
+            feature += f", resembling {', '.join(names)}"
         reasons.append(Reason(f"{_place(offsets[number])} “{word}”: {feature}", gain, word))
     return [reason for reason in reasons if reason.weight]
 

@@ -3,31 +3,23 @@
 import gc
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
-
-import numpy as np
-from spacy.attrs import ENT_TYPE
+from typing import Any
 
 from ..base.errors import UserError
-from ..base.iob import IOB_INSIDE, in_entity, runs
-from ..crf.decoding import constrain, decode, in_blocks
-from ..crf.scheme import OUTSIDE, TagScheme
-from ..crf.sums import tag_scores
+from ..base.iob import in_entity
+from ..crf.scheme import TagScheme
 from ..features.casing import caseless_tokens
 from ..features.feature_set import FeatureSet, Spec
 from ..features.template import Tables
 from ..text.batch import DocBatch
-from ..text.layout import SENTENCE
-from ..text.tokens import Tokens, bounds_of
+from ..text.tokens import Tokens
+from .name_hints import NameHints
+from .scored import NO_ENTITIES, Entities, Scored, joined
 from .weight_set import Learned, WeightSet
 
 
-class Entities(NamedTuple):
-    spans: np.ndarray  # (entities, 3): first position, position after the last, label number
-    confidences: np.ndarray
-
-
-NO_ENTITIES = Entities(np.empty((0, 3), np.int64), np.empty(0))
+def _new(found: Entities, batch: DocBatch) -> Entities:
+    return found.take(~in_entity(batch.kept_iob[found.spans[:, 0]])) if batch.has_presets else found
 
 
 class CrfModel:
@@ -48,6 +40,9 @@ class CrfModel:
         """
         self.labels, self.tables, self.borrowed = tuple(labels), tables, borrowed
         self._specs, self._signature, self._learned = specs, list(signature), learned
+        self.names = NameHints()
+        # The labels after these were taught later.
+        self.n_original = len(labels)
 
     @classmethod
     def of(
@@ -59,6 +54,11 @@ class CrfModel:
             labels, features.specs, features.signature, {**learned}, features.tables, digests
         )
         model.features = features
+        return model
+
+    def with_weights(self, features: FeatureSet, learned: dict[str, Learned]) -> "CrfModel":
+        model = self.of(features, learned, self.borrowed)
+        model.names, model.n_original = self.names, self.n_original
         return model
 
     @cached_property
@@ -101,30 +101,26 @@ class CrfModel:
         if len(tokens):
             yield first, tokens
 
-    def predict(self, batch: DocBatch) -> Entities:
-        """The entities outside those that the batch keeps."""
-        found = [block for part in self.route(batch) for block in self._decode(*part)]
-        if len(found) == 1:
-            spans, confidences = found[0]
-        else:
-            spans, confidences = map(np.concatenate, zip(NO_ENTITIES, *found, strict=True))
-        if not batch.has_presets:
-            return Entities(spans, confidences)
-        new = ~in_entity(batch.kept_iob[spans[:, 0]])
-        return Entities(spans[new], confidences[new])
+    def scored(self, batch: DocBatch) -> Iterator[Scored]:
+        return (Scored(*part, self.names, self.n_original) for part in self.route(batch))
 
-    def _decode(self, weight_set: WeightSet, tokens: Tokens) -> Iterator[Entities]:
-        weights = weight_set.weights
-        scores = weight_set.scores(tokens)
-        permitted = permitted_tags(tokens, self.scheme)
-        for bounds in in_blocks(bounds_of(tokens.breaks, SENTENCE), len(self.scheme)):
-            block = slice(bounds.item(0), bounds.item(-1))
-            emissions = tag_scores(scores[block], weights.layout.tag_columns)
-            constrain(emissions, None if permitted is None else permitted[block])
-            found = decode(emissions, bounds - block.start, weights.chain, self.scheme)
-            found.spans[:, :2] += block.start
-            tokens.to_positions(found.spans)
-            yield Entities(found.spans, found.probabilities)
+    def weigh(self, batch: DocBatch, least: float | None) -> tuple[Entities, Entities]:
+        """The best reading's entities, and with `least` all spans of at least that probability.
+
+        The entities that the batch keeps are not among them.
+        """
+        best, likely = [], []
+        for part in self.scored(batch):
+            found, others = part.decode(least)
+            part.tokens.to_positions(found.spans)
+            best.append(found)
+            if least:
+                part.tokens.to_positions(others.spans)
+                likely.append(others)
+        return _new(joined(best), batch), _new(joined(likely), batch) if least else NO_ENTITIES
+
+    def predict(self, batch: DocBatch) -> Entities:
+        return self.weigh(batch, None)[0]
 
     def to_dict(self) -> dict[str, Any]:
         found = self._learned.items()
@@ -135,33 +131,17 @@ class CrfModel:
             "weight_sets": {name: v if isinstance(v, bytes) else v.to_bytes() for name, v in found},
             "tables": self.tables,
             "borrowed": self.borrowed,
+            "names": self.names._asdict(),
+            "n_original": self.n_original,
         }
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "CrfModel":
         parts = "labels", "features", "signature", "weight_sets", "tables", "borrowed"
-        return cls(*(saved[part] for part in parts))
+        model = cls(*(saved[part] for part in parts))
+        model.names = NameHints(**saved.get("names", {}))
+        model.n_original = saved.get("n_original", model.n_original)
+        return model
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_dict, (self.to_dict(),)
-
-
-def permitted_tags(tokens: Tokens, scheme: TagScheme) -> np.ndarray | None:
-    """The (tokens, tags) mask that holds kept entities and blocked tokens in place, if any."""
-    batch = tokens.batch
-    if not batch.has_presets:
-        return None
-    permitted = np.ones((len(tokens), len(scheme)), bool)
-    entity_types = batch.attribute(ENT_TYPE)
-    preset = np.flatnonzero(in_entity(batch.kept_iob))
-    opens = (batch.kept_iob[preset] != IOB_INSIDE) | np.isin(preset, batch.bounds)
-    firsts, stops = runs(preset, opens)
-    strings = batch.docs[0].vocab.strings
-    label_of = {strings[label]: number for number, label in enumerate(scheme.labels)}
-    starts, ends = tokens.positions.searchsorted([firsts, stops]).tolist()
-    for start, end, entity_type in zip(starts, ends, entity_types[firsts].tolist(), strict=True):
-        if not entity_type:
-            permitted[start:end, OUTSIDE + 1 :] = False
-        elif end > start:
-            scheme.pin(permitted, start, end, label_of.get(entity_type))
-    return permitted

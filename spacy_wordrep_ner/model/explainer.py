@@ -11,34 +11,31 @@ from ..crf.scheme import OUTSIDE
 from ..crf.sums import tag_scores
 from ..crf.weights import TokenInputs
 from ..text.batch import DocBatch
-from ..text.layout import SENTENCE
-from ..text.tokens import Tokens, bounds_of
-from .context_reasons import context_reasons, typical_names
-from .crf_model import CrfModel, permitted_tags
-from .explanation import Explanation, Reason
-from .weight_set import WeightSet
+from ..text.tokens import Tokens
+from .context_reasons import context_reasons, resembling, typical_names
+from .crf_model import CrfModel
+from .explanation import FROM_HINTS, Explanation, Reason, Word, totals_by_word, with_pulls
+from .scored import Scored
 
 # Tags further than this from a span keep their best values while readings are compared.
 _REACH = 100
+# How many words are shown on each side of a span.
+_SHOWN_WORDS = 12
 
 
 class _Part:
     """One weight set's share of a doc, scored once for all its explanations."""
 
-    def __init__(self, weight_set: WeightSet, tokens: Tokens) -> None:
-        self.weight_set, self.tokens = weight_set, tokens
-        self.inputs = weight_set.token_inputs(tokens)
-        weights = weight_set.weights
-        scores = weight_set.sparse_scores(tokens)
-        self.context_scores = weight_set.add_context(np.zeros_like(scores), tokens)
-        self.emissions = tag_scores(scores + self.context_scores, weights.layout.tag_columns)
-        permitted = permitted_tags(tokens, weight_set.weights.layout.scheme)
-        self.permitted = np.ones(self.emissions.shape, bool) if permitted is None else permitted
+    def __init__(self, scored: Scored) -> None:
+        self.weight_set, self.tokens = weight_set, tokens = scored.weight_set, scored.tokens
+        self.inputs, self.bounds = weight_set.token_inputs(tokens), scored.bounds
+        self.context_scores = weight_set.add_states(np.zeros_like(scored.scores), scored.states)
+        self.plain = tag_scores(scored.scores, weight_set.weights.layout.tag_columns)
+        hinted = scored.emissions(self.bounds)
+        self.hints, self.has_taught = scored.hints_by_source, scored.has_taught
+        self.emissions, self.permitted = hinted, hinted > -np.inf
         self.token_of = dict(zip(tokens.types.tolist(), range(len(tokens)), strict=True))
-        self.bounds = bounds_of(tokens.breaks, SENTENCE)
-        path = weight_set.weights.chain.best_path(
-            constrain(self.emissions.copy(), permitted), self.bounds
-        )
+        path = scored.chain.best_path(hinted, self.bounds)
         self._outside = np.flatnonzero(path == OUTSIDE)
 
     def around(self, first: int, last: int) -> tuple[int, int]:
@@ -128,6 +125,46 @@ def _feature_weights(
                 yield tokens.text(token), features.slots[0], feature, names[feature], weight
 
 
+def _hint_reasons(
+    part: _Part, places: np.ndarray, own: np.ndarray, rival: np.ndarray
+) -> list[Reason]:
+    """What the emissions have beside the weights, at the tokens where two readings differ."""
+    beside = part.emissions[places].astype(np.float64) - part.plain[places]
+    rows = np.arange(len(places))
+    lead = float((beside[rows, own] - beside[rows, rival]).sum())
+    if not abs(lead) > 1e-4:
+        return []
+    near = [
+        source
+        for source, hints in part.hints.items()
+        if ((hints["start"] <= places[-1]) & (hints["end"] > places[0])).any()
+    ]
+    source = near[-1] if near else "taught" if part.has_taught else ""
+    return [Reason(FROM_HINTS.get(source, "the lowest score that a tag can have"), lead)]
+
+
+def _words_around(tokens: Tokens, first: int, last: int) -> list[Word]:
+    """Within the sentence of the words from `first` up to `last`."""
+    start, stop = max(first - _SHOWN_WORDS, 0), min(last + _SHOWN_WORDS, len(tokens))
+    edges = start + np.flatnonzero(tokens.breaks[start:stop])
+    places = np.arange(
+        edges[edges <= first].max(initial=start), edges[edges >= last].min(initial=stop)
+    )
+    starts = tokens.batch.characters[tokens.positions[places]]
+    touches = (
+        starts + tokens.batch.lengths[tokens.positions[places]] == np.roll(starts, -1)
+    ).tolist()
+    return [
+        Word(
+            tokens.text(place),
+            "" if touch else " ",
+            min(place - first, 0) + max(place - last + 1, 0),
+            0.0,
+        )
+        for place, touch in zip(places.tolist(), touches, strict=True)
+    ]
+
+
 def _reasons(part: _Part, sentence: _Sentence, path: np.ndarray, rival: np.ndarray) -> list[Reason]:
     """One template's features of one word say much the same, so they make one reason."""
     basis = part.weight_set.weights.layout.basis.astype(np.float64)
@@ -143,6 +180,8 @@ def _reasons(part: _Part, sentence: _Sentence, path: np.ndarray, rival: np.ndarr
             groups[word, slot, source][feature] += float(weight)
     order = sentence.transition_score(path) - sentence.transition_score(rival)
     reasons = [Reason("the order of the tags", order)]
+    differ = np.flatnonzero(path != rival)
+    reasons += _hint_reasons(part, sentence.offset + differ, path[differ], rival[differ])
     reasons += context_reasons(part.weight_set, part.tokens, part.context_scores, changes)
     for (word, slot, _), members in groups.items():
         total = sum(members.values())
@@ -165,7 +204,7 @@ class Explainer:
 
     def __init__(self, model: CrfModel, batch: DocBatch) -> None:
         self.model, self.batch = model, batch
-        self._parts = [_Part(*found) for found in model.route(batch)]
+        self._parts = list(map(_Part, model.scored(batch)))
 
     def _locate(self, start: int, end: int) -> tuple[_Part, _Sentence, int, int]:
         places = [(part, part.tokens.positions.searchsorted([start, end])) for part in self._parts]
@@ -193,13 +232,18 @@ class Explainer:
         others = others.reshape(-1, 3) + np.array([sentence.offset, sentence.offset, 0])
         part.tokens.to_positions(others)
         runner_up = [(doc[a:b].text, labels[found]) for a, b, found in others.tolist()]
+        reasons = _reasons(part, sentence, path, rival)
+        words = _words_around(part.tokens, sentence.offset + first, sentence.offset + last)
+        inside = [word.text for word in words if not word.offset]
         return Explanation(
             text=doc[start:end].text,
             label=labels[number],
             confidence=spans[first, last, number],
             score=score - rival_score,
             runner_up=runner_up,
-            reasons=_reasons(part, sentence, path, rival),
+            reasons=reasons,
+            words=with_pulls(words, totals_by_word(reasons)),
+            resembles={word: resembling(part.weight_set, word) for word in inside},
         )
 
 

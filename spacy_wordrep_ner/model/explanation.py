@@ -1,16 +1,64 @@
 """What an explanation holds, and how it reads."""
 
+import re
 from collections import defaultdict
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple
+
+from ..pages import page
 
 _SHOWN = 6
+_LEAST_REASON = 0.3
+_MOST_FOR, _MOST_REASONS = 2, 3
+# Reasons that belong to no word, and that a person can follow.
+REST_OF_DOC = "context: the rest of the doc"
+FROM_HINTS = {
+    "list": "a list of names that it was given",
+    "correction": "a correction that it was taught",
+    "never": "a list of names that it must never find",
+    "taught": "labels that it was taught choose first",
+}
+_WORD_FEATURE = re.compile(r"(.+?): (?:context, resembling |(?:word|lower) = “)([^”]+)”?")
 
 
 class Reason(NamedTuple):
     feature: str
     weight: float
     word: str = ""
+
+
+class Word(NamedTuple):
+    """One of the sentence around a span."""
+
+    text: str
+    space: str
+    offset: int  # 0 inside the span, negative before it, and positive after it
+    pull: float
+
+
+def with_pulls(words: Sequence[Word], totals: Mapping[str, float]) -> list[Word]:
+    """Features know a word by its spelling, so of two alike the nearer gets the pull."""
+    nearest_first = sorted(range(len(words)), key=lambda number: abs(words[number].offset))
+    left, pulled = dict(totals), list(words)
+    for number in nearest_first:
+        pulled[number] = words[number]._replace(pull=left.pop(words[number].text, 0.0))
+    return pulled
+
+
+def totals_by_word(reasons: Iterable[Reason]) -> dict[str, float]:
+    totals: dict[str, float] = defaultdict(float)
+    for reason in reasons:
+        if reason.word:
+            totals[reason.word] += reason.weight
+    return totals
+
+
+def typical_words(reasons: Iterable[Reason]) -> list[str]:
+    """Those of a label's strongest features that are plain words, with their places."""
+    found = filter(None, (_WORD_FEATURE.fullmatch(reason.feature) for reason in reasons))
+    named = (f"“{m[2]}”" + ("" if m[1] == "this word" else f" ({m[1]})") for m in found)
+    return list({text.lower(): text for text in named}.values())
 
 
 @dataclass(frozen=True)
@@ -21,12 +69,17 @@ class Explanation:
     negative for a missed one. The weights of `reasons`, strongest for first, sum to it.
     """
 
+    least_pull: ClassVar[float] = 0.1  # that is shown
+
     text: str
     label: str
     confidence: float
     score: float
     runner_up: list[tuple[str, str]]  # the other reading's entities here, as text and label
     reasons: list[Reason]
+    words: list[Word] = field(default_factory=list)
+    # For a word of the span, the well-known names that the model reads much like it.
+    resembles: dict[str, list[str]] = field(default_factory=dict)
 
     def reasons_for(self, most: int = _SHOWN) -> list[Reason]:
         return [reason for reason in self.reasons[:most] if reason.weight > 0]
@@ -36,16 +89,59 @@ class Explanation:
 
     def by_word(self) -> list[tuple[str, float]]:
         """What each word adds to the score through all its features, the weightiest first."""
-        totals: dict[str, float] = defaultdict(float)
-        for reason in self.reasons:
-            totals[reason.word] += reason.weight
-        return sorted((item for item in totals.items() if item[0]), key=lambda item: -abs(item[1]))
+        return sorted(totals_by_word(self.reasons).items(), key=lambda item: -abs(item[1]))
 
     @property
     def rival(self) -> str:
         return ", ".join(f"“{text}” as {label}" for text, label in self.runner_up) or "no entity"
 
+    @property
+    def verdict(self) -> str:
+        if self.score > 0:
+            return f"“{self.text}” is {self.label}, with confidence {self.confidence:.2f}."
+        return f"“{self.text}” is not {self.label}: its probability is {self.confidence:.2g}."
+
+    @property
+    def other_reading(self) -> str:
+        return f"{'Runner-up' if self.score > 0 else 'The model prefers'}: {self.rival}."
+
+    def _in_words(self, word: Word) -> str:
+        if word.offset:
+            side = "before" if word.offset < 0 else "after"
+            return f"“{word.text}” comes {'just ' * (abs(word.offset) == 1)}{side} it"
+        if word.pull > 0 and (names := self.resembles.get(word.text)):
+            return f"the word “{word.text}”, which resembles {', '.join(names)}"
+        return f"the word “{word.text}” itself"
+
+    def plain_reasons(self) -> list[Reason]:
+        """The two or three that count most, as phrases. A negative weight counts against."""
+        found = [Reason(self._in_words(word), word.pull, word.text) for word in self.words]
+        found += [reason for reason in self.reasons if reason.feature in FROM_HINTS.values()]
+        elsewhere = sum(totals_by_word(self.reasons).values()) - sum(w.pull for w in self.words)
+        elsewhere += sum(reason.weight for reason in self.reasons if reason.feature == REST_OF_DOC)
+        found.append(Reason("the rest of the text", elsewhere))
+        side = 1 if self.score > 0 else -1
+        ranked = sorted(found, key=lambda reason: -side * reason.weight)
+        agreeing = [reason for reason in ranked if side * reason.weight >= _LEAST_REASON]
+        opposing = [reason for reason in ranked[-1:] if -side * reason.weight >= _LEAST_REASON]
+        if not agreeing:
+            usual = "nothing here suggests it" if side < 0 else "no word speaks for the runner-up"
+            agreeing = [Reason(usual, self.score - sum(reason.weight for reason in found))]
+        return agreeing[: _MOST_FOR if opposing else _MOST_REASONS] + opposing
+
+    def _sentence(self) -> str:
+        inside = [number for number, word in enumerate(self.words) if not word.offset]
+        return "".join(
+            "[" * (number == inside[0])
+            + word.text
+            + (f"({word.pull:+.1f})" if abs(word.pull) >= self.least_pull else "")
+            + "]" * (number == inside[-1])
+            + word.space
+            for number, word in enumerate(self.words)
+        ).strip()
+
     def describe(self, most: int = _SHOWN) -> str:
+        """The features themselves."""
         shown = self.reasons_for(most) + self.reasons_against(most)
         rest = self.score - sum(reason.weight for reason in shown)
         return "\n".join(
@@ -54,10 +150,15 @@ class Explanation:
                 f"  {self.score:+6.2f}  against {self.rival}, made up of",
                 *(f"  {reason.weight:+6.2f}  {reason.feature}" for reason in shown),
                 f"  {rest:+6.2f}  {len(self.reasons) - len(shown)} weaker features",
-                "  By word: "
-                + ", ".join(f"{w} {total:+.1f}" for w, total in self.by_word()[:most]),
             ]
         )
 
     def __str__(self) -> str:
-        return self.describe()
+        reasons = (
+            f"{'For' if reason.weight > 0 else 'Against'}: {reason.feature}."
+            for reason in self.plain_reasons()
+        )
+        return "\n  ".join([self.verdict, self._sentence(), self.other_reading, *reasons])
+
+    def _repr_html_(self) -> str:
+        return "".join(page.render("explanation", why=self))

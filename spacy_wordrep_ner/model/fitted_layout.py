@@ -13,16 +13,18 @@ from .gold import Gold
 _CROSSING_SHARE = 0.01
 
 
-def fit_layout(tokens: Tokens, gold: Gold) -> Layout:
+def fit_layout(tokens: Tokens, gold: Gold, fewest: int) -> Layout:
     """Addresses, say, run over lines and full stops. Labelled mentions must be told apart."""
     batch = tokens.batch
     inside = batch.kept_iob[tokens.positions] == INSIDE_GOLD
+    slips = max(_CROSSING_SHARE * len(gold.spans), fewest - 1)
     crossed = [
         cause
         for bit, cause in enumerate(CAUSES)
-        if np.count_nonzero(tokens.causes[inside] >> bit & 1) > _CROSSING_SHARE * len(gold.spans)
+        if cause in batch.layout.crossed
+        or np.count_nonzero(tokens.causes[inside] >> bit & 1) > slips
     ]
-    labelled = np.concatenate([np.arange(start, end) for start, end, _ in gold.spans])
+    labelled = np.flatnonzero(gold.marked())
     masks = map(MASKED.fullmatch, set(batch.texts(labelled)))
-    unmasked = sorted({str(mask.lastgroup) for mask in masks if mask})
+    unmasked = sorted({str(mask.lastgroup) for mask in masks if mask} | {*batch.layout.unmasked})
     return replace(batch.layout, crossed=tuple(crossed), unmasked=tuple(unmasked))

@@ -22,6 +22,13 @@ class Gold(NamedTuple):
     known: np.ndarray  # (positions,) False where the label is missing or misaligned
     sentence_starts: np.ndarray  # (positions,) as in `Doc.to_array`
 
+    def marked(self) -> np.ndarray:
+        """(positions,) True inside the spans."""
+        marked = np.zeros(len(self.known), bool)
+        for start, end, _ in self.spans:
+            marked[start:end] = True
+        return marked
+
 
 def _edges(doc: Doc) -> np.ndarray:
     """(tokens + 1,) offsets that skip whitespace, on which two tokenisations agree."""

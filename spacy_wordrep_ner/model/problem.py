@@ -1,6 +1,7 @@
 """From words and their gold tags to the arrays that the CRF trains on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,15 @@ from .weight_set import Learned
 _WITHOUT_CONTEXT = 0.3
 
 
+class Start(NamedTuple):
+    """The trained weights that the new ones will add to."""
+
+    layout: WeightLayout
+    scores: Callable[[DocBatch], np.ndarray]  # of each word
+    # The docs from this position on are not the user's, and must not make a word seem common.
+    first_rehearsed: int
+
+
 class _Numbering:
     """Numbers the features in a (items, columns) array of keys, and remembers where each is.
 
@@ -30,15 +40,15 @@ class _Numbering:
     """
 
     def __init__(
-        self, keys: np.ndarray, item_counts: np.ndarray, items: np.ndarray, tokens: Tokens
+        self, keys: np.ndarray, item_counts: np.ndarray, items: np.ndarray, breaks: np.ndarray
     ) -> None:
-        """`items` gives each token's row of `keys`."""
+        """`items` gives each token's row of `keys`. Docs are counted as far as `breaks` go."""
         index = KeyIndex()
         self.numbers = index.add(keys)
         firsts = first_positions(self.numbers.ravel(), 0, index.size)
         self.keys = keys.ravel()[firsts]
         self.items, self.columns = np.divmod(firsts, max(keys.shape[1], 1))
-        self.docs = count_docs(self.numbers, items, tokens.breaks, index.size)
+        self.docs = count_docs(self.numbers, items[: len(breaks)], breaks, index.size)
         self.counts = np.zeros(index.size)
         for column in self.numbers.T:
             self.counts += np.bincount(column + 1, item_counts, index.size + 1)[1:]
@@ -68,26 +78,34 @@ class Problem:
         gold: Gold,
         rare_names: np.ndarray,
         settings: TrainingSettings,
+        start: Start | None = None,
     ) -> None:
         self.features, self.caseless = features, caseless
         self.settings = settings
         self.tokens = tokens = Tokens.of(batch, self._read_types)
         scheme = TagScheme(sorted({label for _, _, label in gold.spans}), settings.scheme)
+        scheme, tag_columns = (
+            (start.layout.scheme, start.layout.tag_columns)
+            if start
+            else (scheme, settings.tag_columns(scheme))
+        )
         tags, known = _gold_tags(tokens, gold, scheme)
 
+        breaks = tokens.breaks[: start and tokens.positions.searchsorted(start.first_rehearsed)]
         type_counts = np.bincount(tokens.types, minlength=len(self.words))
         type_counts[0] = np.count_nonzero(tokens.breaks)
-        self._of_words = of_words = _Numbering(self._word_keys, type_counts, tokens.types, tokens)
+        self._of_words = of_words = _Numbering(self._word_keys, type_counts, tokens.types, breaks)
         of_words.docs[of_words.items == 0] = settings.min_docs  # the edge of a sentence is no word
         kept = ~of_words.private(features.word_columns, settings.min_docs) & (of_words.counts > 0)
         for column, (template, _) in enumerate(features.word_columns):
             if isinstance(template, Fingerprint):
                 kept[of_words.columns == column] = False
-                kept[of_words.numbers[tokens.types[rare_names], column]] = True
+                if template is features.word[-1]:  # the others are those of earlier lessons
+                    kept[of_words.numbers[tokens.types[rare_names], column]] = True
         of_words.keep(kept)
         n_word_features = len(of_words.keys)
         keys, every = features.token_keys(tokens), np.arange(len(tokens))
-        self._of_tokens = of_tokens = _Numbering(keys, np.where(known, 1.0, 0.0), every, tokens)
+        self._of_tokens = of_tokens = _Numbering(keys, np.where(known, 1.0, 0.0), every, breaks)
         private = of_tokens.private(features.token_columns, settings.min_docs)
         of_tokens.keep((of_tokens.counts >= settings.min_count) & ~private, n_word_features)
 
@@ -97,20 +115,17 @@ class Problem:
         common = self._of_words.counts >= settings.min_count
         reaches = np.ones(n_word_features + len(self._of_tokens.keys), np.uint8)
         reaches[:n_word_features][common] = column_reaches[self._of_words.columns[common]]
-        dense_shapes = [(len(found.columns), features.reach(found)) for found in features.dense]
-        tag_columns = settings.tag_columns(scheme)
+        layout = WeightLayout(scheme, tag_columns, *features.layout_sizes(reaches))
         states = features.encoder.features_of(tokens) if features.encoder else []
-        state_sizes = [values.shape[1] for _, values in states]
-        layout = WeightLayout(
-            scheme, tag_columns, len(features.slots), reaches, dense_shapes, state_sizes
-        )
         inputs = TokenInputs(
             tokens.window, _thinned_links(features, tokens), self._of_tokens.numbers, states
         )
         self.data = TrainingSet(
             layout,
             WordInputs(self._of_words.numbers, features.word_values(self.words)),
-            _batches(inputs, tokens.breaks, tags, known, len(scheme)),
+            _batches(
+                inputs, tokens.breaks, tags, known, len(scheme), start and start.scores(batch)
+            ),
         )
 
     def _read_types(self, batch: DocBatch) -> tuple[np.ndarray, TypeFacts]:
@@ -171,7 +186,12 @@ def _gold_tags(tokens: Tokens, gold: Gold, scheme: TagScheme) -> tuple[np.ndarra
 
 
 def _batches(
-    inputs: TokenInputs, breaks: np.ndarray, tags: np.ndarray, known: np.ndarray, n_tags: int
+    inputs: TokenInputs,
+    breaks: np.ndarray,
+    tags: np.ndarray,
+    known: np.ndarray,
+    n_tags: int,
+    base_scores: np.ndarray | None,
 ) -> list[Block]:
     """Tokens without a label are still seen by their neighbours, but leave the sequences."""
     numbers = np.flatnonzero(known)
@@ -203,5 +223,6 @@ def _batches(
             inside = slice(*tokens.searchsorted(np.array([start, end], np.int32)))
             states.append(States(tokens[inside] - start, values[inside]))
         batch_inputs = TokenInputs(inputs.window[rows], parts, inputs.features[rows], states)
-        batches.append(Block(batch_inputs, block - start, tags[rows]))
+        base = None if base_scores is None else base_scores[rows]
+        batches.append(Block(batch_inputs, block - start, tags[rows], base))
     return batches

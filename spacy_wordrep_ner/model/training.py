@@ -1,6 +1,7 @@
 """From docs and their gold entities to a trained model."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 from spacy.tokens import Doc
@@ -8,7 +9,7 @@ from spacy.tokens import Doc
 from ..crf.training import TrainingSettings
 from ..features.casing import caseless_tokens
 from ..features.feature_set import FeatureSet
-from ..features.spelling import Identity
+from ..features.spelling import Fingerprint, Identity
 from ..text.batch import DocBatch
 from ..text.flags import CAPITALISED
 from ..text.layout import INSIDE_GOLD, Layout
@@ -24,40 +25,49 @@ _BUCKETS_PER_NAME = 16
 _FEWEST_BITS = 8
 # With fewer tokens in ordinary case than this share, there is nothing for cased weights to learn.
 _LEAST_CASED = 0.02
+# How many entities must cross a kind of break for a trained model to start reading through it.
+_FEWEST_FOR_BASE = 5
 
 
-def _rare_names(tokens: Tokens, gold: Gold, min_docs: int) -> np.ndarray:
+def find_rare_names(tokens: Tokens, gold: Gold, min_docs: int) -> np.ndarray:
     """Marks the words that are worth remembering, and that too few docs have to save them."""
-    in_entity = np.zeros(len(gold.known), bool)
-    for start, end, _ in gold.spans:
-        in_entity[start:end] = True
-    wanted = in_entity[tokens.positions] | (tokens.flags & CAPITALISED > 0)
+    wanted = gold.marked()[tokens.positions] | (tokens.flags & CAPITALISED > 0)
     return wanted & (tokens.doc_counts(tokens.folded_keys) < min_docs)
 
 
-def training_tokens(docs: Sequence[Doc], gold: Gold, line_breaks: str) -> Tokens:
-    """The docs with their gold sentence starts, and no hard break inside a gold entity.
-
-    The layout of their batch is the one that suits these labels.
-    """
-    batch = DocBatch(docs, Layout(line_breaks=line_breaks))
+def training_batch(docs: Sequence[Doc], gold: Gold, layout: Layout) -> DocBatch:
+    """The docs with their gold sentence starts, and no hard break inside a gold entity."""
+    batch = DocBatch(docs, layout)
     marked = gold.sentence_starts.view(np.int64)
     batch.sentence_starts = np.where(marked, marked, batch.sentence_starts)
     for start, end, _ in gold.spans:
         batch.kept_iob[start + 1 : end] = INSIDE_GOLD
+    return batch
+
+
+def training_tokens(
+    docs: Sequence[Doc], gold: Gold, line_breaks: str | None, base: Layout | None = None
+) -> Tokens:
+    """The layout of their batch is the one that suits these labels, and those of a `base`."""
+    layout = base or Layout()
+    batch = training_batch(
+        docs, gold, replace(layout, line_breaks=line_breaks or layout.line_breaks)
+    )
     cache = TypeCache()
-    batch.layout = fit_layout(Tokens.of(batch, cache.look_up), gold)
+    batch.layout = fit_layout(
+        Tokens.of(batch, cache.look_up), gold, _FEWEST_FOR_BASE if base else 1
+    )
     return Tokens.of(batch, cache.look_up)
 
 
-def _with_fingerprints(features: FeatureSet, rare_keys: np.ndarray) -> FeatureSet:
+def with_fingerprints(features: FeatureSet, rare_keys: np.ndarray) -> FeatureSet:
     if not len(rare_keys) or not any(isinstance(found, Identity) for found in features.word):
         return features
     n_buckets = _BUCKETS_PER_NAME * len(np.unique(rare_keys))
     bits = max(n_buckets.bit_length(), _FEWEST_BITS)
-    return FeatureSet(
-        [*features.specs, {"template": "fingerprint", "bits": bits}], features.tables, features
-    )
+    lesson = sum(isinstance(found, Fingerprint) for found in features.word)
+    spec = {"template": "fingerprint", "bits": bits, "lesson": lesson}
+    return FeatureSet([*features.specs, spec], features.tables, features)
 
 
 def train(
@@ -67,8 +77,8 @@ def train(
     settings: TrainingSettings,
     borrowed: Collection[str] = (),
 ) -> CrfModel:
-    rare_names = _rare_names(tokens, gold, settings.min_docs)
-    features = _with_fingerprints(features, tokens.folded_keys[rare_names])
+    rare_names = find_rare_names(tokens, gold, settings.min_docs)
+    features = with_fingerprints(features, tokens.folded_keys[rare_names])
 
     def problem(caseless: bool) -> Problem:
         return Problem(features, caseless, tokens.batch, gold, rare_names, settings)

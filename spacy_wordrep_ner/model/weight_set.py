@@ -26,6 +26,9 @@ class Learned(NamedTuple):
     def of(cls, weights: Weights, keys: np.ndarray, names: list[str]) -> "Learned":
         return cls(weights, keys, archive.pack(_NAMES, archive.pack_texts(names)))
 
+    def feature_names(self) -> list[str]:
+        return archive.unpack_texts(archive.unpack(_NAMES, self.names))
+
     def to_bytes(self) -> bytes:
         return archive.pack(_WEIGHTS, self._asdict() | {"weights": self.weights.to_dict()})
 
@@ -39,28 +42,29 @@ class WeightSet:
     def __init__(self, features: FeatureSet, caseless: bool, learned: Learned | bytes) -> None:
         """Bytes are opened when first needed, since many programs never meet caseless text."""
         self.features, self.caseless, self._given = features, caseless, learned
+        self.name = "caseless" if caseless else "cased"
         # A cycle would keep a dropped model's memory until the next full collection.
         proxy = weakref.proxy(self)
         self.cache = TypeCache(lambda texts: proxy._describe_types(texts))
 
     @cached_property
-    def _learned(self) -> Learned:
+    def learned(self) -> Learned:
         return Learned.from_bytes(self._given) if isinstance(self._given, bytes) else self._given
 
     @cached_property
     def weights(self) -> Weights:
-        return self._learned.weights
+        return self.learned.weights
 
     @cached_property
     def _index(self) -> KeyIndex:
         # Most look-ups here miss, and misses are quickest in a sparse index.
-        index = KeyIndex(2 * len(self._learned.keys))
-        index.add(self._learned.keys)
+        index = KeyIndex(2 * len(self.learned.keys))
+        index.add(self.learned.keys)
         return index
 
     @cached_property
     def feature_names(self) -> list[str]:
-        return archive.unpack_texts(archive.unpack(_NAMES, self._learned.names))
+        return self.learned.feature_names()
 
     def word_inputs(self, texts: list[str]) -> tuple[WordInputs, TypeFacts]:
         words, keys, facts = self.features.read_types(texts, self.caseless)
@@ -82,20 +86,16 @@ class WeightSet:
         pairs = zip(bases, self.weights.states, strict=True)
         return [(basis.astype(np.float64) @ block).astype(np.float32) for basis, block in pairs]
 
-    def add_states(self, scores: np.ndarray, states: list[States]) -> None:
+    def states(self, tokens: Tokens) -> list[States]:
+        return self.features.encoder.states_of(tokens) if self.features.encoder else []
+
+    def add_states(self, scores: np.ndarray, states: list[States]) -> np.ndarray:
         for (tokens, values), block in zip(states, self._state_weights, strict=True):
             add_states(scores, tokens, values, block)
-
-    def add_context(self, scores: np.ndarray, tokens: Tokens) -> np.ndarray:
-        if self.features.encoder:
-            self.add_states(scores, self.features.encoder.states_of(tokens))
         return scores
 
-    def scores(self, tokens: Tokens) -> np.ndarray:
-        """(tokens, width): see `Weights.scores`."""
-        return self.add_context(self.sparse_scores(tokens), tokens)
-
     def sparse_scores(self, tokens: Tokens) -> np.ndarray:
+        """(tokens, width): see `Weights.scores`."""
         if not self.features.has_sparse:
             return np.zeros((len(tokens), self.weights.layout.width), np.float32)
         return self.weights.scores(tokens.facts.rows, self.token_inputs(tokens))

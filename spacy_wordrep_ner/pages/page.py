@@ -11,6 +11,7 @@ Mark = tuple[int, int, str, float | None]
 Piece = tuple[str, str | None, float | None]
 
 _HUES = {"PER": 265, "ORG": 190, "LOC": 30, "MISC": 110}
+_MEANINGS = {"PER": "people", "ORG": "organisations", "LOC": "places", "MISC": "other names"}
 
 
 def _hue(label: str) -> int:
@@ -25,6 +26,7 @@ def _environment() -> Any:
         loader=jinja2.PackageLoader("spacy_wordrep_ner.pages"), autoescape=True, trim_blocks=True
     )
     environment.filters["hue"] = _hue
+    environment.filters["meaning"] = lambda label: _MEANINGS.get(label, "")
     return environment
 
 

@@ -1,15 +1,20 @@
 """Opening the pipeline that a command or a worker was asked for."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import spacy
 from spacy.language import Language
 
 from ..base.errors import UserError
-from ..components.crf_ner import CrfNer
+from ..components.crf_ner import last_crf
+from ..components.shared.name_lists import read_names
+from ..components.shared.recogniser import NerComponent
 from ..components.shared.resources import BUNDLED
 from ..model.bundled import BUNDLED_LANGUAGES
-from ..text.tokenizer import blank
+from ..model.recall import FindMore, floors_of
+from ..text.tokenizer import TOKENIZER, blank
 
 
 def import_code(path: Path | None) -> None:
@@ -18,23 +23,38 @@ def import_code(path: Path | None) -> None:
         spacy.util.import_file("user_code", path)
 
 
-def load_pipeline(model: str | Path | None = None, language: str | None = None) -> Language:
-    """A folder or an installed package, or by default the bundled model in that language."""
-    if model is None or (model == BUNDLED and not Path(BUNDLED).exists()):
+def is_bundled(model: str | Path | None) -> bool:
+    return model is None or (model == BUNDLED and not Path(BUNDLED, "config.cfg").exists())
+
+
+def load_pipeline(
+    model: str | Path | None = None,
+    language: str | None = None,
+    overrides: dict[str, Any] | None = None,
+) -> Language:
+    """A folder or an installed package, or by default the bundled model in that language.
+
+    `overrides` have dotted keys, as in `spacy train`.
+    """
+    if model is None or is_bundled(model):
         if language not in (None, *BUNDLED_LANGUAGES):
             raise UserError(
                 f"The bundled model reads es, pt and en, or xx for a mix, and not {language!r}. "
                 "For another language, train a model and give it with --model."
             )
-        nlp = blank(language or BUNDLED_LANGUAGES[0])
-        nlp.add_pipe("wordrep_crf_ner")
+        given = spacy.util.dot_to_dict(overrides or {})
+        tokenizer = {"@tokenizers": TOKENIZER} | given.get("nlp", {}).get("tokenizer", {})
+        nlp = blank(language or BUNDLED_LANGUAGES[0], tokenizer)
+        nlp.add_pipe(
+            "wordrep_crf_ner", config=given.get("components", {}).get("wordrep_crf_ner", {})
+        )
         return nlp
     if not (Path(model) / "config.cfg").is_file() and not spacy.util.is_package(str(model)):
         raise FileNotFoundError(
             f"{model} is neither a pipeline's folder (it has no config.cfg) nor an installed one."
         )
     try:
-        nlp = spacy.load(model)
+        nlp = spacy.load(model, config=overrides or {})
     except ValueError as error:
         raise UserError(f"The pipeline {model} cannot be loaded: {error}") from error
     if language not in (None, nlp.lang):
@@ -42,5 +62,44 @@ def load_pipeline(model: str | Path | None = None, language: str | None = None) 
     return nlp
 
 
-def find_explainer(nlp: Language) -> CrfNer | None:
-    return next((pipe for _, pipe in nlp.pipeline[::-1] if isinstance(pipe, CrfNer)), None)
+def _names_by_label(files: Sequence[tuple[str, Path]]) -> dict[str, Any]:
+    names: dict[str, list[str]] = {}
+    for label, path in files:
+        names.setdefault(label, []).extend(read_names(path))
+    return names
+
+
+class PipelineSpec(NamedTuple):
+    """All that a process needs to open a pipeline as a command's options ask."""
+
+    model: str | Path | None = None
+    language: str | None = None
+    code: Path | None = None
+    threshold: float | None = None
+    find_more: FindMore = None
+    spans_key: str | None = None
+    # Each list's label and file.
+    names: Sequence[tuple[str, Path]] = ()
+    never: Sequence[tuple[str, Path]] = ()
+
+    def load(self) -> Language:
+        import_code(self.code)
+        nlp = load_pipeline(self.model, self.language)
+        recognisers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, NerComponent)]
+        if self.threshold is not None:
+            if not recognisers:
+                raise UserError(f"{self.model} gives no confidences, so it takes no threshold.")
+            for recogniser in recognisers:
+                recogniser.threshold = self.threshold
+        if self.find_more or self.spans_key or self.names or self.never:
+            if (ner := last_crf(nlp)) is None:
+                raise UserError(
+                    f"This needs a wordrep_crf_ner component, and {self.model} has none."
+                )
+            ner.add_names(_names_by_label(self.names), never=_names_by_label(self.never))
+            floors_of(self.find_more, ner.labels)
+            ner.find_more, ner.spans_key = (
+                self.find_more or ner.find_more,
+                self.spans_key or ner.spans_key,
+            )
+        return nlp

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from spacy.language import Language
 from spacy.training import Example
 from thinc.api import Config
 
@@ -35,12 +36,16 @@ def _misaligned(examples: list[Example]) -> float:
 
 
 def _examples(config: Config, corpus: Corpus, joined: bool) -> list[Example]:
-    nlp = blank(
-        config["nlp"]["lang"], config["nlp"].get("tokenizer", {"@tokenizers": STOCK_TOKENIZER})
-    )
+    tokenizer = config["nlp"].get("tokenizer", {"@tokenizers": STOCK_TOKENIZER})
+    return examples_for(blank(config["nlp"]["lang"], tokenizer), corpus, joined, config)
+
+
+def examples_for(
+    nlp: Language, corpus: Corpus, joined: bool, config: Config | None = None
+) -> list[Example]:
     # Another library's component may be a tagger, and then its parts of speech are the ones to use.
-    factories = (block.get("factory", "") for block in config["components"].values())
-    keep_pos = all(factory.startswith("wordrep_") for factory in factories)
+    blocks = (config or nlp.config)["components"].values()
+    keep_pos = all(block.get("factory", "").startswith("wordrep_") for block in blocks)
     examples = make_examples(
         nlp,
         corpus,
@@ -99,7 +104,7 @@ def _hold_out(examples: Sequence[Example]) -> Split:
     return Split(train, [examples[i] for i in sorted(chosen)])
 
 
-def _apart_from(dev: list[Example], examples: list[Example]) -> Split:
+def apart_from(dev: list[Example], examples: list[Example]) -> Split:
     scored = {example.reference.text for example in dev}
     rest = [example for example in examples if example.reference.text not in scored]
     if not rest:
@@ -111,7 +116,9 @@ def _apart_from(dev: list[Example], examples: list[Example]) -> Split:
     return Split(rest or examples, dev)
 
 
-def split_corpus(config: Config, train: Corpus, dev: Corpus | None, joined: bool) -> Split:
+def split_corpus(
+    config: Config, train: Corpus, dev: Corpus | None, joined: bool, hold_out: bool = True
+) -> Split:
     """`joined` rejoins Portuguese contractions."""
     examples = _with_best_tokens(config, train, joined)
     if config["nlp"]["lang"] == "pt" and has_split_contractions(e.reference for e in examples):
@@ -121,5 +128,5 @@ def split_corpus(config: Config, train: Corpus, dev: Corpus | None, joined: bool
             stacklevel=1,
         )
     if dev is None:
-        return _hold_out(examples)
-    return _apart_from(_examples(config, dev, joined), examples)
+        return _hold_out(examples) if hold_out else Split(examples, [])
+    return apart_from(_examples(config, dev, joined), examples)

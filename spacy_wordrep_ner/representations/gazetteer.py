@@ -8,7 +8,6 @@ import numpy as np
 from ..base.errors import UserError
 from ..base.jit import kernel
 from ..base.keys import SEED, KeyIndex, mix, number_of
-from ..text.words import Words
 from .table import Table
 
 MAX_LISTS = 63
@@ -74,37 +73,62 @@ class GazetteerTable(Table):
     kind = "gazetteer"
 
     @classmethod
-    def build(cls, lists: Mapping[str, Iterable[Sequence[str]]]) -> "GazetteerTable":
-        """Each list gives its names as tokens."""
-        names = {label: list(found) for label, found in lists.items()}
-        tokens = list({token for found in names.values() for name in found for token in name})
-        key_of = dict(zip(tokens, Words(tokens).folded_keys.tolist(), strict=True))
-        return cls.of_keys(
-            {label: ([key_of[t] for t in name] for name in found) for label, found in names.items()}
-        )
-
-    @classmethod
     def of_keys(cls, lists: Mapping[str, Iterable[Sequence[int]]]) -> "GazetteerTable":
         """Each name is its tokens' folded keys. Those past `MAX_NAME_TOKENS` are left out."""
-        if len(lists) > MAX_LISTS:
-            raise UserError(f"At most {MAX_LISTS} gazetteers fit, and {len(lists)} were given.")
         tokens: list[int] = []
-        bounds, bits = [0], []
+        bounds, numbers = [0], []
         for number, names in enumerate(lists.values()):
             for name in names:
                 if 0 < len(name) <= MAX_NAME_TOKENS:
                     tokens += name
                     bounds.append(len(tokens))
-                    bits.append(1 << number)
-        prefixes = _prefix_keys(np.array(tokens, np.uint64), np.array(bounds))
+                    numbers.append(number)
+        arrays = np.array(tokens, np.uint64), np.array(bounds), np.array(numbers, np.int64)
+        return cls.of_arrays(list(lists), *arrays)
+
+    @classmethod
+    def of_arrays(
+        cls, names: list[str], keys: np.ndarray, bounds: np.ndarray, lists: np.ndarray
+    ) -> "GazetteerTable":
+        """Name n has the folded keys `keys[bounds[n] : bounds[n + 1]]`, and is in `lists[n]`."""
+        bits, lengths = np.zeros(len(keys), np.int64), np.diff(bounds)
+        fits = (lengths > 0) & (lengths <= MAX_NAME_TOKENS)
+        bits[bounds[1:][fits] - 1] = 1 << lists[fits]
+        kept = np.repeat(fits, lengths)
+        return cls._of_prefixes(names, _prefix_keys(keys, bounds)[kept], bits[kept])
+
+    @classmethod
+    def _of_prefixes(
+        cls, names: list[str], prefixes: np.ndarray, bits: np.ndarray
+    ) -> "GazetteerTable":
+        if len(names) > MAX_LISTS:
+            raise UserError(f"At most {MAX_LISTS} lists of names fit, and there are {len(names)}.")
         keys, numbers = np.unique(prefixes, return_inverse=True)
         members = np.zeros(len(keys), np.int64)
-        np.bitwise_or.at(members, numbers[np.array(bounds[1:], int) - 1], np.array(bits, np.int64))
-        return cls.from_content({"names": list(lists), "keys": keys, "lists": members})
+        np.bitwise_or.at(members, numbers, bits)
+        return cls.from_content({"names": names, "keys": keys, "lists": members})
+
+    def merged(self, other: "GazetteerTable") -> "GazetteerTable":
+        """Lists of the same name become one."""
+        names = list(dict.fromkeys([*self.names, *other.names]))
+        moved = sum(
+            (other.content["lists"] >> bit & 1) << names.index(name)
+            for bit, name in enumerate(other.names)
+        )
+        keys = np.concatenate([self.content["keys"], other.content["keys"]])
+        return self._of_prefixes(names, keys, np.append(self.content["lists"], moved))
 
     @property
     def names(self) -> list[str]:
         return self.content["names"]
+
+    @cached_property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.content["lists"]))
+
+    def holds(self, folded_keys: np.ndarray) -> np.ndarray:
+        """Whether a name begins with each of these words."""
+        return self._index.find(_prefix_keys(folded_keys, np.arange(len(folded_keys) + 1))) >= 0
 
     @cached_property
     def _index(self) -> KeyIndex:

@@ -92,3 +92,28 @@ class DocBatch:
             self._rejoined = dict(zip(orths, words, strict=True))
             self.orths[edges[:, 0]] = orths
         return bool(self.split_words)
+
+
+class TextBatch(DocBatch):
+    """The same arrays for texts that have no docs, and so no annotations."""
+
+    def __init__(
+        self,
+        joined: str,
+        text_bounds: np.ndarray,
+        columns: tuple[np.ndarray, ...],
+        layout: Layout,
+    ) -> None:
+        self.docs, self.layout = (), layout
+        self.orths, self.characters, self.lengths, self.bounds = columns
+        self.sentence_starts = self.iob = self.kept_iob = np.zeros(len(self.orths), np.int64)
+        self.split_words, self._rejoined, self.annotated, self.memo = None, {}, False, {}
+        self.joined, self.text_bounds = joined, text_bounds
+
+    def texts(self, positions: np.ndarray) -> list[str]:
+        starts = self.text_bounds[self.doc_numbers(positions)] + self.characters[positions]
+        edges = zip(starts.tolist(), (starts + self.lengths[positions]).tolist(), strict=True)
+        texts = [self.joined[start:end] for start, end in edges]
+        if not self._rejoined:
+            return texts
+        return list(map(self._rejoined.get, self.orths[positions].tolist(), texts))

@@ -4,7 +4,11 @@ The tokeniser makes each one token, spaces and all, and features read through it
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..base.strings import Strings
 
 _BLOCK = (
     "address|article|aside|blockquote|body|br|button|caption|center|col|colgroup|dd|details|div|dl"
@@ -39,7 +43,9 @@ INLINE_MARK = (
     rf"|\*\*+|__+|~~|`+|{_FOOTNOTE}|{_SPACE}"
 )
 
-_MAY_START = re.compile(r"[<\[\]*_~`&|¹²³⁰⁴-⁹®™]")
+_OPENERS = "<[]*_~`&|¹²³⁰⁴⁵⁶⁷⁸⁹®™"
+_MAY_START = re.compile(f"[{re.escape(_OPENERS)}]")
+_IS_OPENER = np.isin(np.arange(ord(max(_OPENERS)) + 2), list(map(ord, _OPENERS)))
 _CUT_OUT = re.compile(
     rf"(?P<letters>(?:{_LETTER}\w*)+)|{BLOCK_MARK}|{INLINE_MARK}|&#?\w{{2,8}};|\|"
     r"|\[(?=[^\[\]\n]*\]\()"
@@ -61,3 +67,15 @@ def cut_out(text: str) -> Iterator[tuple[int, int]]:
             start -= 1
         done = found.end()
         yield start, done
+
+
+def cut_out_all(texts: Sequence[str], joined: Strings) -> np.ndarray:
+    """(marks, 2): `cut_out` of each text, counted in all their characters."""
+    openers = np.flatnonzero(_IS_OPENER.take(joined.chars, mode="clip"))
+    numbers = np.unique(joined.bounds.searchsorted(openers, side="right") - 1)
+    marks = [
+        (offset + start, offset + end)
+        for number, offset in zip(numbers.tolist(), joined.bounds[numbers].tolist(), strict=True)
+        for start, end in cut_out(texts[number])
+    ]
+    return np.array(marks, np.int64).reshape(-1, 2)

@@ -59,8 +59,12 @@ def _own_pieces(language: str, style: str) -> set[str]:
 class MarkupTokenizer(Tokenizer):
     """Gives each piece of markup one token, and applies the rules to the text between."""
 
+    @property
+    def reads_markup(self) -> bool:
+        return _READS_MARKUP in self.rules
+
     def __call__(self, text: str) -> Doc:
-        if _READS_MARKUP not in self.rules or not (marks := list(markup.cut_out(text))):
+        if not self.reads_markup or not (marks := list(markup.cut_out(text))):
             return super().__call__(text)
         words, spaces, done = list[str](), list[bool](), 0
         for start, end in [*marks, (len(text), len(text))]:
@@ -80,11 +84,12 @@ class QuickTokenizer(MarkupTokenizer):
 
     made_for = ("es", "standard")  # language and style
 
-    def is_one_token(self, chunk: str) -> bool:
+    def are_one_token(self, chunks: list[str]) -> list[bool]:
         """True for most plain words. False says nothing."""
         rules = self.prefix_search, self.suffix_search, self.infix_finditer
         ours = all(_spares_plain_words(rule, self.made_for) for rule in rules)
-        return ours and chunk.isalpha() and chunk not in self.rules
+        special = self.rules
+        return [ours and chunk.isalpha() and chunk not in special for chunk in chunks]
 
     def find_prefix(self, string: str) -> int:
         if string.isalpha() and _spares_plain_words(self.prefix_search, self.made_for):
@@ -177,7 +182,7 @@ def chunk_splitter(nlp: Language) -> Callable[[str], list[str]]:
     tokenizer = nlp.tokenizer
 
     def split(chunk: str) -> list[str]:
-        if isinstance(tokenizer, QuickTokenizer) and tokenizer.is_one_token(chunk):
+        if isinstance(tokenizer, QuickTokenizer) and tokenizer.are_one_token([chunk])[0]:
             return [chunk]
         return [token.text for token in tokenizer(chunk)]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from spacy.attrs import ENT_ID, ENT_IOB, ENT_KB_ID, ENT_TYPE
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, Span, SpanGroup
 
 from ...base.iob import IOB_BEGIN, IOB_INSIDE, IOB_OUTSIDE
 from ...base.jit import kernel
@@ -13,16 +13,19 @@ from ...text.batch import DocBatch
 from .component import set_extension
 from .doc_notes import note_key, notes_named
 
-_CONFIDENCE, _PRESET = "wordrep_confidence", "wordrep_preset"
+_CONFIDENCE, _PRESET, _ALTERNATIVES = "wordrep_confidence", "wordrep_preset", "wordrep_alternatives"
 
 
 def _notes(doc: Doc) -> dict[Any, Any]:
     return doc.user_data
 
 
-def _read_confidence(span: Span) -> float | None:
-    stored = _notes(span.doc).get(note_key(_CONFIDENCE, span.start_char, span.end_char))
-    return stored[1] if stored and stored[0] == span.label_ else None
+def read_confidence(span: Span) -> float | None:
+    notes, edges = _notes(span.doc), (span.start_char, span.end_char)
+    stored = notes.get(note_key(_CONFIDENCE, *edges))
+    if stored and stored[0] == span.label_:
+        return stored[1]
+    return notes.get(note_key(_ALTERNATIVES, *edges), {}).get(span.label_)
 
 
 def _write_confidence(span: Span, confidence: float | None) -> None:
@@ -33,14 +36,14 @@ def _write_confidence(span: Span, confidence: float | None) -> None:
 
 
 def register_confidence() -> None:
-    set_extension(Span, "confidence", _read_confidence, _write_confidence)
+    set_extension(Span, "confidence", read_confidence, _write_confidence)
 
 
 def mark_presets(batch: DocBatch) -> None:
     """Note the entities that were there before our recognisers, for the repair rules to spare."""
     for doc in batch.docs:
         for ent in doc.ents:
-            if _read_confidence(ent) is None:
+            if read_confidence(ent) is None:
                 _notes(doc)[note_key(_PRESET, ent.start_char, ent.end_char)] = True
 
 
@@ -83,8 +86,9 @@ def replace_entities(
 
 def clear_entities(doc: Doc) -> None:
     doc.from_array([ENT_IOB, ENT_TYPE, ENT_ID, ENT_KB_ID], np.zeros((len(doc), 4), np.uint64))  # type: ignore[arg-type]
-    for key, _ in notes_named(doc, _CONFIDENCE) + notes_named(doc, _PRESET):
-        del _notes(doc)[key]
+    for name in (_CONFIDENCE, _PRESET, _ALTERNATIVES):
+        for key, _ in notes_named(doc, name):
+            del _notes(doc)[key]
 
 
 @kernel
@@ -139,6 +143,19 @@ def add_entities(
         notes[number][note_key(_CONFIDENCE, start, end)] = (labels[label], confidence)
 
 
-def entity_records(doc: Doc) -> list[tuple[int, int, str, float | None]]:
-    """Each entity's characters, label and confidence, without the cost of `span._`."""
-    return [(e.start_char, e.end_char, e.label_, _read_confidence(e)) for e in doc.ents]
+def add_alternatives(
+    batch: DocBatch, key: str, spans: np.ndarray, confidences: np.ndarray, labels: Sequence[str]
+) -> None:
+    """Set `doc.spans[key]`, in the order of the text and then the likeliest first."""
+    order = np.lexsort([-confidences, spans[:, 0]])
+    edges = spans[order, 0].searchsorted(batch.bounds).tolist()
+    rows, scores = spans[order].tolist(), confidences[order].tolist()
+    for doc, offset, first, stop in zip(
+        batch.docs, batch.bounds.tolist(), edges, edges[1:], strict=False
+    ):
+        own = [Span(doc, a - offset, b - offset, labels[label]) for a, b, label in rows[first:stop]]
+        # spaCy's `spancat` keeps its probabilities under the same name.
+        doc.spans[key] = SpanGroup(doc, name=key, attrs={"scores": scores[first:stop]}, spans=own)
+        for span, score in zip(own, scores[first:stop], strict=True):
+            place = note_key(_ALTERNATIVES, span.start_char, span.end_char)
+            _notes(doc).setdefault(place, {})[span.label_] = score

@@ -1,22 +1,27 @@
 """Users' lists of names, tokenised as their pipeline tokenises."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 from spacy.language import Language
 
 from ...base.errors import UserError
+from ...base.keys import KeyIndex
 from ...base.text_files import format_suffix, read_lines
 from ...corpus.delimited import delimited_rows, delimiter_of
 from ...corpus.examples import read_examples
 from ...representations.gazetteer import GazetteerTable
-from ...text.tokenizer import chunk_splitter
+from ...text.batch import DocBatch
+from ...text.chunks import ChunkTokenizer
+from ...text.layout import Layout
+from ...text.words import Words
 
 # A file with a name a line, a table with a column of names, or the names themselves.
 NameList = str | Path | list[str]
 
+_NAMES_AT_ONCE = 50_000
 _HEADING = re.compile(
     r"((first|last|given|family|full|sur)[ _]?)?names?|nombres?|apellidos?|(sobre)?nomes?",
     re.IGNORECASE,
@@ -65,16 +70,37 @@ def read_names(source: NameList) -> list[str]:
     return names
 
 
+def _splitter(nlp: Language) -> Callable[[list[str], Layout], DocBatch]:
+    if ChunkTokenizer.suits(nlp.tokenizer):
+        return ChunkTokenizer(nlp.tokenizer)
+    return lambda names, layout: DocBatch(list(map(nlp.tokenizer, names)), layout)
+
+
 def read_gazetteers(lists: Mapping[str, NameList], nlp: Language | None) -> GazetteerTable:
     if nlp is None:
         raise UserError("Gazetteers need the pipeline's tokeniser: pass nlp=nlp.")
-    split = cache(chunk_splitter(nlp))
-
-    def tokenised(source: NameList) -> Iterator[list[str]]:
-        for name in read_names(source):
-            yield [token for chunk in name.split() for token in split(chunk)]
-
-    return GazetteerTable.build({label: tokenised(source) for label, source in lists.items()})
+    split = _splitter(nlp)
+    keys, sizes, numbers = (
+        [np.empty(0, np.uint64)],
+        [np.zeros(1, np.int64)],
+        [np.empty(0, np.int64)],
+    )
+    types, folded = KeyIndex(), np.empty(0, np.uint64)
+    for number, source in enumerate(lists.values()):
+        names = [" ".join(name.split()) for name in read_names(source)]
+        # "S.A." may be one token, and "s.a." two.
+        names += [name.lower() for name in names if "." in name]
+        for start in range(0, len(names), _NAMES_AT_ONCE):
+            batch = split(names[start : start + _NAMES_AT_ONCE], Layout(aware=False))
+            own, new_words = batch.number_types(types)
+            folded = np.append(folded, Words(new_words).folded_keys)
+            keys.append(folded[own])
+            sizes.append(np.diff(batch.bounds))
+            numbers.append(np.full(len(sizes[-1]), number))
+    bounds = np.cumsum(np.concatenate(sizes))
+    return GazetteerTable.of_arrays(
+        list(lists), np.concatenate(keys), bounds, np.concatenate(numbers)
+    )
 
 
 def corpus_names(name: str, path: str | Path, nlp: Language) -> dict[str, NameList]:

@@ -13,8 +13,8 @@ from spacy.training import Example
 
 from ...base.errors import UserError
 from ...base.messages import logger
-from ...model.crf_model import Entities
 from ...model.gold import Gold, read_gold
+from ...model.scored import Entities
 from ...model.training import training_tokens
 from ...text.batch import DocBatch
 from ...text.layout import Layout
@@ -44,6 +44,9 @@ class TaggingSettings:
 
 
 class NerComponent(LaidOut):
+    # How to train it and keep what it knows, for messages.
+    _teaching = ""
+
     def __init__(self, nlp: Language, name: str, tagging: TaggingSettings) -> None:
         if not 0 <= tagging.threshold <= 1:
             raise UserError(f"`threshold` must be from 0 to 1, not {tagging.threshold}.")
@@ -59,6 +62,19 @@ class NerComponent(LaidOut):
     def _predict(self, batch: DocBatch) -> Entities:
         raise NotImplementedError
 
+    def _sure_enough(self, found: Entities) -> Entities:
+        return found.take(found.confidences >= self.threshold) if self.threshold else found
+
+    def _set_entities(self, batch: DocBatch, found: Entities) -> None:
+        for doc in batch.docs if batch.annotated and self.overwrite else ():
+            clear_entities(doc)
+        if batch.has_presets:
+            mark_presets(batch)
+        add_entities(batch, *found, self.labels)
+
+    def _tag(self, batch: DocBatch) -> None:
+        self._set_entities(batch, self._sure_enough(self._predict(batch)))
+
     def annotate(self, docs: Sequence[Doc]) -> None:
         batch = DocBatch(docs, self.layout, keep_entities=not self.overwrite)
         if batch.annotated and self.overwrite is None and (rival := self._rival(docs)):
@@ -68,15 +84,7 @@ class NerComponent(LaidOut):
                 "theirs are kept and we only fill the gaps. Set it with "
                 f'nlp.add_pipe("{self.factory}", config={{"overwrite": True}}).'
             )
-        spans, confidences = self._predict(batch)
-        if self.threshold:
-            sure = confidences >= self.threshold
-            spans, confidences = spans[sure], confidences[sure]
-        for doc in docs if batch.annotated and self.overwrite else ():
-            clear_entities(doc)
-        if batch.has_presets:
-            mark_presets(batch)
-        add_entities(batch, spans, confidences, self.labels)
+        self._tag(batch)
 
     def _earlier(self) -> tuple[str | None, set[str]]:
         """A statistical recogniser before this one, and the labels that rules before it set."""
@@ -105,12 +113,17 @@ class NerComponent(LaidOut):
             return kwargs.get("losses") or {}
         raise UserError(
             f"{self.name!r} learns from all examples at once, not in a loop of updates. Call "
-            f'nlp.get_pipe("{self.name}").initialize(lambda: examples, nlp=nlp). To update other '
-            f'components, pass exclude=["{self.name}"], or list it in `frozen_components`.'
+            f'nlp.get_pipe("{self.name}").initialize(lambda: examples, nlp=nlp).{self._teaching} '
+            f'To update other components, pass exclude=["{self.name}"], or list it in '
+            "`frozen_components`."
         )
 
     def _training_data(
-        self, get_examples: GetExamples, nlp: Language | None, corpus: ReadCorpus | None
+        self,
+        get_examples: GetExamples,
+        nlp: Language | None,
+        corpus: ReadCorpus | None,
+        needs_spans: bool = True,
     ) -> tuple[list[Example], Gold] | None:
         """None when spaCy only passed its placeholder, which must not wipe a model."""
         if not callable(get_examples):
@@ -134,16 +147,18 @@ class NerComponent(LaidOut):
         examples.sort(key=_digest)
         save_without_text(nlp)
         gold = read_gold(examples)
-        if not gold.spans:
+        if needs_spans and not gold.spans:
             raise UserError(
                 f"None of the {len(examples)} examples has an entity that lines up with its "
                 f"tokens, so {self.name!r} has nothing to learn. Check `example.reference.ents`."
             )
         return examples, gold
 
-    def _lay_out(self, docs: Sequence[Doc], gold: Gold, min_docs: int) -> Tokens:
+    def _lay_out(
+        self, docs: Sequence[Doc], gold: Gold, min_docs: int, base: Layout | None = None
+    ) -> Tokens:
         """The training tokens, read in the way that suits their labels."""
-        tokens = training_tokens(docs, gold, self._line_breaks or "auto")
+        tokens = training_tokens(docs, gold, self._line_breaks, base)
         if crossed := tokens.batch.layout.crossed:
             self._say(f"entities may cross the end of a {' or '.join(crossed)}, as the labelled do")
         few_and_long = len(docs) < min(_FEW_DOCS * min_docs, len(tokens) / _LONG_DOC)
@@ -173,7 +188,7 @@ class NerComponent(LaidOut):
         if lost := ", ".join(sorted(set(old_labels) - set(labels))):
             message = f"training starts afresh, so these labels go: {lost}"
             if trained:
-                advice = "To keep them, train on the old examples too."
+                advice = self._teaching.strip() or "To keep them, train on the old examples too."
                 warnings.warn(f"{self.name}: {message}. {advice}", stacklevel=3)
             else:
                 self._say(f"{message} (the bundled model's)")

@@ -1,0 +1,68 @@
+"""The HTML page of tagged records, with a summary of their entities at the top."""
+
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import partial
+from typing import IO, NamedTuple
+
+from markupsafe import Markup
+
+from ..pages import page
+from .batches import Batch
+from .fields import as_text
+from .pieces import storable
+from .tagged import Tagged
+
+_COMMONEST = 12
+_LONGEST_FIELD = 200
+_BLOCK = 2**20
+
+
+class Part(NamedTuple):
+    html: str
+    n_records: int
+    names: Counter[tuple[str, str]]  # by label and text
+
+
+def _shown(value: object) -> str:
+    plain = isinstance(value, list) and all(isinstance(item, str | int | float) for item in value)
+    text = ", ".join(map(as_text, value)) if plain else as_text(value)  # type: ignore[call-overload]
+    return text if len(text) <= _LONGEST_FIELD else f"{text[:_LONGEST_FIELD]}…"
+
+
+def render_part(batch: Batch, found: Tagged) -> Part:
+    records = []
+    for fields, text, own in zip(batch.fields(), batch.texts, found.by_text(), strict=True):
+        others = [
+            (as_text(name), shown)
+            for name, value in fields.items()
+            if value != text and (name, value) != ("offset", 0) and name != "ents"
+            if (shown := _shown(value))
+        ]
+        marks = ((ent.start, ent.end, ent.label, ent.confidence) for ent in own)
+        records.append((others, page.marked_pieces(storable(text), marks)))
+    names = Counter(
+        zip(found.labels, (" ".join(text.split()) for text in found.texts), strict=True)
+    )
+    return Part("".join(page.render("records", records=records)), len(records), names)
+
+
+def write_page(parts: Iterable[Part], file: IO[bytes]) -> None:
+    """The summary is known last and shown first, so the records wait on disk."""
+    names: dict[str, Counter[str]] = defaultdict(Counter)
+    n_records = 0
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
+        for part in parts:
+            spool.write(part.html)
+            n_records += part.n_records
+            for (label, text), count in part.names.items():
+                names[label][text] += count
+        spool.seek(0)
+        ranked = sorted(names.items(), key=lambda item: -item[1].total())
+        labels = [
+            (label, own.total(), len(own), own.most_common(_COMMONEST)) for label, own in ranked
+        ]
+        records = map(Markup, iter(partial(spool.read, _BLOCK), ""))
+        values = {"title": "Entities", "n_records": n_records, "labels": labels, "parts": records}
+        file.writelines(map(str.encode, page.render("entities", **values)))

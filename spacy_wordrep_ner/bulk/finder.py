@@ -1,0 +1,146 @@
+"""From many strings to their entities, without Docs wherever the pipeline allows."""
+
+import gc
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Span
+
+from ..base.errors import UserError
+from ..components.crf_ner import CrfNer, last_crf
+from ..components.shared.entities import read_confidence
+from ..components.shared.representation import Representation
+from ..model.scored import Entities
+from ..pipelines.loading import PipelineSpec
+from ..text.batch import TextBatch
+from ..text.chunks import ChunkTokenizer
+from . import pieces
+from .tagged import Entity, Tagged
+
+BATCH_CHARACTERS = 200_000
+_TEXT_CHARACTERS = 100  # what a text counts for besides its length
+# spaCy keeps every word that it has seen. A memory zone would stop that, but it also turns off
+# the tokeniser's cache. So a pipeline that needs Docs is loaded afresh instead.
+_MOST_WORDS = 600_000
+
+
+def _lone_recogniser(nlp: Language) -> CrfNer | None:
+    """The CRF, if nothing else in the pipeline does anything that entities could depend on."""
+    others = [pipe for _, pipe in nlp.pipeline if not isinstance(pipe, Representation)]
+    if len(others) == 1 and type(ner := others[0]) is CrfNer and ner.model:
+        return None if ner.model.features.needs_docs else ner
+    return None
+
+
+def _in_text(batch: TextBatch, found: Entities, labels: Sequence[str]) -> Tagged:
+    spans, confidences = found.take(np.lexsort([-found.confidences, found.spans[:, 0]]))
+    rows, lasts = batch.doc_numbers(spans[:, 0]), spans[:, 1] - 1
+    starts, ends = batch.characters[spans[:, 0]], batch.characters[lasts] + batch.lengths[lasts]
+    joined, offsets = batch.joined, batch.text_bounds[rows]
+    edges = zip((starts + offsets).tolist(), (ends + offsets).tolist(), strict=True)
+    texts = [joined[start:end] for start, end in edges]
+    names = list(map(labels.__getitem__, spans[:, 2].tolist()))
+    return Tagged(len(batch.bounds) - 1, rows, starts, ends, names, texts, confidences)
+
+
+def _entities(spans: Iterable[Span]) -> list[Entity]:
+    return [Entity(s.start_char, s.end_char, s.label_, s.text, read_confidence(s)) for s in spans]
+
+
+def _runs(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    sizes = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + _TEXT_CHARACTERS)
+    # A batch that was made to this size stays whole.
+    cuts = np.flatnonzero(np.diff(sizes // (BATCH_CHARACTERS + pieces.PIECE_CHARACTERS))) + 1
+    edges = [0, *cuts.tolist(), len(texts)]
+    return (texts[first:stop] for first, stop in pairwise(edges))
+
+
+def size_of(text: str) -> int:
+    return len(text) + _TEXT_CHARACTERS
+
+
+def _checked(texts: Iterable[Any]) -> list[str]:
+    if isinstance(texts, str):
+        raise UserError("Give a list of texts, and not one text.")
+    found = list(texts.to_pylist() if hasattr(texts, "to_pylist") else texts)
+    for row, text in enumerate(found):
+        if not isinstance(text, str):
+            if str(text).lower() not in ("none", "nan", "<na>"):
+                raise UserError(f"Text {row} is {text!r:.40}, and neither a string nor missing.")
+            found[row] = ""
+    return found
+
+
+class EntityFinder:
+    """Gives the entities that `nlp(text)` would, several times faster.
+
+    >>> EntityFinder()(["Vive en Lima."])
+    [[Entity(start=8, end=12, label='LOC', text='Lima', confidence=0.98)]]
+    """
+
+    def __init__(
+        self, model: str | Path | Language | PipelineSpec | None = None, lang: str | None = None
+    ) -> None:
+        """`model` is a pipeline, or its folder or name. By default it is the bundled model."""
+        self._spec: PipelineSpec | None = None
+        if not isinstance(model, Language):
+            self._spec = model if isinstance(model, PipelineSpec) else PipelineSpec(model, lang)
+            model = self._spec.load()
+        self._nlp, self._words_at_start = model, len(model.vocab)
+        self._split: ChunkTokenizer | None = None
+        if _lone_recogniser(model) and ChunkTokenizer.suits(model.tokenizer):
+            self._split = ChunkTokenizer(model.tokenizer)
+
+    @property
+    def nlp(self) -> Language:
+        if self._spec and len(self._nlp.vocab) - self._words_at_start > _MOST_WORDS:
+            self._nlp = self._spec.load()
+            gc.collect()  # a pipeline and its saver refer to each other
+        return self._nlp
+
+    def _of_short(self, texts: Sequence[str]) -> tuple[Tagged, Tagged]:
+        nlp, texts = self.nlp, pieces.all_storable(texts)
+        if self._split and (ner := _lone_recogniser(nlp)):
+            if ner.model and ner.model.borrowed:
+                ner.check_tables(nlp)
+            batch = self._split(texts, ner.layout)
+            best, others = (_in_text(batch, found, ner.labels) for found in ner.find(batch))
+            return best, others
+        key = (ner := last_crf(nlp)) and ner.spans_key
+        both = [
+            (_entities(d.ents), _entities(d.spans[key] if key else ())) for d in nlp.pipe(texts)
+        ]
+        return Tagged.of([ents for ents, _ in both]), Tagged.of([spans for _, spans in both])
+
+    def tag(self, texts: Sequence[str]) -> tuple[Tagged, Tagged]:
+        """The entities, and the spans that the recogniser's `spans_key` would get."""
+        short, is_cut = texts, max(map(len, texts), default=0) > pieces.PIECE_CHARACTERS
+        if is_cut:
+            cut = [list(pieces.pieces([text])) for text in texts]
+            short = [piece for own in cut for piece in own]
+            owners = np.repeat(np.arange(len(texts)), list(map(len, cut)))
+            offsets = np.concatenate([np.cumsum([0, *map(len, own[:-1])]) for own in cut])
+
+        def of_texts(parts: Sequence[Tagged]) -> Tagged:
+            found = Tagged.joined(parts)
+            if not is_cut:
+                return found
+            shifts = offsets[found.rows]
+            places = {"starts": found.starts + shifts, "ends": found.ends + shifts}
+            return found._replace(n_texts=len(texts), rows=owners[found.rows], **places)
+
+        best, others = map(of_texts, zip(*map(self._of_short, _runs(short)), strict=True))
+        return best, others
+
+    def __call__(self, texts: Iterable[str | None]) -> list[list[Entity]]:
+        """The entities of each text in a list or a data frame's column. A missing text has none."""
+        return self.tag(_checked(texts))[0].by_text()
+
+    def table(self, texts: Iterable[str | None]) -> dict[str, list[Any]]:
+        """Columns for a data frame, with a row for each entity. `row` counts the texts from 0."""
+        found = self.tag(_checked(texts))[0]
+        return {"row": found.rows.tolist()} | found.columns()

@@ -1,0 +1,117 @@
+"""Teaching a whole pipeline, and saying what that changed."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from spacy.language import Language
+from spacy.training import Example
+
+from ..base.errors import UserError
+from ..base.messages import quietly
+from ..components.crf_ner import CrfNer, last_crf
+from ..corpus.documents import Corpus
+from ..corpus.scoring import Scores, as_table
+from ..model.rehearsal import everyday_texts
+from . import evaluation, recipes, training_set
+from .loading import is_bundled, load_pipeline
+
+# With fewer entities, what is held out would be too little to score.
+_FEWEST_TO_HOLD_OUT = 100
+_HELD_OUT_PART = 5
+
+
+class Base(NamedTuple):
+    """A pipeline to teach, as `load_pipeline` takes it."""
+
+    model: str
+    language: str | None
+    overrides: dict[str, Any]
+
+    def load(self) -> tuple[Language, CrfNer]:
+        nlp = load_pipeline(*self)
+        if (ner := last_crf(nlp)) is None:
+            raise UserError(f"{self.model} has no wordrep_crf_ner component to teach.")
+        return nlp, ner
+
+    def examples(self, train: Corpus, dev: Corpus | None, joined: bool) -> training_set.Split:
+        """For the bundled model, this also chooses the tokeniser, among the `overrides`."""
+        if not is_bundled(self.model):
+            nlp = self.load()[0]
+            read = partial(training_set.examples_for, nlp, joined=joined)
+            return training_set.apart_from(read(dev) if dev else [], read(train))
+        recipe = recipes.load_recipe(
+            "default", self.overrides | {"nlp.lang": self.language or "es"}
+        )
+        split = training_set.split_corpus(recipe, train, dev, joined, hold_out=False)
+        if not self.language:
+            training_set.check_language(recipe, train, split.train)
+        if style := recipe["nlp"]["tokenizer"].get("style"):
+            self.overrides["nlp.tokenizer.style"] = style
+        return split
+
+    def taught(self, examples: Sequence[Example], labels: list[str] | None) -> Language:
+        nlp, ner = self.load()
+        ner.initialize(lambda: examples, nlp=nlp, base=nlp, labels_marked=labels)
+        nlp.meta.pop("performance", None)
+        return nlp
+
+
+def _tagged(nlp: Language, examples: Sequence[Example]) -> list[Example]:
+    return list(evaluation.predict(nlp, evaluation.in_vocab_of(nlp, examples)))
+
+
+def _score_table(before: Language, after: Language, examples: Sequence[Example]) -> str:
+    scores: list[Scores] = [evaluation.score(_tagged(nlp, examples)) for nlp in (before, after)]
+    old, new = ({row[0]: row for row in found.rows()[1:-1]} for found in scores)
+    rows = [(label, old[label][3], row[3], row[5]) for label, row in new.items() if int(row[5])]
+    return as_table([("Label", "F1 before", "F1 after", "Entities"), *rows])
+
+
+def _kept_table(before: Language, after: Language, texts: Sequence[str]) -> str:
+    old, new = (
+        {
+            (n, *span)
+            for n, doc in enumerate(nlp.pipe(texts))
+            for span in evaluation.character_spans(doc)
+        }
+        for nlp in (before, after)
+    )
+    counts = [Counter(span[-1] for span in spans) for spans in (old, new, old & new)]
+    labels = sorted(counts[0] | counts[1])
+    rows = [(label, *(f"{found[label]:,}" for found in counts)) for label in labels]
+    return as_table([("Label", "Before", "After", "Unchanged"), *rows])
+
+
+def what_changed(
+    base: Base,
+    taught: Language,
+    examples: Sequence[Example],
+    dev: Sequence[Example],
+    labels: list[str] | None,
+) -> list[str]:
+    """Paragraphs for a person to read."""
+    before, _ = base.load()
+    report = [f"On your examples, which it has seen:\n{_score_table(before, taught, examples)}"]
+    n_entities = sum(len(example.reference.ents) for example in examples)
+    if dev:
+        report.append(f"On the dev set:\n{_score_table(before, taught, dev)}")
+    elif n_entities >= _FEWEST_TO_HOLD_OUT and len(examples) >= _HELD_OUT_PART:
+        rest = [example for n, example in enumerate(examples) if n % _HELD_OUT_PART]
+        if any(example.reference.ents for example in rest):
+            with quietly():
+                trial = base.taught(rest, labels and sorted(set(labels) & _labels(before, rest)))
+            table = _score_table(before, trial, examples[::_HELD_OUT_PART])
+            report.append(f"On a fifth of them, when taught from the rest:\n{table}")
+    texts = everyday_texts(for_rehearsal=False)
+    table = _kept_table(before, taught, texts)
+    return [
+        *report,
+        f"Entities in {len(texts)} everyday texts that it was not taught from:\n{table}",
+    ]
+
+
+def _labels(nlp: Language, examples: Sequence[Example]) -> set[str]:
+    known = {label for labels in nlp.pipe_labels.values() for label in labels}
+    return known | {ent.label_ for example in examples for ent in example.reference.ents}

@@ -1,0 +1,202 @@
+"""Teaching a trained model: new labels, corrections, and what must stay as it was."""
+
+import json
+import random
+from itertools import cycle
+
+import pytest
+import spacy
+from helpers import ROOT, SMALL, cli, ents, examples_of, results, train_crf, unmark
+
+from spacy_wordrep_ner.model.rehearsal import everyday_texts
+
+PRODUCTS = [
+    *["iPhone 15", "Galaxy S24", "Redmi Note 12", "PlayStation 5", "Moto G84", "MacBook Air"],
+    *["Kindle Paperwhite", "Nintendo Switch", "Xbox Series X", "Pixel 8", "iPad Mini", "Echo Dot"],
+    *["Apple Watch", "Surface Pro", "AirPods Pro", "ThinkPad X1", "Roomba J7", "GoPro Hero"],
+    *["Chromecast", "Thermomix TM6"],
+]
+FRAMES = [
+    "Marta Ruiz compró un {} en Lima.",
+    "Mi {} no enciende desde ayer.",
+    "¿Cuánto cuesta el {} en Falabella?",
+    "Vendo {} con poco uso, envío a Medellín.",
+    "Jorge Quispe devolvió el {} porque llegó roto.",
+    "La batería del {} dura muy poco.",
+    "Telefónica regala un {} con su plan nuevo.",
+]
+PLAIN = ["Ana Soto vive en Quito.", "El Banco Central subió las tasas.", "Mañana abrimos a las 9."]
+EVERYDAY = everyday_texts(for_rehearsal=False)
+
+
+def lesson(names, label, frames=FRAMES, size=70):
+    pairs = zip(range(size), cycle(names), cycle(frames), strict=False)
+    return [frame.format(f"[{name}|{label}]") for _, name, frame in pairs] + PLAIN
+
+
+def taught(marked, base="bundled", config=None, **options):
+    nlp = spacy.blank("es")
+    ner = nlp.add_pipe("wordrep_crf_ner", config=config or {})
+    ner.initialize(lambda: examples_of(nlp, *marked), nlp=nlp, base=base, **options)
+    return nlp
+
+
+def share_kept(before, after, labels=("PER", "ORG", "LOC")):
+    old, new = (
+        {
+            (n, e.start, e.end, e.label_)
+            for n, doc in enumerate(nlp.pipe(EVERYDAY))
+            for e in doc.ents
+        }
+        for nlp in (before, after)
+    )
+    old = {span for span in old if span[-1] in labels}
+    assert len(old) > 100
+    return len(old & new) / len(old)
+
+
+@pytest.fixture(scope="module")
+def products():
+    return taught(lesson(PRODUCTS, "PRODUCT"))
+
+
+def test_a_new_label_is_learned_and_unmarked_names_are_not_forgotten(products, bundled):
+    text = "Rosa Mamani pidió un Huawei P60 en Arequipa."
+    assert ("Huawei P60", "MISC") in ents(bundled(text))
+    wanted = [("Rosa Mamani", "PER"), ("Huawei P60", "PRODUCT"), ("Arequipa", "LOC")]
+    assert ents(products(text)) == wanted
+    assert ents(products(text.lower())) == [(name.lower(), label) for name, label in wanted]
+    assert ents(products("Ganó el Premio Nobel de Literatura."))[0][1] == "MISC"
+    assert share_kept(bundled, products) > 0.98
+
+
+def test_teaching_can_be_repeated_on_a_saved_result(products, bundled, tmp_path):
+    products.to_disk(tmp_path / "first")
+    drugs = ["ibuprofeno", "paracetamol", "amoxicilina", "omeprazol", "loratadina", "metformina"]
+    frames = ["Toma {} cada ocho horas.", "Le recetaron {} en Lima.", "Soy alérgica a la {}."]
+    second = taught(lesson(drugs, "DRUG", frames, 18), base=tmp_path / "first")
+    second.to_disk(tmp_path / "second")
+    text = "A Luis Paz le recetaron azitromicina, y se compró un iPhone 14."
+    loaded = spacy.load(tmp_path / "second")
+    wanted = [("Luis Paz", "PER"), ("azitromicina", "DRUG"), ("iPhone 14", "PRODUCT")]
+    assert ents(loaded(text)) == wanted
+    assert results(loaded.pipe(EVERYDAY)) == results(second.pipe(EVERYDAY))
+    assert share_kept(bundled, loaded) > 0.97
+    assert "CC BY-SA" in loaded.meta["license"]
+
+
+def test_corrections_hold_in_new_sentences_and_change_nothing_else(bundled):
+    marked = [
+        "Ayer habló [Valeria Sur|ORG] con la prensa.",
+        "Vivo en [Don Bosco Alto|LOC] hace años.",
+    ]
+    again = ["Le debo dinero a Valeria Sur desde marzo.", "le debo dinero a valeria sur"]
+    assert all(bundled(text).ents[0].label_ == "PER" for text in again)
+    nlp = taught(marked)
+    assert [nlp(text).ents[0].label_ for text in again] == ["ORG", "ORG"]
+    assert share_kept(bundled, nlp) > 0.995
+    why = nlp.get_pipe("wordrep_crf_ner").explain(nlp(again[0]).ents[0])
+    assert "a correction that it was taught" in str(why)
+    assert sum(reason.weight for reason in why.reasons) == pytest.approx(why.score, abs=1e-3)
+
+
+def test_a_later_correction_wins():
+    first = taught(["Ayer habló [Valeria Sur|ORG] con la prensa."])
+    second = taught(["Viajamos a [Valeria Sur|LOC] en tren."], base=first)
+    assert ents(second("Viajamos a Valeria Sur en tren.")) == [("Valeria Sur", "LOC")]
+
+
+def test_a_false_entity_is_unlearned_only_for_the_labels_marked(bundled):
+    text = "Gracias por escribir, Soporte Uno responderá."
+    assert bundled(text).ents
+    assert not taught([text], labels_marked=["PER", "ORG", "LOC", "MISC"])(text).ents
+    assert ents(taught([text, "Vive con [Ana|PER]."])(text)) == ents(bundled(text))
+
+
+def test_marking_only_the_mistakes_does_not_unlearn_the_other_names(bundled):
+    marked = [
+        "[Valeria Sur|ORG] firmó con Telefónica, Repsol y el Banco Santander.",
+        "Microsoft y Google demandaron a [Mateo Norte|ORG].",
+    ]
+    assert [ent.label_ for ent in taught(marked)(unmark(marked[0])[0]).ents] == ["ORG"] * 4
+
+
+@pytest.mark.parametrize(
+    "config",
+    [SMALL, SMALL | {"scheme": "BIO", "shared_weights": False, "caseless": False}],
+    ids=["shared", "BIO"],
+)
+def test_a_model_trained_afresh_can_be_taught(sample, texts, config):
+    base = train_crf(sample, **config)
+    frames = ["Son {} en total.", "Pagó {} ayer.", "Cuesta {} al mes."]
+    nlp = taught(lesson([f"{n} pesos" for n in range(20, 400, 17)], "MONEY", frames, 24), base)
+    assert ents(nlp("Pagó 955 pesos ayer.")) == [("955 pesos", "MONEY")]
+    old, new = ([ent for doc in model.pipe(texts) for ent in ents(doc)] for model in (base, nlp))
+    assert len(set(old) - set(new)) <= 0.02 * len(set(old))
+
+
+def test_a_released_model_can_be_taught():
+    nlp = spacy.load(ROOT / "tests/fixtures/format-1/pipeline")
+    ner = nlp.get_pipe("wordrep_crf_ner")
+    old = ner.labels
+    marked = lesson([f"{n} pesos" for n in range(20, 400, 17)], "MONEY", ["Pagó {} ayer."], 20)
+    ner.initialize(lambda: examples_of(nlp, *marked), nlp=nlp, base=nlp)
+    others = nlp.pipe_names[nlp.pipe_names.index("wordrep_crf_ner") + 1 :]
+    assert ner.labels == (*old, "MONEY")
+    assert ("955 pesos", "MONEY") in ents(nlp("Pagó 955 pesos ayer.", disable=others))
+
+
+def test_many_examples_of_old_labels_teach_a_convention(bundled):
+    countries = ["Chile", "Perú", "México", "Brasil", "Francia", "Japón", "Canadá", "Italia"]
+    chooser = random.Random(0)
+    marked = [
+        f"[{a}|ORG] venció a [{b}|ORG] en [{chooser.choice(['Lima', 'Roma', 'Quito'])}|LOC]."
+        for a, b in (chooser.sample(countries, 2) for _ in range(110))
+    ]
+    text = "Noruega venció a Egipto en Oslo."
+    assert [ent.label_ for ent in bundled(text).ents] == ["LOC"] * 3
+    assert [ent.label_ for ent in taught(marked)(text).ents] == ["ORG", "ORG", "LOC"]
+
+
+def test_it_is_deterministic_and_saves_no_rare_name(tmp_path):
+    marked = [*lesson(PRODUCTS, "PRODUCT", size=30), "Llamó [Zuleika Wrobleski|ORG] ayer."]
+    saved = [taught(order).to_bytes() for order in (marked, marked[::-1])]
+    assert saved[0] == saved[1]
+    nlp = taught(marked)
+    nlp.to_disk(tmp_path)
+    names = nlp.get_pipe("wordrep_crf_ner").model.weight_sets[0].feature_names
+    assert any("batería" in name for name in names)
+    assert "wrobleski" not in " ".join(names).lower()
+    assert not any(b"robleski" in f.read_bytes() for f in tmp_path.rglob("*") if f.is_file())
+
+
+def test_other_ways_of_adding_a_label_point_to_teaching():
+    nlp = spacy.blank("es")
+    ner = nlp.add_pipe("wordrep_crf_ner")
+    assert ner.add_label("PER") == 0
+    for attempt in (
+        lambda: ner.add_label("X"),
+        lambda: nlp.update(examples_of(nlp, "Es [azul|X].")),
+    ):
+        with pytest.raises(ValueError, match="base=nlp"):
+            attempt()
+    with pytest.raises(ValueError, match="takes no others"):
+        taught(["Es [azul|X]."], gazetteers={"mine": ["a"]})
+    with pytest.raises(ValueError, match="has the label 'PERSON'"):
+        taught(["Es [azul|X]."], labels_marked=["PERSON"])
+
+
+def test_the_command_says_what_changed(tmp_path):
+    records = (
+        dict(zip(["text", "spans"], unmark(m), strict=True))
+        for m in lesson(PRODUCTS, "PRODUCT", size=110)
+    )
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
+    done = cli("train", "a.jsonl", "--base", "bundled", "--output", "model", cwd=tmp_path)
+    rows = [line.split() for line in done.stdout.splitlines()]
+    assert [row[1] for row in rows if row[:1] == ["PRODUCT"]] == ["0.00", "0.00", "0"]
+    assert any(row[:1] == ["PER"] and len(row) == 4 for row in rows)
+    (tmp_path / "b.jsonl").write_text('{"text": "Habló Valeria Sur.", "spans": [[6, 17, "ORG"]]}')
+    cli("train", "b.jsonl", "--base", "model", "--output", "model", cwd=tmp_path)
+    found = ents(spacy.load(tmp_path / "model")("Valeria Sur vende el Pixel 9."))
+    assert found == [("Valeria Sur", "ORG"), ("Pixel 9", "PRODUCT")]

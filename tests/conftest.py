@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ import spacy
 from helpers import SAMPLE, SMALL, train_crf
 from hypothesis import settings
 
+from spacy_wordrep_ner.cli import main
 from spacy_wordrep_ner.corpus.examples import read_examples
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -49,3 +51,21 @@ def paths_file(tmp_path):
     rows = ["000\tMadrid\t50", "000\tLima\t30", "001\tElena\t20", "01\ten\t900", "1\tde\t1000"]
     path.write_text("\n".join(rows) + "\n", encoding="utf-8")
     return path
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Runs the command in this process, and gives its exit code or message, and its output.
+
+    `stderr` then holds the warnings.
+    """
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["wordrep-ner", *map(str, arguments)])
+        monkeypatch.setattr("signal.signal", lambda *_: None)
+        with pytest.raises(SystemExit) as stop:
+            main()
+        output, call.stderr = capsys.readouterr()
+        return stop.value.code, output
+
+    return call

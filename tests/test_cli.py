@@ -14,31 +14,13 @@ from spacy.tokens import DocBin
 
 from spacy_wordrep_ner.bulk import inputs, pieces
 from spacy_wordrep_ner.bulk.workers import in_order
-from spacy_wordrep_ner.cli import app, main
+from spacy_wordrep_ner.cli import app
 from spacy_wordrep_ner.corpus.examples import read_examples
 
 TEXT = "Habló José Núñez; luego fue a Quito."
 FOUND = [("José Núñez", "PER"), ("Quito", "LOC")]
 DEV = SAMPLE / "es/dev.conll"
 QUICK = ["--set", "components.wordrep_crf_ner.bundled_tables=false"]
-
-
-@pytest.fixture
-def command(monkeypatch, capsys):
-    """Runs the command in this process, and gives its exit code or message, and its output.
-
-    `stderr` then holds the warnings.
-    """
-
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["wordrep-ner", *map(str, arguments)])
-        monkeypatch.setattr("signal.signal", lambda *_: None)
-        with pytest.raises(SystemExit) as stop:
-            main()
-        output, call.stderr = capsys.readouterr()
-        return stop.value.code, output
-
-    return call
 
 
 def records(output, column="text"):

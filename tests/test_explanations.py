@@ -1,4 +1,5 @@
 import math
+import re
 
 import pytest
 import spacy
@@ -83,4 +84,26 @@ def test_strongest_features_name_the_cue():
 def test_the_command():
     output = cli("explain", "Vive en Talca.", "--span", "Talca", "--label", "PER").stdout
     assert "“Talca” is not PER" in output
-    assert "against “Talca” as LOC" in output
+    assert "The model prefers: “Talca” as LOC." in output
+    assert "Against: “en” comes just before it." in output
+    assert (
+        "against “Talca” as LOC"
+        in cli(
+            "explain", "Vive en Talca.", "--span", "Talca", "--label", "PER", "--features"
+        ).stdout
+    )
+    assert re.fullmatch(r"PER: “\w+”, “\w+”\n", cli("explain", "--label", "PER", "--top", 2).stdout)
+
+
+def test_the_plain_form_has_no_features_and_draws_itself_safely(small, bundled):
+    for nlp in (small, bundled):
+        doc = nlp("Ya pasó. Dijo <x> que vive en Madrid y en Lima. Adiós.")
+        why = nlp.get_pipe("wordrep_crf_ner").explain(doc.char_span(30, 36), "LOC")
+        assert [word.text for word in why.words if word.offset in (-1, 0)] == ["en", "Madrid"]
+        assert not {"pasó", "Adiós"} & {word.text for word in why.words}
+        pulls = {word.text: word.pull for word in why.words if word.pull}
+        assert pulls == pytest.approx({word: pull for word, pull in why.by_word() if word in pulls})
+        assert 1 <= len(why.plain_reasons()) <= 3
+        assert "=" not in str(why)
+        assert "&lt;" in why._repr_html_()
+        assert "<x" not in why._repr_html_()

@@ -22,7 +22,7 @@ PIPELINES = [
     *(blank(language) for language in ("es", "pt", "en", "de")),
     *(blank("es", {"@tokenizers": TOKENIZER, "style": style}) for style in ("fine", "tweets")),
 ]
-SPLITTERS = [chunks.ChunkTokenizer(nlp.tokenizer) for nlp in PIPELINES]
+SPLITTERS = [chunks.ChunkTokenizer(nlp) for nlp in PIPELINES]
 WORDS = """
     Ana Lima Banco de la en vive EE. UU. EE.UU. Sr. a.m. S.A. don't l'eau 3km 1.500 Colom- bia
     @ana #Perú https://t.co/a_b www.a.com/x&y=1 a@b.cl 😍 👩‍💻 ñ Á ﬁn ¹ ® [1] ](http://a.b)
@@ -30,6 +30,7 @@ WORDS = """
 """
 PARTS = [
     *WORDS.split(),
+    *"aAéÉßxXoOkKmD¿¡«»“”?",
     *".,;:()'\"-!/_",
     *[" "] * 25,
     *["  ", "   ", "\n", "\n", "\r\n", "\n\n", "\t", "\xa0", "\u2028", "\u3000", "\x1f", "\0"],

@@ -22,6 +22,7 @@ _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "fastmath": {"reassoc", "contract"},
     "error_model": "numpy",
+    "no_cfunc_wrapper": True,
 }
 
 
@@ -76,3 +77,9 @@ def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
 def inlined(function: Callable[..., Result]) -> Callable[..., Result]:
     """A step that is compiled into the kernels that call it."""
     return numba.njit(inline="always", **_OPTIONS)(function)
+
+
+def helper(function: Callable[..., Result]) -> Callable[..., Result]:
+    """A step that is compiled once, and that LLVM copies into its callers. It allocates nothing."""
+    only_for_kernels = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+    return numba.njit(**_OPTIONS, **only_for_kernels)(function)

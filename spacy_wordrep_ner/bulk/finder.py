@@ -93,7 +93,7 @@ class EntityFinder:
         self._nlp, self._words_at_start = model, len(model.vocab)
         self._split: ChunkTokenizer | None = None
         if _lone_recogniser(model) and ChunkTokenizer.suits(model.tokenizer):
-            self._split = ChunkTokenizer(model.tokenizer)
+            self._split = ChunkTokenizer(model)
 
     @property
     def nlp(self) -> Language:

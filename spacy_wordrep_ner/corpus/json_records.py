@@ -11,6 +11,7 @@ from ..base.text_files import Skip, read_lines
 
 # Copying, printing or saving a deeper value could exhaust Python's stack.
 _DEEPEST = 200
+_DECODER = json.JSONDecoder(strict=False)
 
 
 def _is_too_deep(value: Any) -> bool:
@@ -29,7 +30,7 @@ def _is_too_deep(value: Any) -> bool:
 
 def _parse(text: str, path: Path, first_line: int) -> Any:
     try:
-        value = json.loads(text, strict=False)
+        value = _DECODER.decode(text)
         if text.count("[") + text.count("{") <= _DEEPEST or not _is_too_deep(value):
             return value
     except json.JSONDecodeError as error:

@@ -115,7 +115,9 @@ class Explanation:
 
     def plain_reasons(self) -> list[Reason]:
         """The two or three that count most, as phrases. A negative weight counts against."""
-        found = [Reason(self._in_words(word), word.pull, word.text) for word in self.words]
+        # A comma counts too, but tells a reader little.
+        telling = [word for word in self.words if any(map(str.isalnum, word.text))]
+        found = [Reason(self._in_words(word), word.pull, word.text) for word in telling]
         found += [reason for reason in self.reasons if reason.feature in FROM_HINTS.values()]
         elsewhere = sum(totals_by_word(self.reasons).values()) - sum(w.pull for w in self.words)
         elsewhere += sum(reason.weight for reason in self.reasons if reason.feature == REST_OF_DOC)

@@ -4,128 +4,30 @@ spaCy's tokeniser splits a text at whitespace, and then applies its rules to eac
 here a kernel finds the chunks, and the tokeniser is asked only about those that are new.
 """
 
+import re
 import threading
 from collections.abc import Sequence
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from spacy.attrs import IDX, LENGTH
+from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.vocab import Vocab
 
-from ..base.jit import inlined, kernel
-from ..base.keys import SEED, KeyIndex, first_positions, mix, number_of
-from ..base.strings import Strings, hash_of
+from ..base.keys import KeyIndex, first_positions
+from ..base.strings import Strings, hash_texts
 from . import markup
 from .batch import TextBatch
+from .chunk_kernels import TOKEN, character_kinds, find_chunks, lay_out
 from .layout import Layout
-from .tokenizer import MarkupTokenizer, QuickTokenizer
+from .tokenizer import MarkupTokenizer, QuickTokenizer, has_usual_rules
 
-# Then the cache starts afresh, which keeps memory flat.
-_MOST_CHUNKS, _MOST_ASKED = 1_000_000, 100_000
-_LAST_SPACE = 0x3000
-_TOKEN = np.dtype([("key", "u8"), ("offset", "i4"), ("length", "i4")])
+# Then the cache, or the tokeniser's vocab, starts afresh, which keeps memory flat.
+_MOST_CHUNKS, _MOST_ASKED = 500_000, 50_000
 _NO_MARKS = np.empty((0, 2), np.int64)
-
-
-@cache
-def _spaces() -> np.ndarray:
-    return np.array([chr(code).isspace() for code in range(_LAST_SPACE + 2)])
-
-
-@inlined
-def _is_space(spaces: np.ndarray, char: int) -> bool:
-    return spaces[min(char, _LAST_SPACE + 1)]
-
-
-@inlined
-def _pair(last: int, first: int) -> np.uint64:
-    return mix(mix(SEED, np.uint64(last)), np.uint64(first))
-
-
-@kernel
-def _pairs(lasts: np.ndarray, firsts: np.ndarray) -> np.ndarray:
-    keys = np.empty(len(lasts), np.uint64)
-    for pair in range(len(keys)):
-        keys[pair] = _pair(lasts[pair], firsts[pair])
-    return keys
-
-
-@kernel
-def _find_chunks(
-    chars: np.ndarray, bounds: np.ndarray, marks: np.ndarray, spaces: np.ndarray, joins: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each chunk's key, its start, end and whether it is a mark, and the first chunk of each text.
-
-    One space after a token belongs to no chunk, and any other run of whitespace is one.
-    """
-    keys, chunks = np.empty(len(chars), np.uint64), np.empty((len(chars), 3), np.int32)
-    firsts = np.empty(len(bounds), np.int64)
-    size = mark = 0
-    for text in range(len(bounds) - 1):
-        firsts[text], at, end = size, bounds[text], bounds[text + 1]
-        while at < end:
-            stop = min(end, marks[mark, 0]) if mark < len(marks) else end
-            start, key, is_mark, is_blank = at, SEED, at == stop, False
-            if is_mark:
-                at, mark = marks[mark, 1], mark + 1
-                key = mix(hash_of(chars, start, at), SEED)
-            else:
-                is_blank = _is_space(spaces, chars[at])
-                while True:
-                    while at < stop and _is_space(spaces, chars[at]) == is_blank:
-                        key = mix(key, np.uint64(chars[at]))
-                        at += 1
-                    # A rule such as "EE. UU." may reach over this space, and so must the chunk.
-                    if is_blank or at + 1 >= stop or chars[at] != ord(" "):
-                        break
-                    if number_of(joins, _pair(chars[at - 1], chars[at + 1])) < 0:
-                        break
-                    key, at = mix(key, np.uint64(chars[at])), at + 1
-            keys[size] = key
-            chunks[size, 0], chunks[size, 1], chunks[size, 2] = start, at, is_mark
-            size += 1
-            if not is_blank and at < (end if is_mark else stop) and chars[at] == ord(" "):
-                at += 1
-    firsts[len(bounds) - 1] = size
-    return keys[:size], chunks[:size], firsts
-
-
-@kernel
-def _describe(chars: np.ndarray, starts: np.ndarray, tokens: np.ndarray) -> None:
-    for number in range(len(tokens)):
-        token = tokens[number]
-        first = starts[number] + token.offset
-        token.key = hash_of(chars, first, first + token.length)
-
-
-@kernel
-def _lay_out(
-    numbers: np.ndarray,
-    chunks: np.ndarray,
-    firsts: np.ndarray,
-    text_bounds: np.ndarray,
-    cached: tuple[np.ndarray, np.ndarray],
-) -> tuple[np.ndarray, ...]:
-    """Each token's key, first character in its text and length, and each text's first token."""
-    edges, tokens = cached
-    size = 0
-    for number in numbers:
-        size += edges[number + 1] - edges[number]
-    keys, bounds = np.empty(size, np.uint64), np.empty(len(firsts), np.int64)
-    characters, lengths = np.empty(size, np.int64), np.empty(size, np.int64)
-    size = 0
-    for text in range(len(firsts) - 1):
-        bounds[text] = size
-        for chunk in range(firsts[text], firsts[text + 1]):
-            for row in range(edges[numbers[chunk]], edges[numbers[chunk] + 1]):
-                keys[size], lengths[size] = tokens[row].key, tokens[row].length
-                characters[size] = chunks[chunk, 0] - text_bounds[text] + tokens[row].offset
-                size += 1
-    bounds[len(firsts) - 1] = size
-    return keys, characters, lengths, bounds
+_LETTERS = re.compile(r"[A-Za-zÀ-ÖØ-öø-ÿ]+")
 
 
 def _copy(tokenizer: Any, rules: dict[str, Any]) -> Any:
@@ -140,7 +42,7 @@ def _copy(tokenizer: Any, rules: dict[str, Any]) -> Any:
 
 
 def _with_room(array: np.ndarray, size: int) -> np.ndarray:
-    return array if size <= len(array) else np.resize(array, 2 * size)
+    return array if size <= len(array) else np.append(array, np.empty(size, array.dtype))
 
 
 class ChunkTokenizer:
@@ -153,14 +55,18 @@ class ChunkTokenizer:
             rule == " ".join(rule.split()) or len(rule) == 1 for rule in tokenizer.rules or ()
         )
 
-    def __init__(self, tokenizer: Any) -> None:
+    def __init__(self, nlp: Language) -> None:
+        tokenizer: Any = nlp.tokenizer
         self._rules = dict(tokenizer.rules or {})
         self._reads_markup = isinstance(tokenizer, MarkupTokenizer) and tokenizer.reads_markup
+        self._kinds = character_kinds(with_patterns=has_usual_rules(nlp))
         self._tokenizer = _copy(tokenizer, {})
         # spaCy matches its rules on the tokens that the affixes give, whatever lies between them.
         split = (Tokenizer.__call__(self._tokenizer, r) for r in self._rules if not r.isalpha())
-        pairs = [(ord(a.text[-1]), ord(b.text[0])) for doc in split for a, b in pairwise(doc)]
-        self._joins = KeyIndex.of(_pairs(*np.array(pairs, np.int64).reshape(-1, 2).T.copy()))
+        named = [f"{a.text[-1]} {b.text[0]}" for doc in split for a, b in pairwise(doc)]
+        named += _LETTERS.findall(" ".join(self._rules))
+        self._named = KeyIndex(8 * len(named))  # sparse, since nearly every look-up misses
+        self._named.add(hash_texts(named))
         self._tokenizer.rules = self._rules
         self._lock = threading.Lock()
         self._clear()
@@ -168,7 +74,7 @@ class ChunkTokenizer:
     def _clear(self) -> None:
         self._index = KeyIndex()
         # Chunk n has the tokens from `edges[n]` to `edges[n + 1]`.
-        self._edges, self._tokens = np.zeros(1, np.int32), np.zeros(1, _TOKEN)
+        self._edges, self._tokens = np.zeros(1, np.int32), np.zeros(1, TOKEN)
 
     def _ask(self, chunks: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The chunk, offset and length of each token. No chunk may begin or end with whitespace."""
@@ -183,42 +89,39 @@ class ChunkTokenizer:
         inside = offsets < sizes[owners]
         return owners[inside], offsets[inside], lengths[inside]
 
-    def _learn(self, text: str, chars: np.ndarray, new: np.ndarray) -> None:
-        """`new` has the rows of `_find_chunks` for the chunks that were just numbered."""
-        starts, ends, is_mark = new.T
-        chunks = [
-            text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
-        ]
-        is_blank = _spaces()[np.minimum(chars[starts], _LAST_SPACE + 1)]
-        whole = is_mark.astype(bool)
-        if isinstance(self._tokenizer, QuickTokenizer):
-            whole |= np.array(self._tokenizer.are_one_token(chunks), bool)
-        rows, asked = np.flatnonzero(whole), np.flatnonzero(~whole & ~is_blank)
-        owners, offsets, lengths = self._ask([chunks[row] for row in asked.tolist()])
-        parts = [
-            (rows, np.zeros_like(rows), (ends - starts)[rows]),
-            (asked[owners], offsets, lengths),
-        ]
-        for row in np.flatnonzero(is_blank).tolist():
-            owners, offsets, lengths = self._ask([chunks[row]])
-            parts.append((owners + row, offsets, lengths))
+    def _learn(self, text: str, new: np.ndarray) -> None:
+        """`new` are the chunks that were just numbered."""
+        edges = zip(new["start"].tolist(), new["end"].tolist(), strict=True)
+        chunks = [text[start:end] for start, end in edges]
+        is_blank = np.array([chunk.isspace() for chunk in chunks])
+        marks, asked = (
+            np.flatnonzero(new["is_mark"]),
+            np.flatnonzero(~is_blank & (new["is_mark"] == 0)),
+        )
+        parts = [(marks, np.zeros_like(marks), (new["end"] - new["start"])[marks])]
+        for rows in [asked, *np.flatnonzero(is_blank)[:, None]]:
+            owners, offsets, lengths = self._ask([chunks[row] for row in rows.tolist()])
+            parts.append((rows[owners], offsets, lengths))
         owners, offsets, lengths = map(np.concatenate, zip(*parts, strict=True))
-        order, known = np.argsort(owners, kind="stable"), self._index.size - len(new)
-        edges = self._edges[known] + np.cumsum(np.bincount(owners, minlength=len(new)))
+        tokens, word_starts = np.empty(len(owners), TOKEN), np.zeros(len(new), np.int64)
+        for row in np.flatnonzero(new["word_length"]).tolist():
+            word_starts[row] = next(_LETTERS.finditer(chunks[row])).start()
+        for edge, places in (("start", offsets), ("end", offsets + lengths)):
+            tokens[f"{edge}s_past"] = is_past = places > word_starts[owners]
+            tokens[edge] = places - is_past * new["word_length"][owners]
+        known, n_known = self._index.size - len(new), self._edges[self._index.size - len(new)]
         self._edges = _with_room(self._edges, self._index.size + 1)
-        self._edges[known + 1 : self._index.size + 1] = edges
-        self._tokens = _with_room(self._tokens, edges[-1])
-        tokens = self._tokens[self._edges[known] : edges[-1]]
-        tokens["offset"], tokens["length"] = offsets[order], lengths[order]
-        _describe(chars, starts[owners[order]], tokens)
+        self._edges[known + 1 : self._index.size + 1] = n_known + np.bincount(owners).cumsum()
+        self._tokens = _with_room(self._tokens, n_known + len(tokens))
+        self._tokens[n_known : n_known + len(tokens)] = tokens[np.argsort(owners, kind="stable")]
 
     def __call__(self, texts: Sequence[str], layout: Layout) -> TextBatch:
         joined, marks = "".join(texts), _NO_MARKS
         chars, text_bounds = Strings.of(texts, joined)
         if self._reads_markup:
             marks = markup.cut_out_all(texts, Strings(chars, text_bounds))
-        keys, chunks, firsts = _find_chunks(
-            chars, text_bounds, marks, _spaces(), self._joins.buckets
+        keys, chunks, firsts = find_chunks(
+            chars, text_bounds, marks, self._kinds, self._named.buckets
         )
         with self._lock:
             if self._index.size > _MOST_CHUNKS:
@@ -227,11 +130,11 @@ class ChunkTokenizer:
             try:
                 numbers = self._index.add(keys)
                 if self._index.size > known:
-                    self._learn(
-                        joined, chars, chunks[first_positions(numbers, known, self._index.size)]
-                    )
+                    self._learn(joined, chunks[first_positions(numbers, known, self._index.size)])
             except BaseException:
                 self._clear()  # the index names chunks whose tokens were never stored
                 raise
-            columns = _lay_out(numbers, chunks, firsts, text_bounds, (self._edges, self._tokens))
+            columns = lay_out(
+                chars, text_bounds, chunks, firsts, numbers, self._edges, self._tokens
+            )
         return TextBatch(joined, text_bounds, columns, layout)

@@ -8,6 +8,7 @@ from typing import Any
 import spacy
 from spacy import util
 from spacy.attrs import ORTH
+from spacy.lang.tokenizer_exceptions import URL_PATTERN
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
@@ -40,6 +41,7 @@ _EMOJI = f"[\U0001f1e6-\U0001f1ff]{{2}}|[0-9#*]\ufe0f?\u20e3|{_MODIFIED}(?:\u200
 _LINK = r"(?i:https?://|www\.|pic\.twitter\.com/)[!-~]*[A-Za-z0-9/=_#-]"
 # What a tweet keeps whole, wherever it stands.
 _WHOLE = rf"{_EMOJI}|{_LINK}|(?<!\w)@\w+|#\w+"
+_WHOLE_TOKEN = re.compile(f"(?:{_WHOLE})$")
 
 
 @lru_cache(maxsize=64)
@@ -84,12 +86,11 @@ class QuickTokenizer(MarkupTokenizer):
 
     made_for = ("es", "standard")  # language and style
 
-    def are_one_token(self, chunks: list[str]) -> list[bool]:
+    def is_one_token(self, chunk: str) -> bool:
         """True for most plain words. False says nothing."""
         rules = self.prefix_search, self.suffix_search, self.infix_finditer
         ours = all(_spares_plain_words(rule, self.made_for) for rule in rules)
-        special = self.rules
-        return [ours and chunk.isalpha() and chunk not in special for chunk in chunks]
+        return ours and chunk.isalpha() and chunk not in self.rules
 
     def find_prefix(self, string: str) -> int:
         if string.isalpha() and _spares_plain_words(self.prefix_search, self.made_for):
@@ -147,7 +148,7 @@ def create_tokenizer(nlp: Language, style: str) -> Callable[[str], Doc]:
         english = util.get_lang_class("en").Defaults.tokenizer_exceptions
         rules = {word: rule for word, rule in english.items() if {"'", "’"} & set(word)} | rules
         # spaCy saves only the pattern, and restores it with `match`.
-        token_match = re.compile(f"(?:{_WHOLE})$").match
+        token_match = _WHOLE_TOKEN.match
     kind = QuickTokenizer if nlp.lang in _WHOLE_WORD_LANGUAGES else MarkupTokenizer
     prefixes, suffixes, infixes = _patterns(defaults, style)
     tokenizer = kind(
@@ -163,6 +164,22 @@ def create_tokenizer(nlp: Language, style: str) -> Callable[[str], Doc]:
     if isinstance(tokenizer, QuickTokenizer):
         tokenizer.made_for = str(nlp.lang), style
     return tokenizer
+
+
+def has_usual_rules(nlp: Language) -> bool:
+    """Whether its affixes are spaCy's or ours, in a language where they spare plain words."""
+    tokenizer: Any = nlp.tokenizer
+    made_for = getattr(tokenizer, "made_for", (nlp.lang, "standard"))
+    affixes = tokenizer.prefix_search, tokenizer.suffix_search, tokenizer.infix_finditer
+    keep_whole = {
+        getattr(rule, "__self__", rule) for rule in (tokenizer.token_match, tokenizer.url_match)
+    }
+    usual = (None, _WHOLE_TOKEN.pattern, URL_PATTERN, f"(?u){URL_PATTERN}")
+    return (
+        made_for[0] in _WHOLE_WORD_LANGUAGES
+        and all(_spares_plain_words(rule, made_for) for rule in affixes)
+        and all(getattr(rule, "pattern", rule) in usual for rule in keep_whole)
+    )
 
 
 def blank(language: str, tokenizer: dict[str, Any] | None = None) -> Language:
@@ -182,7 +199,7 @@ def chunk_splitter(nlp: Language) -> Callable[[str], list[str]]:
     tokenizer = nlp.tokenizer
 
     def split(chunk: str) -> list[str]:
-        if isinstance(tokenizer, QuickTokenizer) and tokenizer.are_one_token([chunk])[0]:
+        if isinstance(tokenizer, QuickTokenizer) and tokenizer.is_one_token(chunk):
             return [chunk]
         return [token.text for token in tokenizer(chunk)]
 

@@ -72,7 +72,7 @@ def read_names(source: NameList) -> list[str]:
 
 def _splitter(nlp: Language) -> Callable[[list[str], Layout], DocBatch]:
     if ChunkTokenizer.suits(nlp.tokenizer):
-        return ChunkTokenizer(nlp.tokenizer)
+        return ChunkTokenizer(nlp)
     return lambda names, layout: DocBatch(list(map(nlp.tokenizer, names)), layout)
 
 

@@ -1,0 +1,152 @@
+"""`tag` to and from Parquet, to CSV and to a page, its options, and `suggest`."""
+
+import csv
+import datetime
+import decimal
+import json
+import re
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import spacy
+
+from spacy_wordrep_ner.bulk import batches
+from spacy_wordrep_ner.corpus.examples import read_examples
+
+TEXT = "Ana Soto vive en Lima."
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def records(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def names(ents):
+    return [(ent["text"], ent["label"]) for ent in ents]
+
+
+def test_parquet_keeps_its_columns_and_their_types(command, tmp_path):
+    table = pa.table(
+        {
+            "id": pa.array([1, None, 3], pa.uint8()),
+            "body": pa.array([TEXT, None, "😍 en Quito"]).dictionary_encode(),
+            "at": pa.array([1_700_000_000_000_000] * 3, pa.timestamp("us", "UTC")),
+            "price": [decimal.Decimal("1.50")] * 3,
+            "tags": [["a"], [], None],
+        }
+    )
+    pq.write_table(table, tmp_path / "in.parquet")
+    given = "tag", tmp_path / "in.parquet", "--column", "body"
+    assert command(*given, "--output", tmp_path / "out.parquet")[0] == 0
+    tagged = pq.read_table(tmp_path / "out.parquet")
+    assert tagged.drop_columns("ents").equals(pq.read_table(tmp_path / "in.parquet"))
+    as_json = records(command(*given)[1])
+    assert tagged["ents"].to_pylist() == [record["ents"] for record in as_json]
+    assert [len(record["ents"]) for record in as_json] == [2, 0, 1]
+    assert datetime.date.fromisoformat(as_json[0]["at"][:10]).year == 2023
+    assert "Choose one with --column" in command("tag", tmp_path / "in.parquet")[0]
+    (tmp_path / "in.parquet").write_bytes((tmp_path / "in.parquet").read_bytes()[:-20])
+    assert "cannot be read as Parquet" in command(*given)[0]
+
+
+def test_fields_that_vary_all_reach_parquet(command, tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_CHARACTERS", 1)
+    rows = [
+        {"text": TEXT, "id": 1, "n": 1, "late": None, "ents": 5},
+        {"text": "", "id": "b", "n": 2.5, "late": True, "meta": {"k": [1]}, "big": 2**70},
+    ]
+    source = write_jsonl(tmp_path / "in.jsonl", rows)
+    assert command("tag", source, "--output", tmp_path / "out.parquet", "--workers", 2)[0] == 0
+    found = pq.read_table(tmp_path / "out.parquet").drop_columns(["text", "ents"]).to_pydict()
+    assert found == {
+        "id": ["1", "b"],
+        "n": [1.0, 2.5],
+        "late": [None, True],
+        "input_ents": [5, None],
+        "meta": [None, '{"k":[1]}'],
+        "big": [None, str(2**70)],
+    }
+    assert command("tag", write_jsonl(source, []), "--output", tmp_path / "none.parquet")[0] == 0
+    assert not len(pq.read_table(tmp_path / "none.parquet"))
+
+
+def test_csv_has_a_row_for_each_entity_and_no_formula(command, tmp_path):
+    risky = ["=1+1", "+34 600", " @SUM(A1)", "-x", "\tx"]
+    rows = [{"text": "nada"}, *({"text": TEXT, "id": cell, "label": -2} for cell in risky)]
+    command("tag", write_jsonl(tmp_path / "in.jsonl", rows), "--output", tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        found = list(csv.DictReader(file))
+    assert [row["id"] for row in found[::2]] == [f"'{cell}" for cell in risky]
+    assert found[1] | {"confidence": ""} == {
+        **{"record": "2", "id": "'=1+1", "input_label": "-2", "start": "17", "end": "21"},
+        **{"label": "LOC", "entity": "Lima", "confidence": ""},
+    }
+
+
+def test_the_page_counts_names_and_shows_no_reprs(command, tmp_path):
+    rows = [{"text": TEXT, "tags": ["a", "<b>"], "meta": {"ok": True}, "none": None}] * 3
+    page = command("tag", write_jsonl(tmp_path / "in.jsonl", rows), "--format", "html")[1]
+    shown = " ".join(re.sub("<[^>]*>|&nbsp;", " ", page.split("</style>")[1]).split())
+    assert "6 found in 3 records" in shown
+    assert "PER people 3 found, 1 different. Commonest: Ana Soto 3" in shown
+    assert "tags: a, &lt;b&gt;" in shown
+    assert not re.search(r"True|None|&#39;", shown)
+
+
+def test_options_that_change_what_is_found(command, tmp_path):
+    text = "Le debo dinero a Valeria Sur en Lima."
+    for name, content in {"clients": "Valeria Sur", "others": "Tesla", "no": "lima"}.items():
+        (tmp_path / name).write_text(content)
+
+    def found(*options, field="ents"):
+        return names(records(command("tag", "--text", text, *options)[1])[0][field])
+
+    assert found() == [("Valeria Sur", "PER"), ("Lima", "LOC")]
+    lists = [f"--names=ORG={tmp_path / name}" for name in ("clients", "others")]
+    assert found(*lists, "--never", tmp_path / "no", "--workers", 2) == [("Valeria Sur", "ORG")]
+    assert found("--threshold", 1) == []
+    assert found("--find-more", "ORG=0.001")[0][1] == "ORG"
+    assert set(found()) < set(found("--spans-key", "all", field="all"))
+    for wrong in (["--names", "clients"], ["--find-more", "x"], ["--find-more", "PERSON=0.1"]):
+        assert command("tag", "--text", text, *wrong)[0].startswith("Error")
+
+
+DOUBTFUL = ["😍👩‍💻 ayer vino santiago con la sol", "Habló con Victoria Regia de Palma Alta."]
+
+
+@pytest.fixture
+def pool(tmp_path):
+    plain = [f"hace buen tiempo y son las {hour}" for hour in range(40)]
+    repeats = [f"{DOUBTFUL[1]} Ticket {number}" for number in range(300)]
+    texts = [*plain, *repeats, TEXT, "", *DOUBTFUL]
+    rows = [{"id": n, "body": text, "label": "spam", "ents": []} for n, text in enumerate(texts)]
+    return write_jsonl(tmp_path / "pool.jsonl", rows)
+
+
+def test_suggest_chooses_doubtful_records_that_differ(command, pool):
+    chosen = records(command("suggest", pool, "--column", "body", "--top", 2)[1])
+    assert sorted(record["text"][:20] for record in chosen) == sorted(t[:20] for t in DOUBTFUL)
+    assert all(record["meta"] == {"label": "spam", "ents": []} for record in chosen)
+    _, output = command("suggest", pool, "--column", "body", "--top", 50)
+    assert len(records(output)) == 4
+    assert "only 4 records" in command.stderr
+
+
+@pytest.mark.parametrize("tool", ["prodigy", "doccano", "label-studio"])
+def test_suggestions_come_back_as_labels(command, pool, tmp_path, bundled, tool):
+    path = tmp_path / "tasks.json"
+    command("suggest", pool, "--column", "body", "--top", 3, "--format", tool, "--output", path)
+    if tool == "label-studio":
+        tasks = json.loads(path.read_bytes())
+        # What it exports when someone has accepted the predictions.
+        path.write_text(json.dumps([task | {"annotations": task["predictions"]} for task in tasks]))
+    docs = [example.reference for example in read_examples(spacy.blank("es"), path)]
+    assert len(docs) == 3
+    for doc in docs:
+        wanted = [(ent.start_char, ent.end_char, ent.label_) for ent in bundled(doc.text).ents]
+        assert wanted == [(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents]

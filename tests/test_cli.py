@@ -251,7 +251,7 @@ def test_induce_reads_the_text_of_records(command, tmp_path, name, content, opti
         (["train", DEV, "--output", "new", "--set", "paths.vectors=v"], "have it: accurate"),
         (["tag", "--text", "a", "--lang", "fr"], "reads es, pt and en"),
         (["tag", "Vive en Quito."], "put --text before it"),
-        (["tag", "--text", "a", "--output", "new.csv"], "not csv"),
+        (["tag", "--text", "a", "--output", "new.xlsx"], "not xlsx"),
         (["induce", "brown", DEV, "--output", "new", "--classes", "9000"], "from 2 to 5000"),
         (["fetch", "conll2003"], "Choose from conll2002"),
     ],
@@ -343,7 +343,7 @@ def test_the_report(command, tmp_path):
     assert "&lt;b&gt;" in page
     assert "Give --train" in page
     assert page.index("<b>Not in the gold labels") < page.index("<b>Other label")
-    assert "“Pedro Sánchez” as PER" in page
+    assert "“Pedro Sánchez” is PER" in page
 
 
 def write_rows(path, marked):

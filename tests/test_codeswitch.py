@@ -94,15 +94,20 @@ def test_each_classifier_is_saved_without_pickle(classifier, tmp_path, monkeypat
     lists = {"lists": {"first_names": ["ANA", "MARIA JOSE"], "places": ["Miami"]}}
     nlp = stack(examples, lists, features=["claeser"], reduce_tags=True, classifier=classifier)
     texts = [example.text for example in examples[:60]]
-    expected = results(nlp.pipe(texts))
+
+    def rounded(pipeline):
+        """BLAS may sum in another order for another copy of the same array."""
+        return [[(*e[:3], round(e[3], 9)) for e in doc] for doc in results(pipeline.pipe(texts))]
+
+    expected = rounded(nlp)
     assert any(expected)
-    assert results(pickle.loads(pickle.dumps(nlp)).pipe(texts)) == expected
+    assert rounded(pickle.loads(pickle.dumps(nlp))) == expected
     nlp.to_disk(tmp_path)
     monkeypatch.delattr(pickle, "loads")
     monkeypatch.delattr(pickle, "load")
     loaded = spacy.load(tmp_path)
     monkeypatch.undo()
-    assert results(loaded.pipe(texts)) == expected
+    assert rounded(loaded) == expected
 
 
 def claeser_features(nlp, instances):

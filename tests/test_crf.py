@@ -145,7 +145,7 @@ def test_both_trainers_reach_the_same_optimum():
     data = random_problem(shared=False)
     objective = Objective(data, l2=1.0, allowed=np.ones((5, 5), bool))
     start = np.zeros(data.layout.size, np.float32)
-    steps = minimise(objective, objective.curvature, start, new_history(len(start)), 0.0)
+    steps = minimise(objective, objective.inverse_curvature, start, new_history(len(start)), 0.0)
     loss, ours = list(islice(steps, 500))[-1]
     theirs = crfsuite.train(data, EVERY_WEIGHT, lambda loss: None).vector
     assert objective(theirs)[0] == pytest.approx(loss, rel=1e-3)

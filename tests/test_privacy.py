@@ -111,7 +111,7 @@ def test_a_rare_name_is_remembered_but_cannot_be_confirmed():
     assert sum(bool(nlp(f"vi {name} hoy").ents) for name in others) <= 3
     ner = nlp.pipeline[0][1]
     strangers = (ner.explain(nlp(f"vi {name} hoy")[1:2]) for name in invented(4, 300))
-    assert 5 < sum("fingerprint" in str(why) for why in strangers) < 40
+    assert 5 < sum("fingerprint" in why.describe(50) for why in strangers) < 40
 
 
 @pytest.mark.parametrize("factory", ["wordrep_crf_ner", "wordrep_codeswitch_ner"])

@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from spacy_wordrep_ner.bulk.finder import EntityFinder
+from spacy_wordrep_ner import EntityFinder
+from spacy_wordrep_ner.bulk.tagged import Entity
 
 sql = pytest.importorskip("pyspark.sql", reason="the spark extra is not installed")
 
@@ -28,7 +29,7 @@ def test_two_executors_match_one_process(spark, texts):
     bodies = [*texts, "", "😍 Vive en Quito."]
     frame = spark.createDataFrame(list(enumerate([*bodies, None])), "id int, body string")
     rows = with_entities(frame.repartition(4), "body").orderBy("id").collect()
-    assert [list(map(tuple, row.ents)) for row in rows[:-1]] == EntityFinder(None)(bodies)
+    assert [[Entity(*ent) for ent in row.ents] for row in rows[:-1]] == EntityFinder(None)(bodies)
     assert rows[-1].asDict() == {"id": len(bodies), "body": None, "ents": None}
     executors = spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() - 1
     assert executors == 2

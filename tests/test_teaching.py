@@ -132,7 +132,7 @@ def test_a_model_trained_afresh_can_be_taught(sample, texts, config):
     nlp = taught(lesson([f"{n} pesos" for n in range(20, 400, 17)], "MONEY", frames, 24), base)
     assert ents(nlp("Pagó 955 pesos ayer.")) == [("955 pesos", "MONEY")]
     old, new = ([ent for doc in model.pipe(texts) for ent in ents(doc)] for model in (base, nlp))
-    assert len(set(old) - set(new)) <= 0.02 * len(set(old))
+    assert len(set(old) - set(new)) <= 0.05 * len(set(old))
 
 
 def test_a_released_model_can_be_taught():

@@ -1,11 +1,15 @@
 """How kernels are compiled."""
 
+import atexit
+import os
 import pickle
+import subprocess
 import sys
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -26,10 +30,48 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
+_PACKAGE = __name__.split(".")[0]
+# The jobs of `model.compile_ahead`, with the kernels that are left to each.
+AHEAD = {
+    "encoder": {"through", "deep_layers"},
+    "decoder": {"_steps", "add_states", "tag_scores", "rescale", "_viterbi", "_forward"},
+}
+_IN_HELPER = "WORDREP_COMPILING_AHEAD"
+_LONGEST_WAIT = 60
+
+
 @cache
-def _say_why_it_is_slow() -> None:
+def _helpers() -> dict[str, subprocess.Popen[bytes]]:
+    """numba compiles on one core. So while this process compiles the kernels that it needs first,
+    others compile those that it will need next, and leave them in the cache."""
+    if _IN_HELPER in os.environ:
+        return {}
     if sys.stderr and sys.stderr.isatty():
         logger.info("spacy-wordrep-ner: compiling kernels, once for this install...")
+    # In a frozen or embedding program, `sys.executable` is that program.
+    if (os.cpu_count() or 1) < 2 or not Path(sys.executable or "").name.lower().startswith(
+        "python"
+    ):
+        return {}
+    command = [sys.executable, "-m", f"{_PACKAGE}.model.compile_ahead"]
+    options: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
+    options |= {"cwd": Path(__file__).parents[2], "env": os.environ | {_IN_HELPER: "1"}}
+    helpers = {}
+    with suppress(OSError):
+        for job in AHEAD:
+            helpers[job] = subprocess.Popen([*command, job], **options)
+            atexit.register(helpers[job].wait)
+            atexit.register(helpers[job].terminate)
+    return helpers
+
+
+def _was_compiled_ahead(function: Callable[..., Any]) -> bool:
+    """Waits for the helper that has this kernel, if any."""
+    for job, process in _helpers().items() if str(function.__module__).startswith(_PACKAGE) else ():
+        if function.__name__ in AHEAD[job]:
+            with suppress(subprocess.TimeoutExpired):
+                return process.wait(_LONGEST_WAIT) == 0
+    return False
 
 
 class _Checksummed(caching.CompileResultCacheImpl):
@@ -51,15 +93,19 @@ class _KernelCache(caching.FunctionCache):
 
     _impl_class = _Checksummed
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def _load(self, signature: Any, context: Any) -> Any:
         try:
-            if (compiled := super().load_overload(signature, context)) is not None:
-                return compiled
+            return super().load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything
             with suppress(OSError):
                 self.flush()
-        _say_why_it_is_slow()
-        return None
+            return None
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = self._load(signature, context)
+        if compiled is None and _was_compiled_ahead(self._py_func):
+            return self._load(signature, context)
+        return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # saving reads the index too
@@ -81,5 +127,9 @@ def inlined(function: Callable[..., Result]) -> Callable[..., Result]:
 
 def helper(function: Callable[..., Result]) -> Callable[..., Result]:
     """A step that is compiled once, and that LLVM copies into its callers. It allocates nothing."""
-    only_for_kernels = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": False}
+    only_for_kernels: dict[str, Any] = {
+        "no_cpython_wrapper": True,
+        "forceinline": True,
+        "_nrt": False,
+    }
     return numba.njit(**_OPTIONS, **only_for_kernels)(function)

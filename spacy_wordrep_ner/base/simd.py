@@ -5,10 +5,12 @@ Rows of weights and of tags are so short that a compiled loop spends longer on s
 arithmetic. Places are flat indices into C-ordered arrays, and nothing checks their bounds.
 """
 
+import math
 import operator
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -16,6 +18,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 LANES = 8
 INT_LANES = 16
+_CACHE_LINE = 64
 _INT = ir.IntType(32)
 
 
@@ -92,7 +95,7 @@ def _lane_sum(typing: Any, lanes: Any) -> Any:
 
 
 def _pair_products(typing: Any, weights: Any, at: Any, pairs: Any, pair: Any) -> Any:
-    """Lane i is `weights[at + 2i] * a + weights[at + 2i + 1] * b`, for the two int16 in an int32.
+    """Lane i is `weights[at + 2i] * pairs[pair] + weights[at + 2i + 1] * pairs[pair + 1]`.
 
     LLVM knows this pattern, and gives it one instruction where a CPU has it.
     """
@@ -102,7 +105,8 @@ def _pair_products(typing: Any, weights: Any, at: Any, pairs: Any, pair: Any) ->
         address = _address(context, builder, signature, arguments)
         row = builder.load(builder.bitcast(address, narrow.as_pointer()), align=2)
         source = context.make_array(pairs)(context, builder, arguments[2]).data
-        both = builder.load(builder.gep(source, [arguments[3]]))
+        pair = builder.bitcast(builder.gep(source, [arguments[3]]), _INT.as_pointer())
+        both = builder.load(pair, align=2)
         repeated = _as_lanes(context, builder, both, types.int32, signature.return_type)
         factors = row, builder.bitcast(repeated, narrow)
         products = builder.mul(*(builder.sext(factor, wide) for factor in factors))
@@ -151,3 +155,11 @@ _define(operator.add, _add)
 _define(operator.iadd, _add)
 _define(operator.mul, ir.IRBuilder.fmul)
 _define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """It starts on a cache line, as numpy's need not. A load across two takes twice as long."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.empty(size + _CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)

@@ -73,7 +73,7 @@ def _teach(
 
     corpus, dev_corpus = files.read(files.train), files.read(files.dev) if files.dev else None
     base = teaching.Base(model, overrides.pop("nlp.lang", None), overrides)
-    examples, dev = base.examples(corpus, dev_corpus, files.joined)
+    examples, dev = map(list, base.examples(corpus, dev_corpus, files.joined))
     nlp = base.taught(examples, labels)
     report = teaching.what_changed(base, nlp, examples, dev, labels)
     first = (

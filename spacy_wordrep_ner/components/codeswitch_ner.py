@@ -65,10 +65,10 @@ class CodeswitchNer(NerComponent):
         `lists` gives Claeser's `surnames`, `first_names` and `places`, each commonest first.
         """
         nlp = nlp or self._nlp()
-        data = self._training_data(get_examples, nlp, corpus)
-        if data is None:
+        examples = self._training_data(get_examples, nlp, corpus)
+        if examples is None:
             return
-        examples, gold = data
+        gold = examples.gold
         self._announce(
             gold, len(examples), self.labels if self.settings.types else (), trained=True
         )

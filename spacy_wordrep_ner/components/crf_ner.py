@@ -8,12 +8,11 @@ from typing import Any
 from spacy import load
 from spacy.language import Language
 from spacy.tokens import Doc, Span
-from spacy.training import Example
 
 from ..base.errors import UserError
 from ..crf.training import TrainingSettings
 from ..features.annotations import Extension
-from ..features.defaults import DEFAULT_FEATURES
+from ..features.defaults import default_features
 from ..features.feature_set import FeatureSet, Spec
 from ..model.bundled import BUNDLED_LANGUAGES, bundled_model, bundled_table, bundled_tables
 from ..model.crf_model import CrfModel
@@ -41,6 +40,7 @@ from .shared.recogniser import NerComponent, ReadCorpus, TaggingSettings
 from .shared.representation import table_digest
 from .shared.setters import Setters, check_setters
 from .shared.terms import add_terms
+from .shared.training_data import TrainingData
 
 # `spans_key` gets the spans of at least this probability.
 LEAST_ALTERNATIVE = 0.02
@@ -69,7 +69,7 @@ class CrfNer(NerComponent):
         spans_key: str | None,
     ) -> None:
         super().__init__(nlp, name, tagging)
-        self._features = DEFAULT_FEATURES if features is None else features
+        self._features = features
         self._bundled_tables = bundled_tables
         self.settings, self.find_more, self.spans_key = settings, find_more, spans_key
         self._model: CrfModel | None = None
@@ -159,7 +159,9 @@ class CrfNer(NerComponent):
                 "it that label first, or match the list exactly with spaCy's `entity_ruler`."
             )
         lists["listed"] = {label: read_names(found) for label, found in lists["listed"].items()}
-        nlp = self._nlp() or blank(self._language)  # a sourced component may outlive its pipeline
+        nlp = self._nlp() or blank(
+            str(self._language)
+        )  # a sourced component may outlive its pipeline
         tables: dict[str, Any] = {
             kind: read_gazetteers(sources, nlp) for kind, sources in lists.items() if sources
         }
@@ -211,10 +213,10 @@ class CrfNer(NerComponent):
         "bundled" or a pipeline to stack on. The component keeps its own copy of each.
         """
         nlp = nlp or self._nlp()
-        data = self._training_data(get_examples, nlp, corpus, not (base and labels_marked))
-        if data is None:
+        examples = self._training_data(get_examples, nlp, corpus, not (base and labels_marked))
+        if examples is None:
             return
-        examples, gold = data
+        gold = examples.gold
         borrowed = resources.earlier_tables(examples, nlp, self)
         if base:
             lists = {"brown": brown, "vectors": vectors, "gazetteers": gazetteers}
@@ -234,8 +236,9 @@ class CrfNer(NerComponent):
             resources.gazetteer_tables(gazetteers, corpus_gazetteers, nlp),
             {"tagger": resources.inner_model(tagger)} if tagger else {},
         )
-        features = FeatureSet(self._features, tables)
-        docs, setters = [example.predicted for example in examples], Setters()
+        specs = default_features(len(gold.spans)) if self._features is None else self._features
+        features = FeatureSet(specs, tables)
+        docs, setters = examples.docs(whole=features.needs_docs), Setters()
         if any(template.reads_annotations for template in features.token):
             read = [found.name for found in features.token if isinstance(found, Extension)]
             docs, setters = resources.annotated_copies(examples, nlp, self, read)
@@ -249,25 +252,25 @@ class CrfNer(NerComponent):
                 "whose tables or annotations are missing."
             )
         self._announce(gold, len(docs), self.labels, trained=not self._is_bundled)
-        if len(features.specs) < len(self._features):
+        if len(features.specs) < len(specs):
             self._say(
                 "no tagger or corpus gives parts of speech, so the `pos` template is left out"
             )
         self._say(f"tables: {', '.join(features.tables) or 'none'}")
         if unread := [name for name in tables if name not in {*features.tables, *bundled}]:
             self._say(f"no feature template reads these tables: {', '.join(unread)}")
-        tokens = self._lay_out(docs, gold, self.settings.min_docs)
-        model = train(tokens, gold, features, self.settings, borrowed)
+        batch = self._lay_out(docs, gold, self.settings.min_docs).batch
+        model = train(batch, gold, features, self.settings, borrowed)
         if self._model:
             model.names = self._model.names._replace(corrections=())
         self._model = model
         self._is_bundled, self._setters = False, setters
-        self._finish_training(tokens.batch.layout, examples, nlp)
+        self._finish_training(batch.layout, examples, nlp)
 
     def _teach(
         self,
         source: Any,
-        examples: list[Example],
+        examples: TrainingData,
         gold: Gold,
         nlp: Language | None,
         earlier: Mapping[str, Table],
@@ -275,7 +278,7 @@ class CrfNer(NerComponent):
     ) -> None:
         base, layout = self._base(source, nlp)
         everyday: list[Doc] = []
-        docs, setters = [example.predicted for example in examples], Setters()
+        docs, setters = examples.docs(whole=base.features.needs_docs), Setters()
         if any(template.reads_annotations for template in base.features.token):
             read = [found.name for found in base.features.token if isinstance(found, Extension)]
             docs, setters = resources.annotated_copies(examples, nlp, self, read)

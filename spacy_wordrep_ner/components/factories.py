@@ -88,7 +88,7 @@ def make_prototypes(
         "shrinkage": 0.02,
         "calibrate": True,
         "min_count": 3,
-        "max_steps": 66,
+        "max_steps": 51,
         "tolerance": 5e-4,
     },
 )

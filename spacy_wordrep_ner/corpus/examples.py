@@ -21,6 +21,8 @@ from .tags import UNKNOWN, TokenSpan
 # How many sentences of a file with no document marks make one doc to train on.
 SENTENCES_PER_DOC = 10
 
+# The examples of a larger corpus are made anew for each pass, and not held in memory.
+MOST_TOKENS_HELD = 320_000
 _OVERLAPPING = "spans that overlap a longer one were dropped"
 _MISALIGNED = (
     "spans start or end inside a token, so training skips them and scoring counts them missed"

@@ -1,6 +1,7 @@
 """Sentences from rows with a token each, whether a CoNLL file or a table gave them."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, groupby, islice
@@ -179,9 +180,12 @@ def read_token_rows(
         words: Sequence[str] = cells[columns.word]
         tags = [renamed.get(value, value) for value in cells[tag]] if renamed else cells[tag]
         return Sentence(
-            [word.partition(":")[2] for word in words] if prefixed else words,
+            # A corpus holds each spelling once.
+            [sys.intern(word.partition(":")[2] if prefixed else word) for word in words],
             spans_of(tags),
-            None if columns.part_of_speech is None else cells[columns.part_of_speech],
+            None
+            if columns.part_of_speech is None
+            else list(map(sys.intern, cells[columns.part_of_speech])),
         )
 
     blocks = _blocks(path, rows, tokens, passed_over)

@@ -1,5 +1,7 @@
 """Scaling the weights so that span probabilities match how often spans are right."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from .decoding import constrain, decode
@@ -18,7 +20,7 @@ def usual_temperature(margin: float) -> float:
 
 
 def fit_temperature(
-    weights: Weights, words: WordInputs, held_out: list[Block], usual: float
+    weights: Weights, words: WordInputs, held_out: Sequence[Block], usual: float
 ) -> float:
     """The divisor of the weights that gives found spans the lowest log loss. It moves no span."""
     scheme = weights.layout.scheme

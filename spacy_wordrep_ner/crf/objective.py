@@ -1,5 +1,6 @@
 """The training loss and its gradient, factored by word type."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,11 +38,11 @@ class Base(NamedTuple):
 class TrainingSet(NamedTuple):
     layout: WeightLayout
     words: WordInputs
-    batches: list[Block]
+    batches: Sequence[Block]
     base: Base | None = None
 
 
-def _gold_transitions(batches: list[Block], n_tags: int) -> np.ndarray:
+def _gold_transitions(batches: Sequence[Block], n_tags: int) -> np.ndarray:
     counts = np.zeros((n_tags, n_tags))
     for batch in batches:
         padded = np.insert(batch.gold, batch.bounds, OUTSIDE)
@@ -84,8 +85,8 @@ class Objective:
         stiffness.transitions += data.base.transition_penalties if data.base else l2
         self._stiffness = np.multiply(stiffness.vector, 2, out=stiffness.vector)
         uses.transitions += _DOUBT_INSIDE * self._gold_transitions
-        # A guess at the Hessian's diagonal.
-        self.curvature = uses.vector + self._stiffness
+        # Of a guess at the Hessian's diagonal.
+        self.inverse_curvature = 1 / (uses.vector + self._stiffness)
 
     def __call__(self, vector: np.ndarray) -> tuple[float, np.ndarray]:
         layout = self.data.layout
@@ -106,6 +107,7 @@ class Objective:
             batch_loss, residuals = self._compare(batch, emissions, chain, expected_transitions)
             loss += batch_loss
             _spread_tokens(residuals @ layout.basis.T, batch.tokens, row_gradient, gradient)
+        del rows
         _spread_words(row_gradient, self.data.words, gradient)
         gradient.transitions += (
             expected_transitions[:, : len(layout.scheme)] - self._gold_transitions

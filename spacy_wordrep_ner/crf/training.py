@@ -1,8 +1,9 @@
 """Training settings, and the choice between the two trainers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -83,7 +84,18 @@ class TrainingSettings:
         return scheme.shared_columns() if shared else scheme.own_columns()
 
 
-def fit(data: TrainingSet, settings: TrainingSettings, title: str) -> Weights:
+class Fitted(NamedTuple):
+    weights: Weights
+    temperature: float  # what they were divided by, to calibrate them
+
+
+def fit(
+    data: TrainingSet, settings: TrainingSettings, title: str, start: Fitted | None = None
+) -> Fitted:
+    """From a `start` that was fitted to much the same data, it takes far fewer steps.
+
+    The start's weights are changed in place.
+    """
     bar = tqdm(total=settings.max_steps, desc=title, unit="step", leave=False, disable=None)
 
     def on_step(loss: float) -> None:
@@ -100,18 +112,21 @@ def fit(data: TrainingSet, settings: TrainingSettings, title: str) -> Weights:
                 "c2": settings.l2_for(data),
                 "max_iterations": settings.max_steps,
             }
-            return crfsuite.train(data, steps, on_step)
-        return _fit_factored(data, settings, on_step)
+            return Fitted(crfsuite.train(data, steps, on_step), 1.0)
+        return _fit_factored(data, settings, on_step, start)
 
 
 def _fit_factored(
-    data: TrainingSet, settings: TrainingSettings, on_step: Callable[[float], None]
-) -> Weights:
+    data: TrainingSet,
+    settings: TrainingSettings,
+    on_step: Callable[[float], None],
+    start: Fitted | None,
+) -> Fitted:
     """To calibrate, most steps leave out the last batches, which then set the temperature."""
     weights = Weights(data.layout)
     history = new_history(data.layout.size)
 
-    def descend(batches: list[Block], n_steps: int) -> Weights:
+    def descend(batches: Sequence[Block], n_steps: int) -> Weights:
         objective = Objective(
             data._replace(batches=batches),
             settings.l2_for(data),
@@ -120,16 +135,24 @@ def _fit_factored(
             settings.shrinkage,
         )
         vector = weights.vector
-        steps = minimise(objective, objective.curvature, vector, history, settings.tolerance)
+        steps = minimise(
+            objective, objective.inverse_curvature, vector, history, settings.tolerance
+        )
         for loss, vector in islice(steps, n_steps):  # noqa: B007
             on_step(loss)
         return Weights(data.layout, vector)
 
     temperature = usual_temperature(settings.margin) if settings.calibrate else 1.0
     n_steps = settings.max_steps
-    if settings.calibrate and not data.base and len(data.batches) >= _FEWEST_BATCHES:
+    if start:
+        temperature, n_steps = start.temperature, n_steps - n_steps * 2 // 3
+        weights = start.weights
+        weights.vector *= np.float32(temperature)
+    elif settings.calibrate and not data.base and len(data.batches) >= _FEWEST_BATCHES:
         n_held_out = min(max(len(data.batches) // _HELD_OUT_PART, 1), _MOST_HELD_OUT)
         weights = descend(data.batches[:-n_held_out], n_steps * 2 // 3)
         temperature = fit_temperature(weights, data.words, data.batches[-n_held_out:], temperature)
         n_steps -= n_steps * 2 // 3
-    return Weights(data.layout, descend(data.batches, n_steps).vector / np.float32(temperature))
+    weights = descend(data.batches, n_steps)
+    weights.vector /= np.float32(temperature)
+    return Fitted(weights, temperature)

@@ -17,6 +17,7 @@ from .scheme import TagScheme
 # takes them, so a doc's confidences do not depend on the batch that it came in.
 GRID = 2.0**-10
 _MOST_STEPS = 32_000
+_TYPES_AT_ONCE = 512
 # With zero saved as this, most weights have an empty high byte, which compresses to nothing.
 _SAVED_ZERO = 128
 
@@ -120,7 +121,9 @@ class Weights:
             if values.dtype == np.uint8:
                 sums.add_indicators(rows, values, block)
             else:
-                rows[:, : block.shape[1]] += values @ block
+                for start in range(0, len(rows), _TYPES_AT_ONCE):
+                    own = slice(start, start + _TYPES_AT_ONCE)
+                    rows[own, : block.shape[1]] += values[own] @ block
         return rows.reshape(len(rows), layout.n_slots, layout.width)
 
     def scores(self, rows: np.ndarray, tokens: TokenInputs) -> np.ndarray:

@@ -35,3 +35,22 @@ DEFAULT_FEATURES: list[Spec] = [
     "other_mentions",
     "topic",
 ]
+
+# With few entities to learn from, these score higher, and are quicker too.
+_NARROWER: dict[str, Spec | None] = {
+    "word": {"template": "word", "window": 0},
+    "affixes": {"template": "affixes", "window": 1},
+    "frequency": {"template": "frequency", "window": 1},
+    "vectors": {"template": "vectors", "window": 0},
+    "topic": None,
+}
+FEWER_FEATURES: list[Spec] = [
+    found
+    for spec in DEFAULT_FEATURES
+    if (found := _NARROWER.get(spec if isinstance(spec, str) else spec["template"], spec))
+]
+_FEW_ENTITIES = 5000
+
+
+def default_features(n_entities: int) -> list[Spec]:
+    return FEWER_FEATURES if n_entities < _FEW_ENTITIES else DEFAULT_FEATURES

@@ -20,7 +20,7 @@ class Gold(NamedTuple):
 
     spans: list[tuple[int, int, str]]
     known: np.ndarray  # (positions,) False where the label is missing or misaligned
-    sentence_starts: np.ndarray  # (positions,) as in `Doc.to_array`
+    sentence_starts: np.ndarray  # (positions,) 1 for yes, -1 for no, and 0 if not marked
 
     def marked(self) -> np.ndarray:
         """(positions,) True inside the spans."""
@@ -36,12 +36,12 @@ def _edges(doc: Doc) -> np.ndarray:
     return np.concatenate([[0], np.cumsum(lengths * (1 - spaces))])
 
 
-def _align(example: Example, misaligned: list[str]) -> Gold:
+def align(example: Example, misaligned: list[str]) -> Gold:
     reference, predicted = example.reference, example.predicted
     orths, iob, starts = reference.to_array([ORTH, ENT_IOB, SENT_START]).T
     spans = [(ent.start, ent.end, ent.label_) for ent in reference.ents]
     if np.array_equal(orths, predicted.to_array(ORTH)):
-        return Gold(spans, iob != IOB_MISSING, starts)
+        return Gold(spans, iob != IOB_MISSING, starts.astype(np.int8))
 
     gold_edges, edges = _edges(reference), _edges(predicted)
     if gold_edges[-1] != edges[-1]:
@@ -68,16 +68,14 @@ def _align(example: Example, misaligned: list[str]) -> Gold:
         else:
             known[first:last] = False
             misaligned.append(f"{reference[start:end].text!r} in {reference.text[:60]!r}")
-    sentence_starts = np.zeros(len(predicted) + 1, np.uint64)
+    sentence_starts = np.zeros(len(predicted) + 1, np.int8)
     if starts[1:].all():
-        sentence_starts[:] = np.iinfo(np.uint64).max
+        sentence_starts[:] = -1
     sentence_starts[firsts[(starts == 1) & (edges[firsts] == gold_edges[:-1])]] = 1
     return Gold(aligned, known, sentence_starts[:-1])
 
 
-def read_gold(examples: Sequence[Example]) -> Gold:
-    misaligned: list[str] = []
-    parts = [_align(example, misaligned) for example in examples]
+def joined_gold(parts: Sequence[Gold], misaligned: list[str]) -> Gold:
     if misaligned:
         warnings.warn(
             f"{len(misaligned)} gold entities do not begin and end with a token, so their tokens "
@@ -89,5 +87,11 @@ def read_gold(examples: Sequence[Example]) -> Gold:
     for part in parts:
         spans += [(start + offset, end + offset, label) for start, end, label in part.spans]
         offset += len(part.known)
-    known = np.concatenate([part.known for part in parts])
-    return Gold(spans, known, np.concatenate([part.sentence_starts for part in parts]))
+    known = np.concatenate([np.empty(0, bool), *(part.known for part in parts)])
+    starts = np.concatenate([np.empty(0, np.int8), *(part.sentence_starts for part in parts)])
+    return Gold(spans, known, starts)
+
+
+def read_gold(examples: Sequence[Example]) -> Gold:
+    misaligned: list[str] = []
+    return joined_gold([align(example, misaligned) for example in examples], misaligned)

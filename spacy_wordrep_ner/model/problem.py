@@ -1,27 +1,31 @@
 """From words and their gold tags to the arrays that the CRF trains on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ..base.keys import KeyIndex, first_positions
+from ..base.keys import KeyIndex
 from ..crf.decoding import in_blocks
 from ..crf.objective import Block, TrainingSet
 from ..crf.scheme import OUTSIDE, TagScheme
-from ..crf.training import TrainingSettings, fit
+from ..crf.spool import SpooledBlocks
+from ..crf.training import Fitted, TrainingSettings, fit
 from ..crf.weights import States, TokenInputs, WeightLayout, WordInputs
 from ..features.feature_set import FeatureSet
 from ..features.spelling import Fingerprint
-from ..features.template import Template
 from ..text.batch import DocBatch
 from ..text.layout import SENTENCE
-from ..text.tokens import Tokens, bounds_of, count_docs
+from ..text.tokens import Tokens, bounds_of
 from ..text.type_cache import TypeFacts
 from .gold import Gold
+from .numbering import Numbering
 from .weight_set import Learned
+from .widening import laid_out_as
 
 _WITHOUT_CONTEXT = 0.3
+# Features are made for about this many tokens at a time. Those of a larger corpus go to disk.
+_PART_TOKENS, _MOST_TOKENS_HELD = 25_000, 200_000
 
 
 class Start(NamedTuple):
@@ -31,40 +35,6 @@ class Start(NamedTuple):
     scores: Callable[[DocBatch], np.ndarray]  # of each word
     # The docs from this position on are not the user's, and must not make a word seem common.
     first_rehearsed: int
-
-
-class _Numbering:
-    """Numbers the features in a (items, columns) array of keys, and remembers where each is.
-
-    They are in the order of their keys, which says nothing of the order of the text.
-    """
-
-    def __init__(
-        self, keys: np.ndarray, item_counts: np.ndarray, items: np.ndarray, breaks: np.ndarray
-    ) -> None:
-        """`items` gives each token's row of `keys`. Docs are counted as far as `breaks` go."""
-        index = KeyIndex()
-        self.numbers = index.add(keys)
-        firsts = first_positions(self.numbers.ravel(), 0, index.size)
-        self.keys = keys.ravel()[firsts]
-        self.items, self.columns = np.divmod(firsts, max(keys.shape[1], 1))
-        self.docs = count_docs(self.numbers, items[: len(breaks)], breaks, index.size)
-        self.counts = np.zeros(index.size)
-        for column in self.numbers.T:
-            self.counts += np.bincount(column + 1, item_counts, index.size + 1)[1:]
-
-    def private(self, columns: Sequence[tuple[Template, int]], min_docs: int) -> np.ndarray:
-        revealing = np.array([template.reveals_text for template, _ in columns], bool)
-        return revealing[self.columns] & (self.docs < min_docs)
-
-    def keep(self, kept: np.ndarray, first_number: int = 0) -> None:
-        order = np.flatnonzero(kept)
-        order = order[np.argsort(self.keys[order])]
-        renumbered = np.full(len(kept) + 1, -1, np.int32)
-        renumbered[order] = np.arange(len(order)) + first_number
-        self.numbers = renumbered[self.numbers]
-        for name in ("keys", "items", "columns", "counts", "docs"):
-            setattr(self, name, getattr(self, name)[order])
 
 
 class Problem:
@@ -91,54 +61,72 @@ class Problem:
         )
         tags, known = _gold_tags(tokens, gold, scheme)
 
-        breaks = tokens.breaks[: start and tokens.positions.searchsorted(start.first_rehearsed)]
-        type_counts = np.bincount(tokens.types, minlength=len(self.words))
-        type_counts[0] = np.count_nonzero(tokens.breaks)
-        self._of_words = of_words = _Numbering(self._word_keys, type_counts, tokens.types, breaks)
-        of_words.docs[of_words.items == 0] = settings.min_docs  # the edge of a sentence is no word
-        kept = ~of_words.private(features.word_columns, settings.min_docs) & (of_words.counts > 0)
+        # The rest of the tokens are not the user's.
+        n_own = int(tokens.positions.searchsorted(start.first_rehearsed)) if start else len(tokens)
+        self._number_words(rare_names, n_own)
+        self._number_tokens(known, n_own)
+        reach_of = np.array([features.reach(found) for found, _ in features.word_columns], int)
+        common = np.flatnonzero(self._of_words.counts >= settings.min_count)
+        reaches = np.ones(len(self._of_words.keys) + len(self._of_tokens.keys), np.uint8)
+        reaches[common] = reach_of[self._of_words.columns[common]]
+        layout = WeightLayout(scheme, tag_columns, *features.layout_sizes(reaches))
+        blocks = self._blocks(tags, known, len(scheme), start and start.scores(batch))
+        held = SpooledBlocks(blocks) if len(tokens) > _MOST_TOKENS_HELD else list(blocks)
+        numbers = self._of_words.numbers(self._word_keys)
+        self.data = TrainingSet(layout, WordInputs(numbers, features.word_values(self.words)), held)
+        tokens.facts = tokens.facts._replace(context=np.empty(0))
+
+    def _number_words(self, rare_names: np.ndarray, n_own: int) -> None:
+        features, tokens, min_docs = self.features, self.tokens, self.settings.min_docs
+        counts = np.bincount(tokens.types, minlength=len(self.words))
+        counts[0] = np.count_nonzero(tokens.breaks)
+        self._of_words = found = Numbering()
+        numbers = found.add(self._word_keys, counts, tokens.types, tokens.breaks[:n_own])
+        found.docs[found.items == 0] = min_docs  # the edge of a sentence is no word
+        kept = ~found.private(features.word_columns, min_docs) & (found.counts > 0)
         for column, (template, _) in enumerate(features.word_columns):
             if isinstance(template, Fingerprint):
-                kept[of_words.columns == column] = False
+                kept[found.columns == column] = False
                 if template is features.word[-1]:  # the others are those of earlier lessons
-                    kept[of_words.numbers[tokens.types[rare_names], column]] = True
-        of_words.keep(kept)
-        n_word_features = len(of_words.keys)
-        keys, every = features.token_keys(tokens), np.arange(len(tokens))
-        self._of_tokens = of_tokens = _Numbering(keys, np.where(known, 1.0, 0.0), every, breaks)
-        private = of_tokens.private(features.token_columns, settings.min_docs)
-        of_tokens.keep((of_tokens.counts >= settings.min_count) & ~private, n_word_features)
+                    kept[numbers[tokens.types[rare_names], column]] = True
+        found.keep(kept)
 
-        column_reaches = np.array(
-            [features.reach(found) for found, _ in features.word_columns], int
-        )
-        common = self._of_words.counts >= settings.min_count
-        reaches = np.ones(n_word_features + len(self._of_tokens.keys), np.uint8)
-        reaches[:n_word_features][common] = column_reaches[self._of_words.columns[common]]
-        layout = WeightLayout(scheme, tag_columns, *features.layout_sizes(reaches))
-        states = features.encoder.features_of(tokens) if features.encoder else []
-        inputs = TokenInputs(
-            tokens.window, _thinned_links(features, tokens), self._of_tokens.numbers, states
-        )
-        self.data = TrainingSet(
-            layout,
-            WordInputs(self._of_words.numbers, features.word_values(self.words)),
-            _batches(
-                inputs, tokens.breaks, tags, known, len(scheme), start and start.scores(batch)
-            ),
-        )
+    def _number_tokens(self, known: np.ndarray, n_own: int) -> None:
+        self._of_tokens = found = Numbering()
+        for place, part in self.tokens.in_parts(_PART_TOKENS):
+            breaks = part.breaks[: max(n_own - place.start, 0)]
+            found.add(self.features.token_keys(part), known[place], np.arange(len(part)), breaks)
+        private = found.private(self.features.token_columns, self.settings.min_docs)
+        found.keep((found.counts >= self.settings.min_count) & ~private, len(self._of_words.keys))
+
+    def _blocks(
+        self, tags: np.ndarray, known: np.ndarray, n_tags: int, base: np.ndarray | None
+    ) -> Iterator[Block]:
+        features, random = self.features, np.random.default_rng(0)
+        for place, part in self.tokens.in_parts(_PART_TOKENS):
+            inputs = TokenInputs(
+                part.window,
+                _thinned_links(features, part, random),
+                self._of_tokens.numbers(features.token_keys(part)),
+                features.encoder.features_of(part) if features.encoder else [],
+            )
+            own = tags[place], known[place], n_tags, None if base is None else base[place]
+            yield from _batches(inputs, part.breaks, *own) if known[place].any() else ()
 
     def _read_types(self, batch: DocBatch) -> tuple[np.ndarray, TypeFacts]:
         types, texts = batch.number_types(KeyIndex())
         self.words, self._word_keys, facts = self.features.read_types(texts, self.caseless)
         return types, facts
 
-    def solve(self) -> Learned:
+    def solve(self, like: tuple[Learned, float] | None = None) -> tuple[Learned, float]:
+        """The weights and their temperature. Those of a problem `like` this one are a start."""
         title = "Training caseless weights" if self.caseless else "Training"
-        weights, kept = fit(self.data, self.settings, title).compacted()
         keys = np.concatenate([self._of_words.keys, self._of_tokens.keys])
+        start = like and Fitted(laid_out_as(like[0], keys, self.data.layout), like[1])
+        fitted = fit(self.data, self.settings, title, start)
+        weights, kept = fitted.weights.compacted()
         names = self._names()[kept].tolist()
-        return Learned.of(weights, keys[kept], names)
+        return Learned.of(weights, keys[kept], names), fitted.temperature
 
     def _names(self) -> np.ndarray:
         features = self.features
@@ -159,14 +147,16 @@ class Problem:
         return np.concatenate([word_names, token_names])
 
 
-def _thinned_links(features: FeatureSet, tokens: Tokens) -> list[np.ndarray]:
+def _thinned_links(
+    features: FeatureSet, tokens: Tokens, random: np.random.Generator
+) -> list[np.ndarray]:
     """Hide the wider context from some sentences.
 
     In articles it is always there, and weights that counted on it would miss the names in a
     short text.
     """
     sentences = np.cumsum(tokens.breaks > 0)
-    draws = np.random.default_rng(0).random(len(tokens) + 1)[sentences]
+    draws = random.random(len(tokens) + 1)[sentences]
     thinned = []
     for template, links in zip(features.context, features.links(tokens), strict=True):
         kept = (draws[links["token"]] >= _WITHOUT_CONTEXT) | (not template.optional)

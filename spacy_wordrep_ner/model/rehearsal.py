@@ -77,5 +77,5 @@ class Rehearsal(NamedTuple):
             if tier[label] and is_sure:
                 spans.append((offset + start, offset + end, labels[label]))
             known[start:end] = is_sure and (tier[label] or not tier[0])
-        starts = np.append(gold.sentence_starts, np.zeros(len(known), np.uint64))
+        starts = np.append(gold.sentence_starts, np.zeros(len(known), np.int8))
         return Gold(spans, np.append(gold.known, known), starts)

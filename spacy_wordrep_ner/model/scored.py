@@ -8,6 +8,7 @@ import numpy as np
 from spacy.attrs import ENT_TYPE
 
 from ..base.iob import IOB_INSIDE, in_entity, runs
+from ..base.jit import kernel
 from ..crf.alternatives import likely_spans
 from ..crf.decoding import constrain, decode, in_blocks
 from ..crf.hints import NO_HINTS, apply_hints, banned
@@ -15,9 +16,11 @@ from ..crf.scheme import OUTSIDE, TagScheme
 from ..crf.sums import tag_scores
 from ..text.flags import CAPITALISED
 from ..text.layout import SENTENCE
-from ..text.tokens import Tokens, bounds_of
+from ..text.tokens import Tokens, bounds_of, to_positions
 from .name_hints import NameHints, in_order
 from .weight_set import WeightSet
+
+_REACH = 3
 
 
 class Entities(NamedTuple):
@@ -32,9 +35,9 @@ NO_ENTITIES = Entities(np.empty((0, 3), np.int64), np.empty(0))
 
 
 def joined(parts: list[Entities]) -> Entities:
-    if len(parts) == 1:
-        return parts[0]
-    return Entities(*map(np.concatenate, zip(NO_ENTITIES, *parts, strict=True)))
+    if len(parts) < 2:
+        return parts[0] if parts else NO_ENTITIES
+    return Entities(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def permitted_tags(tokens: Tokens, scheme: TagScheme) -> np.ndarray | None:
@@ -58,6 +61,24 @@ def permitted_tags(tokens: Tokens, scheme: TagScheme) -> np.ndarray | None:
     return permitted
 
 
+@kernel
+def _near(marked: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The words within reach of a marked one in their sequence, and the sequences' new bounds."""
+    kept, kept_bounds = np.empty(bounds[-1], np.int64), np.empty(len(bounds), np.int64)
+    size = n_sequences = sequence = done = 0
+    for word in marked:
+        while bounds[sequence + 1] <= word:
+            sequence += 1
+        if done <= bounds[sequence]:
+            kept_bounds[n_sequences], done = size, bounds[sequence]
+            n_sequences += 1
+        for near in range(max(word - _REACH, done), min(word + _REACH + 1, bounds[sequence + 1])):
+            kept[size], done = near, near + 1
+            size += 1
+    kept_bounds[n_sequences] = size
+    return kept[:size], kept_bounds[: n_sequences + 1]
+
+
 class Scored:
     """Spans here count words, and not positions."""
 
@@ -73,7 +94,8 @@ class Scored:
         self.permitted = permitted_tags(tokens, self.scheme)
         self.hints_by_source: dict[str, np.ndarray] = {}
         self._hints = NO_HINTS
-        if any(names):
+        self._has_names = any(names)
+        if self._has_names:
             self.hints_by_source = names.by_source(tokens, self.name_like, self.scheme.labels)
             self._hints = in_order(self.hints_by_source)
 
@@ -86,12 +108,15 @@ class Scored:
         marked[self.states[0].tokens] = True
         return marked
 
+    def _plain_emissions(self, words: slice | np.ndarray) -> np.ndarray:
+        scores = self.scores[words] if isinstance(words, slice) else self.scores.take(words, axis=0)
+        emissions = tag_scores(scores, self.weight_set.weights.layout.tag_columns)
+        return constrain(emissions, None if self.permitted is None else self.permitted[words])
+
     def emissions(self, bounds: np.ndarray) -> np.ndarray:
         """Those of a run of whole sequences, with presets and hints applied."""
         first, stop = bounds.item(0), bounds.item(-1)
-        columns = self.weight_set.weights.layout.tag_columns
-        permitted = None if self.permitted is None else self.permitted[first:stop]
-        emissions = constrain(tag_scores(self.scores[first:stop], columns), permitted)
+        emissions = self._plain_emissions(slice(first, stop))
         if len(self._hints) or self.has_taught:
             own = self._hints[slice(*self._hint_starts.searchsorted([first, stop]))].copy()
             own["start"] -= first
@@ -103,25 +128,45 @@ class Scored:
     def _hint_starts(self) -> np.ndarray:
         return self._hints["start"].copy()
 
-    def _blocks(self) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        for bounds in in_blocks(self.bounds, len(self.scheme)):
+    def _worth_decoding(self) -> tuple[np.ndarray | None, np.ndarray]:
+        """Where only the encoder scores, most words score nothing, and a few of them in a row
+        separate two names as well as many do. So only those near a candidate or a preset stay."""
+        if self.weight_set.features.has_sparse or len(self.states) != 1 or self._has_names:
+            return None, self.bounds
+        marked = self.states[0].tokens
+        if self.permitted is not None:
+            marked = np.union1d(marked, np.flatnonzero(~self.permitted.all(axis=1))).astype(
+                np.int32
+            )
+        return _near(marked, self.bounds)
+
+    def _blocks(
+        self, kept: np.ndarray | None, every: np.ndarray
+    ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        for bounds in in_blocks(every, len(self.scheme)) if len(every) > 1 else ():
             first = bounds.item(0)
-            yield first, self.emissions(bounds), bounds - first if first else bounds
+            if kept is None:
+                emissions = self.emissions(bounds)
+            else:
+                emissions = self._plain_emissions(kept[first : bounds.item(-1)])
+            yield first, emissions, bounds - first if first else bounds
 
     def decode(self, least: float | None = None) -> tuple[Entities, Entities]:
         """The best reading's entities, and with `least` all spans of at least that probability."""
-        best, likely = [], []
-        for first, emissions, bounds in self._blocks():
+        best, likely, (kept, every) = [], [], self._worth_decoding()
+        for first, emissions, bounds in self._blocks(kept, every):
             best.append(Entities(*decode(emissions, bounds, self.chain, self.scheme)[1:]))
-            best[-1].spans[:, :2] += first
             if least:
-                found = likely_spans(emissions, bounds, self.chain, self.scheme, least)
-                likely.append(Entities(*found))
-                likely[-1].spans[:, :2] += first
-        if not least:
-            return joined(best), NO_ENTITIES
-        others, bans = joined(likely), banned(self._hints)
-        if bans:
+                likely.append(
+                    Entities(*likely_spans(emissions, bounds, self.chain, self.scheme, least))
+                )
+            for found in best[-1:] + likely[-1:]:
+                if kept is not None:
+                    to_positions(found.spans, kept[first:])
+                elif first:
+                    found.spans[:, :2] += first
+        others = joined(likely)
+        if least and (bans := banned(self._hints)):
             others = others.take(
                 np.array([tuple(s) not in bans for s in others.spans.tolist()], bool)
             )

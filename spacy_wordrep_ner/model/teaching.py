@@ -18,7 +18,7 @@ from ..crf.objective import Base
 from ..crf.training import TrainingSettings
 from ..crf.weights import WeightLayout
 from ..features.context import DEEP_SCALE
-from ..features.defaults import DEFAULT_FEATURES
+from ..features.defaults import FEWER_FEATURES
 from ..features.feature_set import FeatureSet
 from ..text.batch import DocBatch
 from ..text.tokens import Tokens
@@ -51,7 +51,7 @@ def _with_room(model: CrfModel, rare_keys: np.ndarray, new_labels: Sequence[str]
         own = [spec for spec in features.specs if spec["template"] == "context"][-1:]
         specs = [spec | {"deep": spec["deep"] or DEEP_SCALE} for spec in own]
         tables = {name: table for name, table in bundled_tables().items() if name != "context"}
-        rest = [spec for spec in DEFAULT_FEATURES if spec != "context"]
+        rest = [spec for spec in FEWER_FEATURES if spec != "context"]
         features = FeatureSet([*specs, *rest], tables | features.tables)
         # One set of weights served every casing, but from now on spelling counts too.
         sets.setdefault("caseless", model.weight_sets[0].learned)
@@ -116,7 +116,7 @@ class _Teacher:
 
         learned = {old.name: old.learned for old in model.weight_sets}
         for old in model.weight_sets[: 1 if draft else None]:
-            learned[old.name] = added(old.learned, retrained(old).solve())
+            learned[old.name] = added(old.learned, retrained(old).solve()[0])
         return model.with_weights(model.features, learned)
 
 

@@ -38,8 +38,8 @@ def find_rare_names(tokens: Tokens, gold: Gold, min_docs: int) -> np.ndarray:
 def training_batch(docs: Sequence[Doc], gold: Gold, layout: Layout) -> DocBatch:
     """The docs with their gold sentence starts, and no hard break inside a gold entity."""
     batch = DocBatch(docs, layout)
-    marked = gold.sentence_starts.view(np.int64)
-    batch.sentence_starts = np.where(marked, marked, batch.sentence_starts)
+    marked = gold.sentence_starts
+    np.copyto(batch.sentence_starts, marked, where=marked != 0)
     for start, end, _ in gold.spans:
         batch.kept_iob[start + 1 : end] = INSIDE_GOLD
     return batch
@@ -71,23 +71,25 @@ def with_fingerprints(features: FeatureSet, rare_keys: np.ndarray) -> FeatureSet
 
 
 def train(
-    tokens: Tokens,
+    batch: DocBatch,
     gold: Gold,
     features: FeatureSet,
     settings: TrainingSettings,
     borrowed: Collection[str] = (),
 ) -> CrfModel:
+    tokens = Tokens.of(batch, TypeCache().look_up)
     rare_names = find_rare_names(tokens, gold, settings.min_docs)
     features = with_fingerprints(features, tokens.folded_keys[rare_names])
+    share_cased = 1 - caseless_tokens(tokens.flags, tokens.breaks).mean()
+    del tokens
 
     def problem(caseless: bool) -> Problem:
-        return Problem(features, caseless, tokens.batch, gold, rare_names, settings)
+        return Problem(features, caseless, batch, gold, rare_names, settings)
 
-    learned, as_written = {}, problem(caseless=False)
-    cased = ~caseless_tokens(as_written.tokens.flags, as_written.tokens.breaks)
-    if not settings.caseless or cased.mean() >= _LEAST_CASED:
-        learned["cased"] = as_written.solve()
-    del as_written
+    learned, solved = {}, None
+    if not settings.caseless or share_cased >= _LEAST_CASED:
+        solved = problem(caseless=False).solve()
+        learned["cased"] = solved[0]
     if settings.caseless:
-        learned["caseless"] = problem(caseless=True).solve()
+        learned["caseless"] = problem(caseless=True).solve(like=solved)[0]
     return CrfModel.of(features, learned, borrowed)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..base.keys import KeyIndex
 from ..crf.scheme import OUTSIDE, TagScheme
 from ..crf.weights import WeightLayout, Weights
 from ..features.feature_set import FeatureSet
@@ -44,6 +45,25 @@ def widened(learned: Learned, features: FeatureSet, new_labels: Collection[str])
     return learned._replace(weights=wider)
 
 
+def laid_out_as(learned: Learned, keys: np.ndarray, layout: WeightLayout) -> Weights:
+    """The weights for a layout with other features, whose `keys` these are. New ones get 0."""
+    own, moved = learned.weights.layout, Weights(layout)
+    places = KeyIndex.of(keys).find(learned.keys)
+    found = np.flatnonzero(places >= 0)
+    reaches = np.minimum(own.reaches[found], layout.reaches[places[found]]).astype(np.int64)
+    slots = np.arange(reaches.sum()) - np.repeat(reaches.cumsum() - reaches, reaches)
+
+    def rows(weights: Weights, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        offsets, width = weights.layout.offsets, layout.width
+        numbers = np.repeat(offsets[features] // width, reaches) + slots
+        return weights.vector[: offsets[-1]].reshape(-1, width), numbers
+
+    (source, taken), (target, put) = rows(learned.weights, found), rows(moved, places[found])
+    target[put] = source[taken]
+    moved.vector[target.size :] = learned.weights.vector[source.size :]
+    return moved
+
+
 def added(first: Learned, second: Learned) -> Learned:
     """The sum of two sets of weights whose layouts differ only in their features."""
     both = first, second
@@ -54,16 +74,8 @@ def added(first: Learned, second: Learned) -> Learned:
     np.maximum.at(reaches, numbers, np.concatenate([p.weights.layout.reaches for p in both]))
     # Features of tokens have one row each, and must come last.
     order = np.argsort(reaches == 1, kind="stable")
-    total = Weights(replace(first.weights.layout, reaches=reaches[order]))
-    width, places = total.layout.width, np.argsort(order)[numbers]
-    rows = total.vector[: total.layout.offsets[-1]].reshape(-1, width)
-    for part, own in zip(both, np.split(places, [len(first.keys)]), strict=True):
-        layout = part.weights.layout
-        sparse, rest = np.split(part.weights.vector, layout.offsets[-1:])
-        shifts = (total.layout.offsets[own] - layout.offsets[:-1]) // width
-        targets = np.arange(len(sparse) // width) + np.repeat(shifts, layout.reaches)
-        rows[targets] += sparse.reshape(-1, width)
-        total.vector[rows.size :] += rest
+    layout = replace(first.weights.layout, reaches=reaches[order])
+    total = Weights(layout, np.add(*(laid_out_as(p, keys[order], layout).vector for p in both)))
     names = first.feature_names() + second.feature_names()
     weights, kept = total.compacted()
     return Learned.of(weights, keys[order][kept], [names[n] for n in firsts[order][kept].tolist()])

@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +56,7 @@ def _has_trainable(nlp: Language) -> bool:
     )
 
 
-def _reader_of(examples: Mapping[str, Sequence[Example]]) -> Callable[..., Any]:
+def _reader_of(examples: Mapping[str, Iterable[Example]]) -> Callable[..., Any]:
     def make_reader(split: str, augmenter: Any = None) -> Callable[[Language], Iterator[Example]]:
         def read(nlp: Language) -> Iterator[Example]:
             # Our components read docs of any vocab. spaCy's own need the pipeline's.
@@ -71,7 +71,7 @@ def _reader_of(examples: Mapping[str, Sequence[Example]]) -> Callable[..., Any]:
     return make_reader
 
 
-def train_pipeline(config: Config, train: Sequence[Example], dev: Sequence[Example]) -> Language:
+def train_pipeline(config: Config, train: Iterable[Example], dev: Iterable[Example]) -> Language:
     """Train as `spacy train` would, on these examples in place of the config's corpora."""
     examples, filled = {"train": train, "dev": dev}, config.copy()
     registry.readers.register(_GIVEN, func=_reader_of(examples))

@@ -40,7 +40,7 @@ class Base(NamedTuple):
         if not is_bundled(self.model):
             nlp = self.load()[0]
             read = partial(training_set.examples_for, nlp, joined=joined)
-            return training_set.apart_from(read(dev) if dev else [], read(train))
+            return training_set.apart_from(read(dev) if dev else None, read(train))
         recipe = recipes.load_recipe(
             "default", self.overrides | {"nlp.lang": self.language or "es"}
         )

@@ -2,11 +2,10 @@
 
 import random
 import warnings
-from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from spacy.language import Language
-from spacy.training import Example
 from thinc.api import Config
 
 from ..base.errors import UserError
@@ -15,6 +14,7 @@ from ..corpus.contractions import has_split_contractions
 from ..corpus.documents import Corpus
 from ..corpus.examples import SENTENCES_PER_DOC, make_examples
 from ..text.tokenizer import STOCK_TOKENIZER, TOKENIZER, blank
+from .example_set import ExampleSet
 from .language_check import other_language
 
 _TOLERATED_MISALIGNMENT = 0.005
@@ -22,53 +22,39 @@ _DEV_SHARE = 10
 
 
 class Split(NamedTuple):
-    train: list[Example]
-    dev: list[Example]
+    train: ExampleSet
+    dev: ExampleSet
 
 
-def _misaligned(examples: list[Example]) -> float:
-    found = [
-        example.predicted.char_span(ent.start_char, ent.end_char) is None
-        for example in examples
-        for ent in example.reference.ents
-    ]
-    return sum(found) / max(len(found), 1)
-
-
-def _examples(config: Config, corpus: Corpus, joined: bool) -> list[Example]:
+def _examples(config: Config, corpus: Corpus, joined: bool) -> ExampleSet:
     tokenizer = config["nlp"].get("tokenizer", {"@tokenizers": STOCK_TOKENIZER})
     return examples_for(blank(config["nlp"]["lang"], tokenizer), corpus, joined, config)
 
 
 def examples_for(
     nlp: Language, corpus: Corpus, joined: bool, config: Config | None = None
-) -> list[Example]:
+) -> ExampleSet:
     # Another library's component may be a tagger, and then its parts of speech are the ones to use.
     blocks = (config or nlp.config)["components"].values()
     keep_pos = all(block.get("factory", "").startswith("wordrep_") for block in blocks)
-    examples = make_examples(
-        nlp,
-        corpus,
-        sentences_per_doc=SENTENCES_PER_DOC,
-        keep_pos=keep_pos,
-        join_contractions=joined,
-    )
-    if not (found := list(examples)):
+    options = {"keep_pos": keep_pos, "join_contractions": joined}
+    make = partial(make_examples, nlp, corpus, sentences_per_doc=SENTENCES_PER_DOC, **options)
+    if not (examples := ExampleSet(make)):
         raise UserError(f"{corpus.path} holds no labelled text.")
-    return found
+    return examples
 
 
-def _with_best_tokens(config: Config, corpus: Corpus, joined: bool) -> list[Example]:
+def _with_best_tokens(config: Config, corpus: Corpus, joined: bool) -> ExampleSet:
     """Sets finer tokens in the config, if it leaves that open and they fit the labels better."""
     tokenizer = config["nlp"].get("tokenizer")
     with warnings.catch_warnings(record=True) as notes:
         examples = _examples(config, corpus, joined)
     left_open = tokenizer == {"@tokenizers": TOKENIZER}
-    if left_open and (lost := _misaligned(examples)) > _TOLERATED_MISALIGNMENT:
+    if left_open and (lost := examples.misaligned_share()) > _TOLERATED_MISALIGNMENT:
         tokenizer["style"] = "fine"
         with warnings.catch_warnings(record=True) as fine_notes:
             finer = _examples(config, corpus, joined)
-        if (still_lost := _misaligned(finer)) < lost / 2:
+        if (still_lost := finer.misaligned_share()) < lost / 2:
             shares = f"{lost:.1%} of the entities end inside a token, and with it {still_lost:.1%}"
             logger.info(f"Using the fine tokeniser: {shares}.")
             examples, notes = finer, fine_notes
@@ -79,7 +65,7 @@ def _with_best_tokens(config: Config, corpus: Corpus, joined: bool) -> list[Exam
     return examples
 
 
-def check_language(config: Config, corpus: Corpus, examples: Sequence[Example]) -> None:
+def check_language(config: Config, corpus: Corpus, examples: ExampleSet) -> None:
     """Scores on given tokens look as good with the wrong tokeniser, so nothing else would show."""
     language = config["nlp"]["lang"]
     mixed = ["en"] if config["nlp"].get("tokenizer", {}).get("style") == "tweets" else []
@@ -90,30 +76,26 @@ def check_language(config: Config, corpus: Corpus, examples: Sequence[Example]) 
         )
 
 
-def _labels(examples: Sequence[Example]) -> set[str]:
-    return {ent.label_ for example in examples for ent in example.reference.ents}
-
-
-def _hold_out(examples: Sequence[Example]) -> Split:
+def _hold_out(examples: ExampleSet) -> Split:
     """A tenth of the docs, the same each time, but none with a label that the rest would lack."""
     size = max(len(examples) // _DEV_SHARE, int(len(examples) >= _DEV_SHARE // 2))
-    chosen = set(random.Random(0).sample(range(len(examples)), size))
-    kept = _labels([example for i, example in enumerate(examples) if i not in chosen])
-    chosen = {i for i in chosen if _labels([examples[i]]) <= kept}
-    train = [example for i, example in enumerate(examples) if i not in chosen]
-    return Split(train, [examples[i] for i in sorted(chosen)])
+    chosen, summaries = set(random.Random(0).sample(range(len(examples)), size)), examples.summaries
+    kept = {label for n, own in summaries.items() if n not in chosen for label in own.labels}
+    chosen = {number for number in chosen if summaries[number].labels <= kept}
+    return Split(examples.only(summaries.keys() - chosen), examples.only(chosen))
 
 
-def apart_from(dev: list[Example], examples: list[Example]) -> Split:
-    scored = {example.reference.text for example in dev}
-    rest = [example for example in examples if example.reference.text not in scored]
+def apart_from(dev: ExampleSet | None, examples: ExampleSet) -> Split:
+    dev = dev or examples.only(())
+    scored = {own.text_hash for own in dev.summaries.values()}
+    rest = [number for number, own in examples.summaries.items() if own.text_hash not in scored]
     if not rest:
         warnings.warn(
             "--dev is the training set, so its scores will be far too high.", stacklevel=1
         )
     elif n_shared := len(examples) - len(rest):
         logger.info(f"{n_shared:,} docs are in the dev set too, and are not trained on.")
-    return Split(rest or examples, dev)
+    return Split(examples.only(rest) if rest else examples, dev)
 
 
 def split_corpus(
@@ -128,5 +110,5 @@ def split_corpus(
             stacklevel=1,
         )
     if dev is None:
-        return _hold_out(examples) if hold_out else Split(examples, [])
+        return _hold_out(examples) if hold_out else apart_from(None, examples)
     return apart_from(_examples(config, dev, joined), examples)

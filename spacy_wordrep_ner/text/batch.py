@@ -1,7 +1,7 @@
 """A batch of docs as arrays with a row for each token."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -16,14 +16,32 @@ from .layout import Layout, hyphenated_words, rejoined
 _ATTRIBUTES = [ORTH, SENT_START, ENT_IOB, IDX, LENGTH]
 
 
+class PackedDoc:
+    """Stands in for a doc in a `DocBatch`, in a fraction of the memory."""
+
+    def __init__(self, doc: Doc) -> None:
+        columns = doc.to_array(_ATTRIBUTES)
+        self.vocab = doc.vocab
+        self._orths, self._rest = columns[:, 0].copy(), columns[:, 1:].astype(np.int32)
+
+    def __len__(self) -> int:
+        return len(self._orths)
+
+    def to_array(self, attributes: list[int]) -> np.ndarray:
+        assert attributes == _ATTRIBUTES
+        return np.column_stack([self._orths, self._rest.astype(np.uint64)])
+
+
 class DocBatch:
     """Docs laid end to end. A position is a token's place among all their tokens."""
 
     def __init__(self, docs: Sequence[Doc], layout: Layout, keep_entities: bool = False) -> None:
         self.docs, self.layout = docs, layout
-        self.bounds = np.array(list(accumulate(map(len, docs), initial=0)))
-        arrays = [doc.to_array(_ATTRIBUTES) for doc in docs]
-        columns = (arrays[0] if len(docs) == 1 else np.concatenate(arrays)).T.copy()
+        edges = list(accumulate(map(len, docs), initial=0))
+        self.bounds = np.array(edges)
+        columns = np.empty((len(_ATTRIBUTES), edges[-1]), np.uint64)
+        for doc, (start, end) in zip(docs, pairwise(edges), strict=True):
+            columns[:, start:end] = doc.to_array(_ATTRIBUTES).T
         self.vocabs = {doc.vocab for doc in docs}
         self.orths = columns[0]
         self.sentence_starts, self.iob, self.characters, self.lengths = columns[1:].view(np.int64)

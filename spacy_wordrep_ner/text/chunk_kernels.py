@@ -51,7 +51,7 @@ def _joins(named: np.ndarray, chars: np.ndarray, at: int, stop: int) -> bool:
     """Whether a rule such as "EE. UU." may reach over a space here."""
     if at + 1 >= stop or chars[np.uint64(at)] != ord(" "):
         return False
-    return number_of(named, hash_of(chars, at - 1, at + 2)) >= 0
+    return number_of(named, hash_of(chars, at - 1, at + 2)) >= 0  # type: ignore[return-value]
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -62,9 +62,13 @@ _ABBREVIATIONS = """
     hosp inc ing inst int lic ltda ma mcal min mons mpio mun nac ntra nstra pje pl pres prof prov
     pta pte pto pza rep rev rod sec sen sgto soc sra srta sta sto tte univ urb vda vs
 """
-_ABBREVIATION_KEYS = np.sort(Words(_ABBREVIATIONS.split()).folded_keys)
 _VOWELS = np.array([ord(vowel) for vowel in "aeiouyAEIOUY"], np.uint32)
 _LONGEST_WITHOUT_VOWELS = 4
+
+
+@cache
+def _abbreviation_keys() -> np.ndarray:
+    return np.sort(Words(_ABBREVIATIONS.split()).folded_keys)
 
 
 @kernel
@@ -120,7 +124,7 @@ def _layout_flags(text: str) -> int:
 def word_flags(texts: Sequence[str], words: Words) -> np.ndarray:
     """`texts` are the tokens as written, and `words` the same as features see them."""
     flags = _shape_flags(*words.shape)
-    _flag_abbreviations(flags, *words.written, words.folded_keys, _ABBREVIATION_KEYS)
+    _flag_abbreviations(flags, *words.written, words.folded_keys, _abbreviation_keys())
     for row in words.not_letters:
         if not _ORDINARY(texts[row]):
             flags[row] |= _layout_flags(texts[row])

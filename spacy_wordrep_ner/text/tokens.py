@@ -1,6 +1,8 @@
 """The words of a batch, without whitespace and markup: their types, and the breaks between them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -45,7 +47,7 @@ def bounds_of(breaks: np.ndarray, least: int) -> np.ndarray:
 
 
 @kernel
-def _to_positions(spans: np.ndarray, positions: np.ndarray) -> None:
+def to_positions(spans: np.ndarray, positions: np.ndarray) -> None:
     for span in range(len(spans)):
         spans[span, 0] = positions[spans[span, 0]]
         spans[span, 1] = positions[spans[span, 1] - 1] + 1
@@ -82,8 +84,11 @@ class Tokens:
         self.types = types
         self.facts = facts
         self.window = windows(types, breaks)
-        self.flags = facts.flags.take(types)
         self.folded_keys = facts.folded_keys.take(types)
+
+    @cached_property
+    def flags(self) -> np.ndarray:
+        return self.facts.flags.take(self.types)
 
     @classmethod
     def of(
@@ -101,7 +106,7 @@ class Tokens:
 
     def to_positions(self, spans: np.ndarray) -> None:
         """Turn spans of words into spans of positions, which count whitespace and markup too."""
-        _to_positions(spans, self.positions)
+        to_positions(spans, self.positions)
         if split := self.batch.split_words:
             spans[:, 1] = [split.get(end - 1, end - 1) + 1 for end in spans[:, 1].tolist()]
 
@@ -124,3 +129,11 @@ class Tokens:
         index = KeyIndex()
         numbers = index.add(keys)
         return count_docs(numbers[:, None], np.arange(len(self)), self.breaks, index.size)[numbers]
+
+    def in_parts(self, size: int) -> Iterator[tuple[slice, "Tokens"]]:
+        """Runs of whole docs, each with its place."""
+        starts = np.flatnonzero(self.breaks == DOC)
+        edges = starts[np.unique(starts // size, return_index=True)[1]].tolist()
+        for place in starmap(slice, pairwise([*edges, len(self)])):
+            own = self.positions[place], self.breaks[place], self.types[place]
+            yield place, Tokens(self.batch, *own, self.facts)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..base.keys import KeyIndex
+from ..base.simd import aligned_empty
 from .batch import DocBatch
 from .flags import word_flags
 from .layout import Layout
@@ -72,7 +73,7 @@ class TypeCache:
             self._capacity = CACHE_BYTES // (_INDEX_BYTES + sum(a[:1].nbytes for a in arrays))
             # Memory that is never written costs nothing, so the whole cache is reserved at once.
             size = max(self._types.size, self._capacity) + 8 * _BLOCK
-            grown = [np.empty((size, *array.shape[1:]), array.dtype) for array in arrays]
+            grown = [aligned_empty((size, *array.shape[1:]), array.dtype) for array in arrays]
             for new, old in zip(grown, self._arrays, strict=False):
                 new[:start] = old[:start]
             self._arrays = grown

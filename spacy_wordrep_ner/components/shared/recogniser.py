@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
+from functools import partial
 from typing import Any
 
 from spacy.language import Language
@@ -13,7 +13,7 @@ from spacy.training import Example
 
 from ...base.errors import UserError
 from ...base.messages import logger
-from ...model.gold import Gold, read_gold
+from ...model.gold import Gold
 from ...model.scored import Entities
 from ...model.training import training_tokens
 from ...text.batch import DocBatch
@@ -23,16 +23,12 @@ from .component import GetExamples, components_before, is_placeholder
 from .entities import add_entities, clear_entities, mark_presets, register_confidence
 from .laid_out import LaidOut, Scorer
 from .saving import save_without_text
+from .training_data import TrainingData, digest_of
 
 ReadCorpus = Callable[[Language], Iterable[Example]]
 
 # With fewer docs than this for each of `min_docs`, many ordinary words count as rare.
 _FEW_DOCS, _LONG_DOC = 4, 1000
-
-
-def _digest(example: Example) -> bytes:
-    labelled = example.reference.to_array(["ORTH", "ENT_IOB", "ENT_TYPE", "SENT_START"])
-    return blake2b(labelled.tobytes(), digest_size=8).digest()
 
 
 @dataclass(frozen=True)
@@ -109,7 +105,7 @@ class NerComponent(LaidOut):
 
     def update(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, float]:
         """`spacy train` goes over its corpus again after the fit. Other callers expect learning."""
-        if not self._fitted.isdisjoint(map(_digest, examples)):
+        if not self._fitted.isdisjoint(map(digest_of, examples)):
             return kwargs.get("losses") or {}
         raise UserError(
             f"{self.name!r} learns from all examples at once, not in a loop of updates. Call "
@@ -124,35 +120,29 @@ class NerComponent(LaidOut):
         nlp: Language | None,
         corpus: ReadCorpus | None,
         needs_spans: bool = True,
-    ) -> tuple[list[Example], Gold] | None:
+    ) -> TrainingData | None:
         """None when spaCy only passed its placeholder, which must not wipe a model."""
         if not callable(get_examples):
             raise TypeError(
                 "Pass a function that gives the examples: initialize(lambda: examples)."
             )
-        examples = list(corpus(nlp) if corpus and nlp else get_examples())
+        examples = TrainingData(partial(corpus, nlp) if corpus and nlp else get_examples, self.name)
         if is_placeholder(examples):
             return None
-        if not examples or not all(isinstance(example, Example) for example in examples):
-            raise UserError(
-                f"{self.name!r} needs examples to train on, each a spacy.training.Example, such "
-                'as Example.from_dict(nlp.make_doc(text), {"entities": [(0, 5, "PER")]}).'
-            )
+        if not examples:
+            raise UserError(f"{self.name!r} needs examples to train on, and got none.")
         if nlp is not None and nlp.config["training"]["max_epochs"] == -1 and corpus is None:
             raise UserError(
                 f"With max_epochs = -1, spaCy gives {self.name!r} only its first examples. Set "
                 f"max_epochs = 1, or put a reader under [initialize.components.{self.name}.corpus]."
             )
-        # So the model is the same for any order of the examples, and cannot show that order.
-        examples.sort(key=_digest)
         save_without_text(nlp)
-        gold = read_gold(examples)
-        if needs_spans and not gold.spans:
+        if needs_spans and not examples.gold.spans:
             raise UserError(
                 f"None of the {len(examples)} examples has an entity that lines up with its "
                 f"tokens, so {self.name!r} has nothing to learn. Check `example.reference.ents`."
             )
-        return examples, gold
+        return examples
 
     def _lay_out(
         self, docs: Sequence[Doc], gold: Gold, min_docs: int, base: Layout | None = None
@@ -171,13 +161,13 @@ class NerComponent(LaidOut):
         return tokens
 
     def _finish_training(
-        self, layout: Layout, examples: list[Example], nlp: Language | None
+        self, layout: Layout, examples: TrainingData, nlp: Language | None
     ) -> None:
         self._saved_layout = layout
         self._record_terms(nlp)
         corpora = nlp.config.interpolate()["corpora"].values() if nlp else ()
         if any(corpus.get("path", True) for corpus in corpora):
-            self._fitted = set(map(_digest, examples))
+            self._fitted = set(examples.digests)
 
     def _announce(self, gold: Gold, n_docs: int, old_labels: Sequence[str], trained: bool) -> None:
         labels = sorted({label for _, _, label in gold.spans})

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ...base.jit import inlined, kernel
-from ...base.simd import INT_LANES, filled, pair_products, store
+from ...base.jit import helper, inlined, kernel
+from ...base.simd import INT_LANES, aligned_empty, filled, load, pair_products, store
 
 UNIT = 64
 CEILING = 1023
 OUTPUT_BLOCK = 2 * INT_LANES
 # With activations up to CEILING, a thousand inputs then fit a sum of 32 bits.
 _LARGEST_WEIGHT = 2047
-_TILE = 4
+_TILE, _ITEMS_AT_ONCE = 4, 64
 
 # Rows of activations, and the (items, n) rows of them that each item reads; -1 reads zeros.
 View = tuple[np.ndarray, np.ndarray]
@@ -24,56 +24,80 @@ View = tuple[np.ndarray, np.ndarray]
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-@inlined
-def _gather(inputs: np.ndarray, views: tuple[View, ...], item: int) -> None:
-    column = 0
-    for source, rows in views:
-        for slot in range(rows.shape[1]):
-            found, target = source[max(rows[item, slot], 0)], inputs[column:]
-            present = np.int16(rows[item, slot] >= 0)
-            for i in range(len(found)):
-                target[i] = found[i] * present
-            column += len(found)
+@helper
+def _add_block(sums: np.ndarray, at: int, low: Any, high: Any) -> None:
+    store(sums, at, load(sums, at) + low)
+    store(sums, at + INT_LANES, load(sums, at + INT_LANES) + high)
 
 
-@inlined
-def _multiply(sums: np.ndarray, pairs: np.ndarray, weights: np.ndarray) -> None:
-    """Four items by a block of outputs at a time, whose sums all stay in registers."""
-    n_pairs, width = pairs.shape[1], sums.shape[1]
+@helper
+def _multiply(
+    sums: np.ndarray,
+    source: np.ndarray,
+    weights: np.ndarray,
+    first_pair: int,
+    places: np.ndarray,
+    size: int,
+) -> None:
+    """Add one slot's part. `places` are (items, 2): where each begins in `source` and in `sums`.
+
+    It takes four items by a block of outputs at a time, whose sums all stay in registers.
+    """
     for block in range(len(weights)):
-        a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = filled(np.int32(0))
-        for pair in range(n_pairs):
-            first = (block * n_pairs + pair) * 2 * OUTPUT_BLOCK
-            second = first + OUTPUT_BLOCK
-            a0 += pair_products(weights, first, pairs, pair)
-            a1 += pair_products(weights, second, pairs, pair)
-            b0 += pair_products(weights, first, pairs, n_pairs + pair)
-            b1 += pair_products(weights, second, pairs, n_pairs + pair)
-            c0 += pair_products(weights, first, pairs, 2 * n_pairs + pair)
-            c1 += pair_products(weights, second, pairs, 2 * n_pairs + pair)
-            d0 += pair_products(weights, first, pairs, 3 * n_pairs + pair)
-            d1 += pair_products(weights, second, pairs, 3 * n_pairs + pair)
-        for item, (low, high) in enumerate(((a0, a1), (b0, b1), (c0, c1), (d0, d1))):
-            store(sums, item * width + block * OUTPUT_BLOCK, low)
-            store(sums, item * width + block * OUTPUT_BLOCK + INT_LANES, high)
+        for item in range(0, size, _TILE):
+            a, b, c, d = (
+                places[item, 0],
+                places[item + 1, 0],
+                places[item + 2, 0],
+                places[item + 3, 0],
+            )
+            a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = filled(np.int32(0))
+            low = (block * weights.shape[1] + first_pair) * 2 * OUTPUT_BLOCK
+            for column in range(0, source.shape[1], 2):
+                high = low + OUTPUT_BLOCK
+                a0 += pair_products(weights, low, source, a + column)
+                a1 += pair_products(weights, high, source, a + column)
+                b0 += pair_products(weights, low, source, b + column)
+                b1 += pair_products(weights, high, source, b + column)
+                c0 += pair_products(weights, low, source, c + column)
+                c1 += pair_products(weights, high, source, c + column)
+                d0 += pair_products(weights, low, source, d + column)
+                d1 += pair_products(weights, high, source, d + column)
+                low += 2 * OUTPUT_BLOCK
+            _add_block(sums, places[item, 1] + block * OUTPUT_BLOCK, a0, a1)
+            _add_block(sums, places[item + 1, 1] + block * OUTPUT_BLOCK, b0, b1)
+            _add_block(sums, places[item + 2, 1] + block * OUTPUT_BLOCK, c0, c1)
+            _add_block(sums, places[item + 3, 1] + block * OUTPUT_BLOCK, d0, d1)
 
 
 @kernel
 def apply_layer(layer: Arrays, views: tuple[View, View, View], floor: int) -> np.ndarray:
-    """With the `floor` at 0 this is a rectified layer, and at -CEILING a linear one."""
+    """With the `floor` at 0 this is a rectified layer, and at -CEILING a linear one.
+
+    It goes slot by slot, so that those which read nothing cost nothing.
+    """
     weights, scales, bias = layer
     size, width = len(views[0][1]), len(bias)
     outputs = np.empty((size, width), np.int16)
-    inputs, sums = (
-        np.zeros((_TILE, 2 * weights.shape[1]), np.int16),
-        np.empty((_TILE, width), np.int32),
-    )
-    pairs, lowest, highest = inputs.view(np.int32), np.float32(floor), np.float32(CEILING)
-    for start in range(0, size, _TILE):
-        n_items = min(_TILE, size - start)
-        for item in range(n_items):
-            _gather(inputs[item], views, start + item)
-        _multiply(sums, pairs, weights)
+    # The last row takes the sums of the items that only fill up a tile.
+    n_rows = min(size, _ITEMS_AT_ONCE)
+    sums, places = np.empty((n_rows + 1, width), np.int32), np.empty((n_rows + _TILE, 2), np.int64)
+    lowest, highest = np.float32(floor), np.float32(CEILING)
+    for start in range(0, size, _ITEMS_AT_ONCE):
+        n_items, first_pair = min(_ITEMS_AT_ONCE, size - start), np.int64(0)
+        for at in range(0, n_items * width, INT_LANES):
+            store(sums, at, filled(np.int32(0)))
+        for source, rows in views:
+            for slot in range(rows.shape[1]):
+                n_read = np.int64(0)
+                for item in range(n_items):
+                    row = rows[start + item, slot]
+                    places[n_read, 0], places[n_read, 1] = row * source.shape[1], item * width
+                    n_read += row >= 0
+                for spare in range(n_read, n_read + _TILE - 1):
+                    places[spare, 0], places[spare, 1] = 0, n_rows * width
+                _multiply(sums, source, weights, first_pair, places, n_read)
+                first_pair += source.shape[1] // 2
         for item in range(n_items):
             own, output = sums[item], outputs[start + item]
             for i in range(width):
@@ -122,7 +146,9 @@ class Layer:
     def arrays(self) -> Arrays:
         """The weights are (blocks of outputs, pairs of inputs, outputs, 2), as the kernel reads."""
         pairs = self.weights.reshape(len(self.weights) // 2, 2, -1, OUTPUT_BLOCK)
-        return np.ascontiguousarray(pairs.transpose(2, 0, 3, 1)), self.scales, self.bias
+        blocks = aligned_empty(pairs.transpose(2, 0, 3, 1).shape, np.int16)
+        blocks[:] = pairs.transpose(2, 0, 3, 1)
+        return blocks, self.scales, self.bias
 
 
 @inlined

@@ -1,0 +1,60 @@
+"""Examples, read once into what a recogniser trains on."""
+
+from collections.abc import Callable, Iterable, Sequence
+from hashlib import blake2b
+from typing import Any
+
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ...base.errors import UserError
+from ...corpus.examples import MOST_TOKENS_HELD
+from ...model.gold import align, joined_gold
+from ...text.batch import PackedDoc
+
+
+def digest_of(example: Example) -> bytes:
+    labelled = example.reference.to_array(["ORTH", "ENT_IOB", "ENT_TYPE", "SENT_START"])
+    return blake2b(labelled.tobytes(), digest_size=8).digest()
+
+
+class TrainingData(Sequence[Example]):
+    """In the order of their digests, so that a model cannot show the order that they came in.
+
+    An example takes ten times the memory of its arrays. So those of a large corpus are let go, and
+    read again only if something asks for them.
+    """
+
+    def __init__(self, read: Callable[[], Iterable[Example]], component: str) -> None:
+        self._read, self._examples = read, list[Example]()
+        parts, misaligned, n_tokens = [], list[str](), 0
+        for example in read():
+            if not isinstance(example, Example):
+                raise UserError(
+                    f"{component!r} needs examples to train on, each a spacy.training.Example, "
+                    'such as Example.from_dict(nlp.make_doc(text), {"entities": [(0, 5, "PER")]}).'
+                )
+            parts.append((digest_of(example), PackedDoc(example.x), align(example, misaligned)))
+            self._examples.append(example)
+            if (n_tokens := n_tokens + len(example)) > MOST_TOKENS_HELD and len(parts) > 1:
+                self._examples.clear()
+        parts.sort(key=lambda part: part[0])
+        self._examples.sort(key=digest_of)
+        self.digests = [digest for digest, _, _ in parts]
+        self._packed: list[Any] = [doc for _, doc, _ in parts]
+        self.gold = joined_gold([gold for _, _, gold in parts], misaligned)
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    def __getitem__(self, number: Any) -> Any:
+        if len(self._examples) != len(self):
+            self._examples = sorted(self._read(), key=digest_of)
+            if list(map(digest_of, self._examples)) != self.digests:
+                raise UserError("The examples were different when read again. Give them as a list.")
+        return self._examples[number]
+
+    def docs(self, whole: bool) -> list[Doc]:
+        """The docs to tag. Unless they must be `whole`, they serve only to make a batch, once."""
+        packed, self._packed = self._packed, []
+        return [example.predicted for example in self] if whole else packed

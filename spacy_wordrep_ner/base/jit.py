@@ -5,6 +5,7 @@ import os
 import pickle
 import subprocess
 import sys
+import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -34,44 +35,50 @@ _PACKAGE = __name__.split(".")[0]
 # The jobs of `model.compile_ahead`, with the kernels that are left to each.
 AHEAD = {
     "encoder": {"through", "deep_layers"},
-    "decoder": {"_steps", "add_states", "tag_scores", "rescale", "_viterbi", "_forward"},
+    "decoder": {
+        "_steps",
+        "add_states",
+        "tag_scores",
+        "rescale",
+        "_viterbi",
+        "_find_spans",
+        "_forward",
+        "_backward",
+        "_span_probabilities",
+    },
 }
 _IN_HELPER = "WORDREP_COMPILING_AHEAD"
-_LONGEST_WAIT = 60
+_LONGEST_WAIT = 30
 
 
 @cache
 def _helpers() -> dict[str, subprocess.Popen[bytes]]:
     """numba compiles on one core. So while this process compiles the kernels that it needs first,
-    others compile those that it will need next, and leave them in the cache."""
+    others compile those that it will need next, and leave them in the cache. By kernel."""
     if _IN_HELPER in os.environ:
         return {}
     if sys.stderr and sys.stderr.isatty():
         logger.info("spacy-wordrep-ner: compiling kernels, once for this install...")
     # In a frozen or embedding program, `sys.executable` is that program.
-    if (os.cpu_count() or 1) < 2 or not Path(sys.executable or "").name.lower().startswith(
-        "python"
-    ):
+    if not Path(sys.executable or "").name.lower().startswith("python"):
         return {}
     command = [sys.executable, "-m", f"{_PACKAGE}.model.compile_ahead"]
     options: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
     options |= {"cwd": Path(__file__).parents[2], "env": os.environ | {_IN_HELPER: "1"}}
-    helpers = {}
+    helpers: dict[str, subprocess.Popen[bytes]] = {}
+    jobs = list(AHEAD)
+    n_helpers = min(_n_cores() - 1, len(jobs))
     with suppress(OSError):
-        for job in AHEAD:
-            helpers[job] = subprocess.Popen([*command, job], **options)
-            atexit.register(helpers[job].wait)
-            atexit.register(helpers[job].terminate)
+        for own in (jobs[first::n_helpers] for first in range(n_helpers)):
+            process = subprocess.Popen([*command, *own], **options)
+            atexit.register(process.wait)
+            atexit.register(process.terminate)
+            helpers |= {name: process for job in own for name in AHEAD[job]}
     return helpers
 
 
-def _was_compiled_ahead(function: Callable[..., Any]) -> bool:
-    """Waits for the helper that has this kernel, if any."""
-    for job, process in _helpers().items() if str(function.__module__).startswith(_PACKAGE) else ():
-        if function.__name__ in AHEAD[job]:
-            with suppress(subprocess.TimeoutExpired):
-                return process.wait(_LONGEST_WAIT) == 0
-    return False
+def _n_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 class _Checksummed(caching.CompileResultCacheImpl):
@@ -103,8 +110,12 @@ class _KernelCache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         compiled = self._load(signature, context)
-        if compiled is None and _was_compiled_ahead(self._py_func):
-            return self._load(signature, context)
+        if compiled is None and str(self._py_func.__module__).startswith(_PACKAGE):
+            helper, last = _helpers().get(self._py_func.__name__), time.monotonic() + _LONGEST_WAIT
+            running = helper is not None
+            while helper and running and compiled is None and time.monotonic() < last:
+                time.sleep(0.02)
+                running, compiled = helper.poll() is None, self._load(signature, context)
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

@@ -1,5 +1,6 @@
 """The `wordrep-ner` command. Each subcommand imports what it needs when it runs."""
 
+import gc
 import math
 import os
 import signal
@@ -15,6 +16,7 @@ from . import convert, distill, evaluate, explain, fetch, induce, suggest, tag, 
 
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 _CLEAN_UP_SECONDS = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 app = typer.Typer(
     help="Fast, explainable named-entity recognition with spaCy.",
@@ -77,6 +79,8 @@ def _is_a_mistake(error: Exception) -> bool:
 
 
 def main() -> None:
+    # Importing, compiling and tagging make many objects and few cycles.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     clean_up_on_signals()
     _show_each_warning_once()
     try:

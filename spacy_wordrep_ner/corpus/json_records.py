@@ -6,12 +6,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ..base.errors import UserError
 from ..base.text_files import Skip, read_lines
 
 # Copying, printing or saving a deeper value could exhaust Python's stack.
 _DEEPEST = 200
-_DECODER = json.JSONDecoder(strict=False)
 
 
 def _is_too_deep(value: Any) -> bool:
@@ -28,9 +29,16 @@ def _is_too_deep(value: Any) -> bool:
     return True
 
 
+def _decoded(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except ValueError:  # people's files also have NaN, raw tabs and half emoji, which this reads
+        return json.loads(text, strict=False)
+
+
 def _parse(text: str, path: Path, first_line: int) -> Any:
     try:
-        value = _DECODER.decode(text)
+        value = _decoded(text)
         if text.count("[") + text.count("{") <= _DEEPEST or not _is_too_deep(value):
             return value
     except json.JSONDecodeError as error:

@@ -3,11 +3,10 @@
 Each job runs them on a few zeros of the types that they will meet. It imports no spaCy.
 """
 
+import gc
 import sys
 
 import numpy as np
-
-from ..base.jit import AHEAD
 
 
 def encoder() -> None:
@@ -39,6 +38,6 @@ def decoder() -> None:
 
 
 if __name__ == "__main__":
-    JOBS = {job.__name__: job for job in (encoder, decoder)}
-    assert JOBS.keys() == AHEAD.keys()
-    JOBS[sys.argv[1]]()
+    gc.disable()
+    for job in sys.argv[1:]:
+        {"encoder": encoder, "decoder": decoder}[job]()

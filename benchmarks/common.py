@@ -34,7 +34,7 @@ if "WORDREP_DATA" not in os.environ:
 # The readers of the bundled model's corpora serve the benchmarks too.
 sys.path.append(str(Path(__file__).parent.parent / "scripts/bundled"))
 
-DATA = Path(os.environ["WORDREP_DATA"])
+DATA = Path(os.environ["WORDREP_DATA"]).resolve()
 CONLL = {split: DATA / f"conll2002/esp.{split}" for split in ("train", "testa", "testb")}
 RAW = [DATA / f"raw/{name}.txt.xz" for name in ("parlamint", "wikipedia", "muchocine")]
 # Files that are slow to make and that several benchmarks use.

@@ -10,6 +10,7 @@ from common import consume, header, load_peer, model_path, raw_paragraphs, row, 
 
 import spacy
 
+from spacy_wordrep_ner import EntityFinder
 from spacy_wordrep_ner.pipelines.loading import load_pipeline
 from spacy_wordrep_ner.text.tokenizer import blank
 
@@ -24,6 +25,14 @@ def tokenised(nlp, texts):
 
 def raw(nlp, texts):
     return timed(consume, nlp.pipe(texts))
+
+
+def without_docs(nlp, texts):
+    """spaCy's own pipeline takes the ordinary path."""
+    find = EntityFinder(nlp)
+    find(["Ana vive en Lima. ana vive en lima."])
+    seconds, _ = timed(find, texts)
+    return seconds, consume(map(nlp.make_doc, texts))
 
 
 def one_at_a_time(nlp, texts):
@@ -56,6 +65,7 @@ def main():
     for name, measure, texts in [
         ("Already tokenised, `nlp.pipe`", tokenised, paragraphs),
         ("Raw text, `nlp.pipe`", raw, paragraphs),
+        ("Raw text, `EntityFinder`", without_docs, paragraphs),
         ("A sentence at a time, `nlp(text)`", one_at_a_time, sentences),
         ("The same, on every tenth sentence", one_at_a_time, sentences[::10]),
     ]:

@@ -1,11 +1,12 @@
 """Training on CoNLL-2002 beside CRFsuite or beside `spacy train`, each in its own process."""
 
 import argparse
+import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from common import CONLL, examples, f1, header, measured, model_path, rewritten, row
+from common import CONLL, WORK, examples, f1, header, measured, model_path, rewritten, row
 
 import spacy
 from spacy.cli.init_config import init_config
@@ -35,9 +36,9 @@ def crf(**settings):
 
 
 def spacy_ner():
-    config = init_config(lang="es", pipeline=["ner"], optimize="efficiency")
+    """The config that spaCy recommends for accuracy on a CPU."""
+    config = init_config(lang="es", pipeline=["ner"], optimize="accuracy")
     config["paths"]["vectors"] = model_path("es_core_news_md")
-    config["components"]["tok2vec"]["model"]["embed"]["include_static_vectors"] = True
     return config
 
 
@@ -57,6 +58,8 @@ def main():
             docs = (example.reference for example in examples(CONLL[split]))
             DocBin(docs=docs).to_disk(folder / f"{name}.spacy")
         our_seconds, peer_seconds = run(*ours, folder), run(*peer, folder)
+        if peer[0] == "spaCy ner":  # for headline.py
+            shutil.copytree(folder / peer[0] / "model-best", WORK / "spacy-ner", dirs_exist_ok=True)
     print(f"\nRatio: {peer_seconds / our_seconds:.1f}×")
 
 

@@ -4,6 +4,7 @@ Training is on 40,000 tokens of CoNLL-2002. For 40 labels, each of its 4 is spli
 entity's first letter.
 """
 
+import re
 import sys
 from functools import partial
 from itertools import pairwise
@@ -100,7 +101,7 @@ def spacy_ner(training):
 
 def recognisers(folder):
     header(
-        "CrfModel",
+        "Recogniser",
         "Labels",
         "Train",
         "Save",
@@ -176,6 +177,9 @@ def commands(folder):
         "tag {}.txt --input-format lines",
         "convert {}.spacy",
         "train {}.spacy --output {}.model",
+        "train {}.spacy --base bundled --output {}.taught",
+        "suggest {}.txt",
+        "tag {}.txt --input-format lines --output {}.parquet",
         "evaluate bundled {}.spacy",
         "evaluate bundled {}.spacy --report {}.html",
         "induce brown {}.txt --min-count 1 --classes 100 --output {}.paths",
@@ -185,12 +189,18 @@ def commands(folder):
             [word.format(folder / name) for word in line.split()]
             for name in ("one", "many", "long")
         )
-        title = " ".join(word for word in line.split()[:4] if word.isalpha() or word == "--report")
+        title = re.sub(
+            r" --output \S+(?<!parquet)| \S+\.(txt|spacy|html)|\{\}| --[mc]\S+ \d+", "", line
+        )
         row(
             f"`{title}`",
             *(measured([*COMMAND, *run])[0] for run in runs),
         )
-    row("`explain`", measured([*COMMAND, "explain", SENTENCE])[0], "", "")
+    long = " ".join(texts)[:100_000]  # as much as a command line takes
+    row(
+        "`explain`",
+        *(text and measured([*COMMAND, "explain", text])[0] for text in (SENTENCE, "", long)),
+    )
 
 
 if __name__ == "__main__":

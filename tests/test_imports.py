@@ -18,7 +18,7 @@ ROWS = [
     ["pipelines"],
     ["bulk"],
     ["distill"],
-    ["cli", "spark"],
+    ["cli", "presidio", "spark"],
     ["__init__", "__main__"],
 ]
 ROW_OF = {name: number for number, row in enumerate(ROWS) for name in row}

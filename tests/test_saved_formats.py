@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import spacy
 
-RELEASED_FORMATS = [1]
+RELEASED_FORMATS = [1, 2]
 FIXTURES = Path(__file__).parent / "fixtures"
 ATTRIBUTES = ("brown", "clusters", "binarized", "prototypes", "language")
 
@@ -34,7 +34,7 @@ def test_each_format_still_gives_its_output(version):
 def test_every_components_file_is_checked(tmp_path):
     copy = shutil.copytree(FIXTURES / f"format-{RELEASED_FORMATS[-1]}/pipeline", tmp_path / "copy")
     files = sorted(copy.glob("*/model.bin"))
-    assert len(files) == 11
+    assert len(files) == 12
     for file in files:
         whole = file.read_bytes()
         file.write_bytes(whole[:-9])

@@ -131,8 +131,10 @@ def test_a_model_trained_afresh_can_be_taught(sample, texts, config):
     frames = ["Son {} en total.", "Pagó {} ayer.", "Cuesta {} al mes."]
     nlp = taught(lesson([f"{n} pesos" for n in range(20, 400, 17)], "MONEY", frames, 24), base)
     assert ents(nlp("Pagó 955 pesos ayer.")) == [("955 pesos", "MONEY")]
-    old, new = ([ent for doc in model.pipe(texts) for ent in ents(doc)] for model in (base, nlp))
-    assert len(set(old) - set(new)) <= 0.05 * len(set(old))
+    pairs = [(ents(base(text)), ents(nlp(text))) for text in texts]
+    untouched = [(old, new) for old, new in pairs if "MONEY" not in dict(new).values()]
+    assert len(untouched) > 20
+    assert all(old == new for old, new in untouched)
 
 
 def test_a_released_model_can_be_taught():
@@ -194,7 +196,7 @@ def test_the_command_says_what_changed(tmp_path):
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
     done = cli("train", "a.jsonl", "--base", "bundled", "--output", "model", cwd=tmp_path)
     rows = [line.split() for line in done.stdout.splitlines()]
-    assert [row[1] for row in rows if row[:1] == ["PRODUCT"]] == ["0.00", "0.00", "0"]
+    assert [row[1] for row in rows if row[:1] == ["PRODUCT"]] == ["110", "0.00", "0"]
     assert any(row[:1] == ["PER"] and len(row) == 4 for row in rows)
     (tmp_path / "b.jsonl").write_text('{"text": "Habló Valeria Sur.", "spans": [[6, 17, "ORG"]]}')
     cli("train", "b.jsonl", "--base", "model", "--output", "model", cwd=tmp_path)

@@ -19,10 +19,9 @@ from .finder import EntityFinder
 from .tagged import Entity
 
 _POOL_FACTOR = 10
-# A record costs this many characters to label, beyond its own.
-FIXED_COST = 200
-COST_POWER = 0.5
-REPEATED = 0.3
+# A long record holds more doubt and takes longer to label. This weighs its length against it.
+_SHORT_RECORD, _COST_POWER = 200, 0.25
+_REPEATED = 0.3
 # Records that share this much of their words are near-duplicates.
 _ALIKE = 0.6
 _SKETCH = 4
@@ -84,7 +83,7 @@ class _Pool:
 def _fill(pool: _Pool, finder: EntityFinder, batch: Batch, labels: Collection[str]) -> None:
     best, spans = finder.tag(batch.texts)
     lengths = np.array(list(map(len, batch.texts)))
-    costs = (1 + lengths / FIXED_COST) ** COST_POWER
+    costs = (1 + lengths / _SHORT_RECORD) ** _COST_POWER
     doubts = np.nan_to_num(spans.confidences * (1 - spans.confidences)) / costs[spans.rows]
     if labels:
         doubts *= np.array([label in labels for label in spans.labels], bool)
@@ -99,7 +98,8 @@ def _fill(pool: _Pool, finder: EntityFinder, batch: Batch, labels: Collection[st
             for span in range(bounds[row], bounds[row + 1]):
                 for word in (words := spans.texts[span].casefold().split()):
                     by_word[word] += doubts.item(span) / len(words)
-            found = Suggestion(fields[row], batch.texts[row], entities[row], by_word)
+            marked = [entity for entity in entities[row] if not labels or entity.label in labels]
+            found = Suggestion(fields[row], batch.texts[row], marked, by_word)
             pool.offer(batch.first + row, worths.item(row), found)
 
 
@@ -109,7 +109,7 @@ def _varied(members: dict[int, Suggestion]) -> Iterator[Suggestion]:
 
     def place(number: int) -> tuple[float, int]:
         doubts = members[number].doubts.items()
-        return -sum(doubt * REPEATED ** times[word] for word, doubt in doubts), number
+        return -sum(doubt * _REPEATED ** times[word] for word, doubt in doubts), number
 
     heap = sorted(map(place, members))
     while heap:

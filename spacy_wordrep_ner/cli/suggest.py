@@ -26,7 +26,7 @@ def suggest(
     model: Model = None,
     lang: BundledLang = None,
     labels: Annotated[
-        str | None, typer.Option(help="Only doubts about these labels count, as in PER,ORG.")
+        str | None, typer.Option(help="Weigh and mark only these labels, as in PER,ORG.")
     ] = None,
     tool: Annotated[
         Tool | None,

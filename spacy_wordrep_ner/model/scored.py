@@ -1,6 +1,5 @@
 """Some words of a batch with their scores, ready to decode."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,7 +7,6 @@ import numpy as np
 from spacy.attrs import ENT_TYPE
 
 from ..base.iob import IOB_INSIDE, in_entity, runs
-from ..base.jit import kernel
 from ..crf.alternatives import likely_spans
 from ..crf.decoding import constrain, decode, in_blocks
 from ..crf.hints import NO_HINTS, apply_hints, banned
@@ -16,11 +14,9 @@ from ..crf.scheme import OUTSIDE, TagScheme
 from ..crf.sums import tag_scores
 from ..text.flags import CAPITALISED
 from ..text.layout import SENTENCE
-from ..text.tokens import Tokens, bounds_of, to_positions
+from ..text.tokens import Tokens, bounds_of
 from .name_hints import NameHints, in_order
 from .weight_set import WeightSet
-
-_REACH = 3
 
 
 class Entities(NamedTuple):
@@ -61,24 +57,6 @@ def permitted_tags(tokens: Tokens, scheme: TagScheme) -> np.ndarray | None:
     return permitted
 
 
-@kernel
-def _near(marked: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The words within reach of a marked one in their sequence, and the sequences' new bounds."""
-    kept, kept_bounds = np.empty(bounds[-1], np.int64), np.empty(len(bounds), np.int64)
-    size = n_sequences = sequence = done = 0
-    for word in marked:
-        while bounds[sequence + 1] <= word:
-            sequence += 1
-        if done <= bounds[sequence]:
-            kept_bounds[n_sequences], done = size, bounds[sequence]
-            n_sequences += 1
-        for near in range(max(word - _REACH, done), min(word + _REACH + 1, bounds[sequence + 1])):
-            kept[size], done = near, near + 1
-            size += 1
-    kept_bounds[n_sequences] = size
-    return kept[:size], kept_bounds[: n_sequences + 1]
-
-
 class Scored:
     """Spans here count words, and not positions."""
 
@@ -94,8 +72,7 @@ class Scored:
         self.permitted = permitted_tags(tokens, self.scheme)
         self.hints_by_source: dict[str, np.ndarray] = {}
         self._hints = NO_HINTS
-        self._has_names = any(names)
-        if self._has_names:
+        if any(names):
             self.hints_by_source = names.by_source(tokens, self.name_like, self.scheme.labels)
             self._hints = in_order(self.hints_by_source)
 
@@ -108,15 +85,11 @@ class Scored:
         marked[self.states[0].tokens] = True
         return marked
 
-    def _plain_emissions(self, words: slice | np.ndarray) -> np.ndarray:
-        scores = self.scores[words] if isinstance(words, slice) else self.scores.take(words, axis=0)
-        emissions = tag_scores(scores, self.weight_set.weights.layout.tag_columns)
-        return constrain(emissions, None if self.permitted is None else self.permitted[words])
-
     def emissions(self, bounds: np.ndarray) -> np.ndarray:
         """Those of a run of whole sequences, with presets and hints applied."""
         first, stop = bounds.item(0), bounds.item(-1)
-        emissions = self._plain_emissions(slice(first, stop))
+        emissions = tag_scores(self.scores[first:stop], self.weight_set.weights.layout.tag_columns)
+        constrain(emissions, None if self.permitted is None else self.permitted[first:stop])
         if len(self._hints) or self.has_taught:
             own = self._hints[slice(*self._hint_starts.searchsorted([first, stop]))].copy()
             own["start"] -= first
@@ -128,43 +101,17 @@ class Scored:
     def _hint_starts(self) -> np.ndarray:
         return self._hints["start"].copy()
 
-    def _worth_decoding(self) -> tuple[np.ndarray | None, np.ndarray]:
-        """Where only the encoder scores, most words score nothing, and a few of them in a row
-        separate two names as well as many do. So only those near a candidate or a preset stay."""
-        if self.weight_set.features.has_sparse or len(self.states) != 1 or self._has_names:
-            return None, self.bounds
-        marked = self.states[0].tokens
-        if self.permitted is not None:
-            marked = np.union1d(marked, np.flatnonzero(~self.permitted.all(axis=1))).astype(
-                np.int32
-            )
-        return _near(marked, self.bounds)
-
-    def _blocks(
-        self, kept: np.ndarray | None, every: np.ndarray
-    ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        for bounds in in_blocks(every, len(self.scheme)) if len(every) > 1 else ():
-            first = bounds.item(0)
-            if kept is None:
-                emissions = self.emissions(bounds)
-            else:
-                emissions = self._plain_emissions(kept[first : bounds.item(-1)])
-            yield first, emissions, bounds - first if first else bounds
-
     def decode(self, least: float | None = None) -> tuple[Entities, Entities]:
         """The best reading's entities, and with `least` all spans of at least that probability."""
-        best, likely, (kept, every) = [], [], self._worth_decoding()
-        for first, emissions, bounds in self._blocks(kept, every):
-            best.append(Entities(*decode(emissions, bounds, self.chain, self.scheme)[1:]))
+        best, likely = [], []
+        for bounds in in_blocks(self.bounds, len(self.scheme)):
+            first = bounds.item(0)
+            block = self.emissions(bounds), bounds - first, self.chain, self.scheme
+            best.append(Entities(*decode(*block)[1:]))
             if least:
-                likely.append(
-                    Entities(*likely_spans(emissions, bounds, self.chain, self.scheme, least))
-                )
-            for found in best[-1:] + likely[-1:]:
-                if kept is not None:
-                    to_positions(found.spans, kept[first:])
-                elif first:
-                    found.spans[:, :2] += first
+                likely.append(Entities(*likely_spans(*block, least)))
+            for found in best[-1:] + likely[-1:] if first else ():
+                found.spans[:, :2] += first
         others = joined(likely)
         if least and (bans := banned(self._hints)):
             others = others.take(

@@ -15,6 +15,7 @@ from spacy.tokens import Doc
 
 from ..crf.calibration import usual_temperature
 from ..crf.objective import Base
+from ..crf.scheme import OUTSIDE
 from ..crf.training import TrainingSettings
 from ..crf.weights import WeightLayout
 from ..features.context import DEEP_SCALE
@@ -69,7 +70,9 @@ def _penalties(
     columns = np.zeros(layout.width + 1, np.float32)
     np.maximum.at(columns, layout.tag_columns[1:], by_tag[1:, None])
     columns[columns == 0] = _FROZEN
-    return columns[:-1], np.maximum(by_tag[:, None], by_tag).astype(np.float32)
+    transitions = np.maximum(by_tag[:, None], by_tag).astype(np.float32)
+    transitions[OUTSIDE, OUTSIDE] = _FROZEN  # it weighs on every label
+    return columns[:-1], transitions
 
 
 class _Teacher:

@@ -18,7 +18,7 @@ from . import evaluation, recipes, training_set
 from .loading import is_bundled, load_pipeline
 
 # With fewer entities, what is held out would be too little to score.
-_FEWEST_TO_HOLD_OUT = 100
+_FEWEST_TO_HOLD_OUT = 50
 _HELD_OUT_PART = 5
 
 
@@ -69,6 +69,14 @@ def _score_table(before: Language, after: Language, examples: Sequence[Example])
     return as_table([("Label", "F1 before", "F1 after", "Entities"), *rows])
 
 
+def _found_table(before: Language, after: Language, examples: Sequence[Example]) -> str:
+    """Not F1, since the examples may mark only some names."""
+    old, new = (evaluation.score(_tagged(nlp, examples)).by_label for nlp in (before, after))
+    counts = ((label, own[2], old[label][0], own[0]) for label, own in new.items() if own[2])
+    rows = [tuple(map(str, row)) for row in counts]
+    return as_table([("Label", "Marked", "Before", "After"), *rows])
+
+
 def _kept_table(before: Language, after: Language, texts: Sequence[str]) -> str:
     old, new = (
         {
@@ -93,7 +101,9 @@ def what_changed(
 ) -> list[str]:
     """Paragraphs for a person to read."""
     before, _ = base.load()
-    report = [f"On your examples, which it has seen:\n{_score_table(before, taught, examples)}"]
+    report = [
+        f"How many of your marked entities it finds:\n{_found_table(before, taught, examples)}"
+    ]
     n_entities = sum(len(example.reference.ents) for example in examples)
     if dev:
         report.append(f"On the dev set:\n{_score_table(before, taught, dev)}")

@@ -47,7 +47,7 @@ def bounds_of(breaks: np.ndarray, least: int) -> np.ndarray:
 
 
 @kernel
-def to_positions(spans: np.ndarray, positions: np.ndarray) -> None:
+def _to_positions(spans: np.ndarray, positions: np.ndarray) -> None:
     for span in range(len(spans)):
         spans[span, 0] = positions[spans[span, 0]]
         spans[span, 1] = positions[spans[span, 1] - 1] + 1
@@ -106,7 +106,7 @@ class Tokens:
 
     def to_positions(self, spans: np.ndarray) -> None:
         """Turn spans of words into spans of positions, which count whitespace and markup too."""
-        to_positions(spans, self.positions)
+        _to_positions(spans, self.positions)
         if split := self.batch.split_words:
             spans[:, 1] = [split.get(end - 1, end - 1) + 1 for end in spans[:, 1].tolist()]
 

@@ -1,0 +1,77 @@
+"""Our entities and confidences in Microsoft Presidio. Needs the `presidio` extra."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import spacy
+from presidio_analyzer import (
+    AnalysisExplanation,
+    AnalyzerEngine,
+    EntityRecognizer,
+    RecognizerResult,
+)
+from presidio_analyzer.nlp_engine import SpacyNlpEngine
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from .bulk.finder import EntityFinder
+
+ENTITY_TYPES = {"PER": "PERSON", "LOC": "LOCATION", "ORG": "ORGANIZATION"}
+
+
+class WordrepRecognizer(EntityRecognizer):
+    """A result's score is the entity's confidence, or 1 for an entity that a rule made."""
+
+    def __init__(
+        self,
+        model: str | Path | Language | None = None,
+        language: str = "es",
+        entity_types: Mapping[str, str] = ENTITY_TYPES,
+    ) -> None:
+        """`entity_types` gives Presidio's name for a label. Any other label keeps its own."""
+        self._finder = EntityFinder(model, language if model is None else None)
+        self._types = dict(entity_types)
+        labels = {label for own in self._finder.nlp.pipe_labels.values() for label in own}
+        supported = sorted({self._types.get(label, label) for label in labels})
+        super().__init__(supported, supported_language=language)
+
+    def load(self) -> None:
+        """Presidio requires it, but the model was opened already."""
+
+    def analyze(
+        self, text: str, entities: list[str] | None, nlp_artifacts: Any = None
+    ) -> list[RecognizerResult]:
+        results = []
+        for found in self._finder([text])[0]:
+            kind = self._types.get(found.label, found.label)
+            score = 1.0 if found.confidence is None else found.confidence
+            if not entities or kind in entities:
+                why = AnalysisExplanation(self.name, score, textual_explanation=f"A {found.label}.")
+                results.append(RecognizerResult(kind, found.start, found.end, score, why))
+        return results
+
+
+def _tokens_only(language: str) -> Language:
+    """Presidio's patterns look for words such as "teléfono" among the lemmas."""
+    nlp = spacy.blank(language)
+    tokenizer = nlp.tokenizer
+
+    def with_lemmas(text: str) -> Doc:
+        doc: Any = tokenizer(text)
+        return doc.from_array(["LEMMA"], doc.to_array(["LOWER"]))
+
+    nlp.tokenizer = with_lemmas
+    return nlp
+
+
+def create_analyzer(
+    model: str | Path | Language | None = None, language: str = "es"
+) -> AnalyzerEngine:
+    """Presidio's own patterns, as for cards, with our model for names. It downloads no model."""
+    engine = SpacyNlpEngine()
+    engine.nlp = {language: _tokens_only(language)}
+    analyzer = AnalyzerEngine(nlp_engine=engine, supported_languages=[language])
+    analyzer.registry.remove_recognizer("SpacyRecognizer")
+    analyzer.registry.add_recognizer(WordrepRecognizer(model, language))
+    return analyzer

@@ -9,6 +9,7 @@ import random
 import re
 import warnings
 from collections import Counter
+from itertools import cycle, product
 from pathlib import Path
 
 from common import (
@@ -18,6 +19,7 @@ from common import (
     f1,
     header,
     predictions,
+    raw_paragraphs,
     rewritten,
     row,
     run_parts,
@@ -223,14 +225,24 @@ def lists(_):
     others = shuffled(
         [(name, label) for (_, label), found in every for name in found if label in {*OLD, "MISC"}]
     )
-    header("Names listed", "Seconds to load", *tests)
+    people = [name.split() for name, label in others if label == "PER"]
+    for first, last in zip(cycle(people), shuffled(people * 9)[: 1_000_000 - len(others)]):
+        others.append((f"{first[0]} {last[-1]}", "PER"))
+    paragraphs = list(raw_paragraphs(1_000_000))
+    header("Names listed", "Seconds to load", *tests, "Words a second")
     for listed in ([], own, own + others[:10_000], own + others, others):
         nlp, by_label = load_pipeline(), {}
         for text, label in listed:
             by_label.setdefault(label, []).append(text)
         seconds, _ = timed(nlp.get_pipe("wordrep_crf_ner").add_names, by_label)
+        speed = 1_000_000 / timed(EntityFinder(nlp), paragraphs)[0]
         title = f"{len(listed):,}{', from elsewhere only' * (listed is others)}"
-        row(title, f"{seconds:.1f}", *(f1(nlp, test) for test in tests.values()))
+        row(
+            title,
+            f"{seconds:.1f}",
+            *(f1(nlp, test) for test in tests.values()),
+            int(round(speed, -4)),
+        )
 
 
 def suggested(nlp, pool, most):
@@ -271,9 +283,10 @@ def suggestions(_):
 
 
 def recall(_):
-    nlp, labelled = load_pipeline(), examples(NEWS)
-    header("`find_more` for PER", "Precision", "Recall", "Words of names covered, as any label")
-    for least in (None, 0.2, 0.05, 0.02, 0.005, 0.001):
+    models = {"Bundled": load_pipeline(), "Trained": train("default", examples(CONLL["train"]))}
+    labelled = examples(NEWS)
+    header("Model", "`find_more` for PER", "Precision", "Recall", "Words of names in any entity")
+    for (name, nlp), least in product(models.items(), (None, 0.2, 0.05, 0.02)):
         nlp.get_pipe("wordrep_crf_ner").find_more = least and {"PER": least}
         tagged = predictions(nlp, labelled)
         pairs = [(character_spans(e.predicted), character_spans(e.reference)) for e in tagged]
@@ -284,10 +297,8 @@ def recall(_):
             for token, own in zip(example.predicted, example.reference, strict=True)
             if own.ent_type_ == "PER"
         ]
-        row(
-            least or "Unset",
-            *(f"{share:.1%}" for share in (right / found, right / gold, np.mean(covered))),
-        )
+        shares = right / found, right / gold, np.mean(covered)
+        row(name, least or "Unset", *(f"{share:.1%}" for share in shares))
 
 
 if __name__ == "__main__":

@@ -12,12 +12,26 @@ from presidio_analyzer import (
     RecognizerResult,
 )
 from presidio_analyzer.nlp_engine import SpacyNlpEngine
+from presidio_analyzer.predefined_recognizers import CreditCardRecognizer, PhoneRecognizer
 from spacy.language import Language
 from spacy.tokens import Doc
 
 from .bulk.finder import EntityFinder
 
 ENTITY_TYPES = {"PER": "PERSON", "LOC": "LOCATION", "ORG": "ORGANIZATION"}
+PHONE_REGIONS = (
+    "ES",
+    "PT",
+    "MX",
+    "AR",
+    "CO",
+    "CL",
+    "PE",
+    *PhoneRecognizer.DEFAULT_SUPPORTED_REGIONS,
+)
+# Near one of these, a pattern's score rises.
+_PHONE_WORDS = [*PhoneRecognizer.CONTEXT, "teléfono", "telefono", "telefone", "celular", "móvil"]
+_CARD_WORDS = [*CreditCardRecognizer.CONTEXT, "tarjeta", "cartão"]
 
 
 class WordrepRecognizer(EntityRecognizer):
@@ -72,6 +86,16 @@ def create_analyzer(
     engine = SpacyNlpEngine()
     engine.nlp = {language: _tokens_only(language)}
     analyzer = AnalyzerEngine(nlp_engine=engine, supported_languages=[language])
-    analyzer.registry.remove_recognizer("SpacyRecognizer")
-    analyzer.registry.add_recognizer(WordrepRecognizer(model, language))
+    # Presidio looks for cards in only a few languages, and for the phones of few of our countries.
+    ours = [
+        WordrepRecognizer(model, language),
+        CreditCardRecognizer(supported_language=language, context=_CARD_WORDS),
+        PhoneRecognizer(
+            context=_PHONE_WORDS, supported_language=language, supported_regions=PHONE_REGIONS
+        ),
+    ]
+    for name in ("SpacyRecognizer", "CreditCardRecognizer", "PhoneRecognizer"):
+        analyzer.registry.remove_recognizer(name)
+    for recogniser in ours:
+        analyzer.registry.add_recognizer(recogniser)
     return analyzer

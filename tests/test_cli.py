@@ -126,7 +126,7 @@ def test_a_dead_worker_ends_the_run():
     [
         ("a.jsonl", '{"text": "Lima"}\n{"txt": "a"}\n', "line 2: no field 'text'"),
         ("a.jsonl", '{"text": 5}\n', "line 1: 'text' holds 5"),
-        ("a.csv", "id,body\n1,a\n", "no one column is named 'text'"),
+        ("a.csv", "id,body\n1,a\n", "one column named 'text'"),
         ("a.csv", "id,text\n1,a\n2,uno, dos\n", "line 3: 3 cells under 2 names"),
         ("a.tsv", 'id\ttext\n1\t"Ya\n2\tb\n3\tde 12"\n', "line 2: a quote that opens here"),
         ("a.csv", 'id,text\n1,"open\n2,b\n', "line 2: unexpected end"),

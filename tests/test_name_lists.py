@@ -140,3 +140,12 @@ def test_spans_key_holds_the_entities_and_their_alternatives(bundled):
     copies = [*DocBin(store_user_data=True).from_bytes(stored).get_docs(nlp.vocab)][:1]
     for copy in (*copies, Doc(nlp.vocab).from_bytes(docs[0].to_bytes())):
         assert [span._.confidence for span in copy.spans["all"]] == spans.attrs["scores"]
+
+
+def test_a_rules_entity_has_no_confidence_though_it_is_an_alternative():
+    nlp = pipeline(spans_key="all")
+    ruler = nlp.add_pipe("entity_ruler", config={"overwrite_ents": True})
+    ruler.add_patterns([{"label": "ORG", "pattern": "Santander"}])
+    doc = nlp("Claro ganó en Santander.")
+    assert ("Santander", "ORG") in [(span.text, span.label_) for span in doc.spans["all"]]
+    assert [ent._.confidence is None for ent in doc.ents] == [False, True]

@@ -51,3 +51,10 @@ def test_a_pipeline_of_ones_own_with_other_names_for_its_labels(small):
     assert recogniser.supported_entities == ["MISC", "ORG", "PER", "PLACE"]
     text = "Vive en Madrid."
     assert list(found(recogniser.analyze(text, ["PLACE"]), text)) == [("Madrid", "PLACE")]
+
+
+@pytest.mark.parametrize(("language", "phone"), [("pt", "(11) 91234-5678"), ("es", "612 345 678")])
+def test_cards_and_local_phone_numbers_in_our_languages(language, phone):
+    text = f"4111 1111 1111 1111, {phone}"
+    results = found(create_analyzer(language=language).analyze(text, language), text)
+    assert {("4111 1111 1111 1111", "CREDIT_CARD"), (phone, "PHONE_NUMBER")} <= results.keys()

@@ -49,6 +49,9 @@ def test_parquet_keeps_its_columns_and_their_types(command, tmp_path):
     assert tagged["ents"].to_pylist() == [record["ents"] for record in as_json]
     assert [len(record["ents"]) for record in as_json] == [2, 0, 1]
     assert datetime.date.fromisoformat(as_json[0]["at"][:10]).year == 2023
+    pq.write_table(table[:0], tmp_path / "none.parquet")
+    command("tag", tmp_path / "none.parquet", *given[2:], "--output", tmp_path / "out.parquet")
+    assert pq.read_schema(tmp_path / "out.parquet").names == tagged.column_names
     assert "Choose one with --column" in command("tag", tmp_path / "in.parquet")[0]
     (tmp_path / "in.parquet").write_bytes((tmp_path / "in.parquet").read_bytes()[:-20])
     assert "cannot be read as Parquet" in command(*given)[0]
@@ -57,8 +60,16 @@ def test_parquet_keeps_its_columns_and_their_types(command, tmp_path):
 def test_fields_that_vary_all_reach_parquet(command, tmp_path, monkeypatch):
     monkeypatch.setattr(batches, "BATCH_CHARACTERS", 1)
     rows = [
-        {"text": TEXT, "id": 1, "n": 1, "late": None, "ents": 5},
-        {"text": "", "id": "b", "n": 2.5, "late": True, "meta": {"k": [1]}, "big": 2**70},
+        {"text": TEXT, "id": 1, "n": 1, "late": None, "ents": 5, "wide": 2**60 + 1},
+        {
+            "text": "",
+            "id": "b",
+            "n": 2.5,
+            "late": True,
+            "meta": {"k": [1]},
+            "big": 2**70,
+            "wide": 0.5,
+        },
     ]
     source = write_jsonl(tmp_path / "in.jsonl", rows)
     assert command("tag", source, "--output", tmp_path / "out.parquet", "--workers", 2)[0] == 0
@@ -67,6 +78,7 @@ def test_fields_that_vary_all_reach_parquet(command, tmp_path, monkeypatch):
         "id": ["1", "b"],
         "n": [1.0, 2.5],
         "late": [None, True],
+        "wide": [str(2**60 + 1), "0.5"],
         "input_ents": [5, None],
         "meta": [None, '{"k":[1]}'],
         "big": [None, str(2**70)],
@@ -93,7 +105,7 @@ def test_the_page_counts_names_and_shows_no_reprs(command, tmp_path):
     page = command("tag", write_jsonl(tmp_path / "in.jsonl", rows), "--format", "html")[1]
     shown = " ".join(re.sub("<[^>]*>|&nbsp;", " ", page.split("</style>")[1]).split())
     assert "6 found in 3 records" in shown
-    assert "PER people 3 found, 1 different. Commonest: Ana Soto 3" in shown
+    assert "PER people 3 found, 1 different. Commonest: Ana Soto (3)" in shown
     assert "tags: a, &lt;b&gt;" in shown
     assert not re.search(r"True|None|&#39;", shown)
 
@@ -112,7 +124,12 @@ def test_options_that_change_what_is_found(command, tmp_path):
     assert found("--threshold", 1) == []
     assert found("--find-more", "ORG=0.001")[0][1] == "ORG"
     assert set(found()) < set(found("--spans-key", "all", field="all"))
-    for wrong in (["--names", "clients"], ["--find-more", "x"], ["--find-more", "PERSON=0.1"]):
+    for wrong in (
+        ["--names", "clients"],
+        ["--find-more", "x"],
+        ["--find-more", "0"],
+        ["--find-more", "PERSON=0.1"],
+    ):
         assert command("tag", "--text", text, *wrong)[0].startswith("Error")
 
 
@@ -150,3 +167,13 @@ def test_suggestions_come_back_as_labels(command, pool, tmp_path, bundled, tool)
     for doc in docs:
         wanted = [(ent.start_char, ent.end_char, ent.label_) for ent in bundled(doc.text).ents]
         assert wanted == [(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents]
+
+
+def test_a_data_frame_comes_back_as_it_was(command, tmp_path):
+    pandas = pytest.importorskip("pandas")
+    ids = pandas.array([2**60 + 1, None], "Int64")
+    frame = pandas.DataFrame({"text": [TEXT, "nada"], "id": ids}, pandas.Index([10, 35], name="n"))
+    frame.to_parquet(tmp_path / "in.parquet")
+    command("tag", tmp_path / "in.parquet", "--output", tmp_path / "out.parquet")
+    tagged = pandas.read_parquet(tmp_path / "out.parquet")
+    pandas.testing.assert_frame_equal(tagged.drop(columns="ents"), frame)

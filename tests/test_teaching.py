@@ -4,11 +4,17 @@ import json
 import random
 from itertools import cycle
 
+import numpy as np
 import pytest
 import spacy
 from helpers import ROOT, SMALL, cli, ents, examples_of, results, train_crf, unmark
+from spacy.tokens import Doc
 
-from spacy_wordrep_ner.model.rehearsal import everyday_texts
+from spacy_wordrep_ner.model.everyday import everyday_texts
+from spacy_wordrep_ner.text.batch import DocBatch
+from spacy_wordrep_ner.text.layout import Layout
+from spacy_wordrep_ner.text.tokens import Tokens
+from spacy_wordrep_ner.text.type_cache import TypeCache
 
 PRODUCTS = [
     *["iPhone 15", "Galaxy S24", "Redmi Note 12", "PlayStation 5", "Moto G84", "MacBook Air"],
@@ -82,6 +88,10 @@ def test_teaching_can_be_repeated_on_a_saved_result(products, bundled, tmp_path)
     assert ents(loaded(text)) == wanted
     assert results(loaded.pipe(EVERYDAY)) == results(second.pipe(EVERYDAY))
     assert share_kept(bundled, loaded) > 0.97
+    assert ents(loaded("Toma leche cada ocho horas.")) == [("leche", "DRUG")]
+    third = taught(["Toma leche cada ocho horas."], base=loaded, labels_marked=["DRUG"])
+    assert ents(third("Toma leche y aspirina.")) != [("leche", "DRUG")]
+    assert not third("Toma leche cada ocho horas.").ents
     assert "CC BY-SA" in loaded.meta["license"]
 
 
@@ -98,6 +108,34 @@ def test_corrections_hold_in_new_sentences_and_change_nothing_else(bundled):
     why = nlp.get_pipe("wordrep_crf_ner").explain(nlp(again[0]).ents[0])
     assert "a correction that it was taught" in str(why)
     assert sum(reason.weight for reason in why.reasons) == pytest.approx(why.score, abs=1e-3)
+
+
+def test_lists_work_with_a_taught_label():
+    banks = ["Bancolombia", "BBVA", "Itaú", "Banorte", "Interbank", "Bradesco"]
+    nlp, text = spacy.blank("es"), "Trabaja en {} desde mayo."
+    ner = nlp.add_pipe("wordrep_crf_ner", config={"spans_key": "all"})
+    ner.add_names(never=("Lima",))
+    marked = [text.format(f"[{bank}|BANK]") for bank in banks]
+    ner.initialize(lambda: examples_of(nlp, *marked), nlp=nlp, base="bundled")
+    assert not nlp("Vive en Lima.").ents
+    doc = nlp("El perro come, y luego duerme en la casa.")
+    assert all(span._.confidence < 0.05 for span in doc.spans["all"] if span.text in ",y")
+    names = ["Scotiabank", "Santander"]
+    assert [nlp(text.format(name)).ents[0].label_ for name in names] == ["BANK"] * 2
+    ner.add_names({"ORG": names[:1]}, never={"BANK": names[1:]})
+    assert nlp(text.format(names[0])).ents[0].label_ == "ORG"
+    assert nlp(text.format(names[1])).ents[0].label_ in ("ORG", "LOC")
+
+
+def test_a_dictionary_does_not_give_a_corrected_word_away():
+    nlp = taught(["El paciente tiene [cirrosis|MISC] desde mayo."])
+    assert ents(nlp("Le hallaron cirrosis.")) == [("cirrosis", "MISC")]
+    assert share_kept(taught(["Vive en [Lima|LOC]."]), nlp) == 1
+    chooser = random.Random(0)
+    guesses = ("".join(chooser.choices("aeioulmnrst", k=8)) for _ in range(60_000))
+    (corrections,) = nlp.get_pipe("wordrep_crf_ner").model.names.corrections
+    tokens = Tokens.of(DocBatch([Doc(nlp.vocab, list(guesses))], Layout()), TypeCache().look_up)
+    assert 3 <= len(corrections.hints(tokens, np.zeros(len(tokens), bool))) <= 30
 
 
 def test_a_later_correction_wins():

@@ -64,7 +64,10 @@ def _helpers() -> dict[str, subprocess.Popen[bytes]]:
         return {}
     command = [sys.executable, "-m", f"{_PACKAGE}.model.compile_ahead"]
     options: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
-    options |= {"cwd": Path(__file__).parents[2], "env": os.environ | {_IN_HELPER: "1"}}
+    own_settings = {_IN_HELPER: "1"}
+    if folder := os.environ.get("NUMBA_CACHE_DIR"):
+        own_settings["NUMBA_CACHE_DIR"] = str(Path(folder).absolute())
+    options |= {"cwd": Path(__file__).parents[2], "env": os.environ | own_settings}
     helpers: dict[str, subprocess.Popen[bytes]] = {}
     jobs = list(AHEAD)
     n_helpers = min(_n_cores() - 1, len(jobs))

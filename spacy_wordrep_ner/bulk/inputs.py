@@ -83,7 +83,8 @@ def _find_header(path: Path, lines: list[str], column: str) -> tuple[int, str, l
                     return number, delimiter, names, found.index(same(column))
     first = next((line.strip() for line in lines if line.strip()), "")
     raise UserError(
-        f"{path}: no one column is named {column!r} in {first[:80]!r}. Choose one with --column."
+        f"{path}: there must be one column named {column!r}, and the header is {first[:80]!r}. "
+        "Choose one with --column."
     )
 
 
@@ -223,7 +224,8 @@ class Inputs:
             except (ValueError, OSError) as error:
                 if not self._skip_bad:
                     hint = "To go on past what cannot be read, give --skip-bad."
-                    raise UserError(f"{str(error).rstrip('.')}. {hint}") from error
+                    hint = "" if "--column" in str(error) and not any_read else f" {hint}"
+                    raise UserError(f"{str(error).rstrip('.')}.{hint}") from error
                 self._count("Files not read to their end", error)
         for what, count in self._skipped.items():
             first = self._first_errors[what]

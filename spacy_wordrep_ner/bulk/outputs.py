@@ -79,11 +79,12 @@ class Renderer:
         from .parquet import table_of
 
         table = table_of(batch)
+        metadata = table.schema.metadata  # where pandas keeps its index and types
         for name, found in self._found(batch).items():
             names = table.column_names
             table = table.rename_columns([free_name(n, names) if n == name else n for n in names])
             table = table.append_column(name, found.to_arrow())
-        return table
+        return table.replace_schema_metadata(metadata)
 
     def _csv(self, batch: Batch) -> bytes:
         found = self._found(batch)[self._spans_key or "ents"]

@@ -2,11 +2,12 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..base.errors import UserError
@@ -31,12 +32,14 @@ def read_parquet(path: Path, column: str) -> Iterator[Batch]:
             schema = file.schema_arrow
             if schema.names.count(column) != 1:
                 raise UserError(
-                    f"{path}: no one column is named {column!r} among {', '.join(schema.names)}. "
-                    "Choose one with --column."
+                    f"{path}: there must be one column named {column!r}, and there are "
+                    f"{', '.join(schema.names)}. Choose one with --column."
                 )
             kind = schema.field(column).type
             if (kind.value_type if pa.types.is_dictionary(kind) else kind) not in _TEXT_TYPES:
                 raise UserError(f"{path}: {column!r} holds {kind}, not text.")
+            if not file.metadata.num_rows:
+                yield Batch([], schema.empty_table())
             for rows in file.iter_batches(_READ_ROWS, use_threads=False):
                 yield Batch(texts_of(rows.column(column)), pa.table(rows))
     except (pa.ArrowException, OSError) as error:
@@ -67,7 +70,14 @@ def table_of(batch: Batch) -> Any:
     )
 
 
-def _common_field(name: str, kinds: Iterable[Any]) -> Any:
+def _is_huge(integers: Any) -> bool:
+    """Whether a float could not hold them all."""
+    return any(abs(end or 0) > 2**53 for end in pc.min_max(integers).as_py().values())
+
+
+def _common_field(name: str, kinds: Collection[Any], has_huge: bool) -> Any:
+    if has_huge and len(set(kinds) - {pa.null()}) > 1:
+        return pa.field(name, pa.string())
     try:
         schemas = [pa.schema([(name, kind)]) for kind in kinds]
         return pa.unify_schemas(schemas, promote_options="permissive").field(0)
@@ -87,16 +97,18 @@ def _fitted(table: Any, field: Any) -> Any:
 def write_parquet(tables: Iterable[Any], file: IO[bytes]) -> None:
     """A file has one schema, which only the last record settles, so the tables wait on disk."""
     kinds: dict[str, dict[Any, None]] = defaultdict(dict)
-    metadata, n_tables = None, 0
+    metadata, n_tables, huge = None, 0, set()
     with tempfile.TemporaryFile() as spool:
         for table in tables:
             metadata, n_tables = metadata or table.schema.metadata, n_tables + 1
             for field in table.schema:
                 kinds[field.name][field.type] = None
+                if pa.types.is_integer(field.type) and _is_huge(table[field.name]):
+                    huge.add(field.name)
             with pa.ipc.new_stream(spool, table.schema) as stream:
                 stream.write(table)
-        fields = [_common_field(*found) for found in kinds.items()] or [("ents", arrow_type())]
-        schema, group = pa.schema(fields, metadata), []
+        fields = [_common_field(name, own, name in huge) for name, own in kinds.items()]
+        schema, group = pa.schema(fields or [("ents", arrow_type())], metadata), []
         spool.seek(0)
         with pq.ParquetWriter(file, schema) as writer:
             for left in range(n_tables - 1, -1, -1):

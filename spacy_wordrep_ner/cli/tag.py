@@ -42,6 +42,8 @@ def _lists(option: str, given: list[str] | None, usual_label: str = "") -> list[
 
 
 def _find_more(given: list[str] | None) -> float | dict[str, float] | None:
+    from ..model.recall import floors_of
+
     try:
         by_label = {
             value.rpartition("=")[0]: float(value.rpartition("=")[2]) for value in given or ()
@@ -52,6 +54,7 @@ def _find_more(given: list[str] | None) -> float | dict[str, float] | None:
         raise UserError(
             "--find-more takes one probability, such as 0.05, or any number of LABEL=0.05."
         )
+    floors_of(by_label, list(by_label))
     return by_label.get("", by_label or None)
 
 
@@ -146,10 +149,9 @@ def tag(
     if form in ("jsonl", "parquet"):
         batches = _warning_of_ents(batches)
     first = list(islice(batches, int(form == "csv")))
-    own = dict.fromkeys(name for batch in first for found in batch.names() for name in found)
-    csv_fields = [
-        name for name in own if name.casefold() not in (column.casefold(), "text", "ents")
-    ]
+    records = (pair for batch in first for pair in zip(batch.fields(), batch.texts, strict=True))
+    own = (name for fields, text in records for name, value in fields.items() if value != text)
+    csv_fields = [name for name in dict.fromkeys(own) if name not in (column, "ents")]
     render = outputs.Renderer(spec, form, csv_fields)
     if workers > 1:
         render.warm_up()

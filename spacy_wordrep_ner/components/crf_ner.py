@@ -16,13 +16,13 @@ from ..features.defaults import default_features
 from ..features.feature_set import FeatureSet, Spec
 from ..model.bundled import BUNDLED_LANGUAGES, bundled_model, bundled_table, bundled_tables
 from ..model.crf_model import CrfModel
+from ..model.everyday import everyday_texts
 from ..model.explainer import strongest_features
 from ..model.explanation import Explanation, Reason
 from ..model.gold import Gold
 from ..model.lesson import Lesson
-from ..model.name_hints import ANY_LABEL, ordinary_words
+from ..model.name_hints import ANY_LABEL, NameHints, ordinary_words
 from ..model.recall import FindMore, floors_of, with_alternatives, with_more
-from ..model.rehearsal import everyday_texts
 from ..model.scored import Entities
 from ..model.span_explainer import SpanExplainer
 from ..model.teaching import teach
@@ -168,11 +168,7 @@ class CrfNer(NerComponent):
         if "listed" in tables:
             frequencies = [bundled_table(language, BrownTable) for language in ("es", "en")]
             tables["ordinary"] = ordinary_words(chain(*lists["listed"].values()), frequencies)
-        for kind, table in tables.items():
-            tables[kind] = (
-                earlier.merged(table) if (earlier := getattr(model.names, kind)) else table
-            )
-        model.names, self._explainer = model.names._replace(**tables), None
+        model.names, self._explainer = model.names.with_lists(NameHints(**tables)), None
 
     def explain(self, span: Span, label: str | None = None) -> Explanation:
         """Why a span of a tagged doc is, or is not, an entity.
@@ -286,12 +282,15 @@ class CrfNer(NerComponent):
         elif nlp:
             everyday = list(map(nlp.make_doc, everyday_texts(for_rehearsal=True)))
         tokens = self._lay_out(docs, gold, self.settings.min_docs, layout)
-        lesson = Lesson.of(base, tokens.batch, gold, labels_marked)
+        stated = [labels_marked] if isinstance(labels_marked, str) else labels_marked
+        lesson = Lesson.of(base, tokens.batch, gold, stated)
         self._say(f"teaching from {len(docs):,} docs and {len(gold.spans):,} entities")
         if partly := sorted({label for _, _, label in gold.spans} - lesson.complete):
             self._say(f"not every {' or '.join(partly)} is marked, so only the marked ones count")
         model, n_names = teach(base, tokens, lesson, everyday, self.settings)
         self._say(f"names that it remembers one by one: {n_names:,}")
+        if self._model:
+            model.names = model.names.with_lists(self._model.names)
         digests = {name: table.digest for name, table in earlier.items()}
         model.borrowed = dict(model.borrowed.items() & digests.items())
         self._model, self._is_bundled, self._setters = model, False, setters

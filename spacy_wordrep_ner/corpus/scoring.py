@@ -75,7 +75,11 @@ class Scores:
 
 
 def as_table(rows: Sequence[Sequence[str]]) -> str:
-    width = max(len(row[0]) for row in rows)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
-        row[0].ljust(width) + "".join(cell.rjust(11) for cell in row[1:]) for row in rows
+        row[0].ljust(widths[0])
+        + "".join(
+            cell.rjust(max(width + 2, 11)) for cell, width in zip(row[1:], widths[1:], strict=True)
+        )
+        for row in rows
     )

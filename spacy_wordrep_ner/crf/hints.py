@@ -39,15 +39,40 @@ def banned(hints: np.ndarray) -> set[tuple[int, ...]]:
     return {hint[:3] for hint in hints[hints["bonus"] == -np.inf].tolist()}
 
 
-def _let_later_choose(
-    emissions: np.ndarray, bounds: np.ndarray, first_later: int, chain: Chain, scheme: TagScheme
+def _ban(
+    emissions: np.ndarray, bounds: np.ndarray, hints: np.ndarray, chain: Chain, scheme: TagScheme
 ) -> None:
-    """Where the labels from `first_later` on would find an entity alone, the others give way."""
+    """A tag is part of many spans, so it is ruled out only once its banned span has been found."""
+    bans = banned(hints)
+    while bans and (
+        found := bans & set(map(tuple, best_spans(emissions, bounds, chain, scheme).tolist()))
+    ):
+        for start, end, label in found:
+            emissions[start:end, scheme.label_of == label] -= _BANNED
+        bans -= found
+
+
+def _let_later_choose(
+    emissions: np.ndarray,
+    bounds: np.ndarray,
+    hints: np.ndarray,
+    first_later: int,
+    chain: Chain,
+    scheme: TagScheme,
+) -> None:
+    """Where the labels from `first_later` on would find an entity alone, the others give way,
+    unless a hint speaks for one of them."""
     earlier = (scheme.label_of >= 0) & (scheme.label_of < first_later)
-    alone = constrain(emissions - earlier * np.float32(1000), None)
-    _, spans, probabilities = decode(alone, bounds, chain, scheme)
-    steps = np.zeros(len(emissions) + 1, np.int8)
-    starts, ends, _ = spans[probabilities >= _SURE_OF_LATER].T
+    alone = emissions - earlier * np.float32(1000)
+    _ban(alone, bounds, hints, chain, scheme)
+    _, spans, probabilities = decode(constrain(alone, None), bounds, chain, scheme)
+    favoured = hints[(hints["bonus"] > 0) & (hints["label"] < first_later)]
+    size = len(emissions) + 1
+    contested = np.isin(
+        spans[:, 0] * size + spans[:, 1], favoured["start"] * size + favoured["end"]
+    )
+    starts, ends, _ = spans[(probabilities >= _SURE_OF_LATER) & ~contested].T
+    steps = np.zeros(size, np.int8)
     steps[starts] += 1
     steps[ends] -= 1
     emissions[np.flatnonzero(steps.cumsum())] -= earlier * np.float32(_OUTRANKED)
@@ -68,13 +93,6 @@ def apply_hints(
     if len(in_favour := hints[bonuses > 0]):
         _add(emissions, in_favour, scheme.role_tags, best_spans(emissions, bounds, chain, scheme))
     if first_later < len(scheme.labels):
-        _let_later_choose(emissions, bounds, first_later, chain, scheme)
-    # A tag is part of many spans, so it is ruled out only once its banned span has been found.
-    bans = banned(hints)
-    while bans and (
-        found := bans & set(map(tuple, best_spans(emissions, bounds, chain, scheme).tolist()))
-    ):
-        for start, end, label in found:
-            emissions[start:end, scheme.label_of == label] -= _BANNED
-        bans -= found
+        _let_later_choose(emissions, bounds, hints, first_later, chain, scheme)
+    _ban(emissions, bounds, hints, chain, scheme)
     constrain(emissions, None)

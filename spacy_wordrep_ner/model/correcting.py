@@ -23,9 +23,10 @@ _DOUBTFUL = 0.6
 _SURE = 0.9
 _SURE_PLACE = 0.7
 _LEAST = 0.01
-# One in so many other names shares a fingerprint: few enough to do no harm, and too many for the
-# name to be read back. Ordinary words are far more common than names, and need longer odds.
-_ODDS, _ODDS_ANYWHERE, _ODDS_PUBLIC = 2**11, 2**19, 2**40
+# One in so many other names shares a fingerprint: few enough to do no harm, and too many for a
+# dictionary to give the name away. Ordinary words are far more common in text than names are.
+_ODDS = {"name": 2**11, "ordinary word": 2**12, "ordinary words": 2**19}
+_ODDS_PUBLIC = 2**40
 
 
 class _Name(NamedTuple):
@@ -91,12 +92,17 @@ def _step(mention: _Mention, aim: float) -> float:
 def _tables(
     bonuses: dict[_Name, np.ndarray], ordinary: set[_Name], public: bool
 ) -> Iterator[Corrections]:
-    for anywhere, odds in ((False, _ODDS), (True, _ODDS_ANYWHERE)):
-        if names := [name for name in bonuses if (name in ordinary) == anywhere]:
+    def kind_of(name: _Name) -> str:
+        return "ordinary word" + "s" * (name.length > 1) if name in ordinary else "name"
+
+    for kind, odds in _ODDS.items():
+        if names := [name for name in bonuses if kind_of(name) == kind]:
             keys = np.array([name.key for name in names], np.uint64)
             lengths = np.array([name.length for name in names])
             rows = np.array([bonuses[name] for name in names])
-            yield Corrections.build(keys, lengths, rows, _ODDS_PUBLIC if public else odds, anywhere)
+            yield Corrections.build(
+                keys, lengths, rows, _ODDS_PUBLIC if public else odds, kind != "name"
+            )
 
 
 def correct(model: CrfModel, batch: DocBatch, lesson: Lesson, public: bool) -> int:
@@ -107,7 +113,7 @@ def correct(model: CrfModel, batch: DocBatch, lesson: Lesson, public: bool) -> i
     earlier, mentions = model.names, list(_mentions(model, batch, lesson))
     wrong: set[tuple[_Name, int]] = set()
     bonuses: dict[_Name, np.ndarray] = defaultdict(lambda: np.zeros(len(model.labels)))
-    ordinary = {found.name for found in mentions if found.is_right and not found.is_name_like}
+    ordinary: set[_Name] = set()
     places = {
         found.name
         for found in mentions
@@ -118,6 +124,7 @@ def correct(model: CrfModel, batch: DocBatch, lesson: Lesson, public: bool) -> i
     for _ in range(_ROUNDS):
         # A false entity that loses one label may take another.
         wrong.update((found.name, found.label) for found in mentions if found.is_mistake)
+        ordinary.update(m.name for m in mentions if m.is_mistake and not m.is_name_like)
         steps: dict[tuple[_Name, int], list[float]] = defaultdict(list)
         for mention in mentions:
             aim = _ONLY_JUST if mention.name in places else _RIGHT

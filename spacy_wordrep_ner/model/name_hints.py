@@ -1,8 +1,9 @@
 """Names that a model is told about beside its weights: users' lists, and corrections."""
 
+import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ..representations.table import Table
 from ..text.layout import SENTENCE
 from ..text.tokens import Tokens
 from ..text.words import LOWER, Words
+from .everyday import everyday_texts
 
 # What a listed name adds to its log probability: for its first word, and for each further one.
 _LISTED, _LONGER, _MOST = 5.0, 3.0, 12.0
@@ -22,13 +24,14 @@ _LISTED, _LONGER, _MOST = 5.0, 3.0, 12.0
 _LISTED_ORDINARY, _ORDINARY_RARITY = 2.5, 12 * RARITY_PER_NAT
 # The more names there are, the more match by chance, and the less a first word counts.
 _DIGITS_OF_SIZE, _WORTH_OF_SIZE = (4.3, 6.0), (1.0, 0.45)
+_MOST_SALTS = 200
 # In a list of names that are never entities, this stands for every label.
 ANY_LABEL = "*"
 
 
 @inlined
-def _fingerprint(key: np.uint64, length: int, bits: int) -> np.uint64:
-    return mix(mix(SEED, np.uint64(length)), key >> np.uint64(64 - bits))
+def _fingerprint(key: np.uint64, length: int, bits: int, salt: int) -> np.uint64:
+    return mix(mix(SEED, np.uint64(length)), mix(key, np.uint64(salt)) >> np.uint64(64 - bits))
 
 
 @kernel
@@ -44,10 +47,10 @@ def name_keys(keys: np.ndarray, spans: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _fingerprints(keys: np.ndarray, lengths: np.ndarray, bits: int) -> np.ndarray:
+def _fingerprints(keys: np.ndarray, lengths: np.ndarray, bits: int, salt: int) -> np.ndarray:
     found = np.empty(len(keys), np.uint64)
     for name in range(len(keys)):
-        found[name] = _fingerprint(keys[name], lengths[name], bits)
+        found[name] = _fingerprint(keys[name], lengths[name], bits, salt)
     return found
 
 
@@ -59,6 +62,7 @@ def _matches(
     buckets: np.ndarray,
     longest: int,
     bits: int,
+    salt: int,
 ) -> np.ndarray:
     """(matches, 3): start, end and number. A match begins and ends on a token of `edges`."""
     found = []
@@ -69,7 +73,7 @@ def _matches(
                 break
             key = mix(key, keys[end - 1])
             if edges[end - 1]:
-                number = number_of(buckets, _fingerprint(key, end - start, bits))
+                number = number_of(buckets, _fingerprint(key, end - start, bits, salt))
                 if number >= 0:
                     found.append((start, end, np.int64(number)))
     matches = np.empty((len(found), 3), np.int64)
@@ -87,6 +91,13 @@ def _hints(matches: np.ndarray, bonuses: np.ndarray) -> np.ndarray:
     return hints
 
 
+@cache
+def _everyday_words() -> np.ndarray:
+    """Their keys as names of one word."""
+    words = Words(sorted(set(re.findall(r"\w+|\S", " ".join(everyday_texts())))))
+    return name_keys(words.folded_keys, np.arange(len(words))[:, None] + np.arange(3))
+
+
 class Corrections(Table):
     """A bonus for each label, for names that are known only by a few bits of their hash."""
 
@@ -99,8 +110,17 @@ class Corrections(Table):
         """One in `odds` of all other names matches too. Unless they match `anywhere`, these do so
         only on words that look like names to the model."""
         bits = min((len(keys) * odds).bit_length(), 64)
-        fingerprints, firsts = np.unique(_fingerprints(keys, lengths, bits), return_index=True)
-        content = {"bits": bits, "longest": int(lengths.max()), "anywhere": anywhere}
+        common = np.setdiff1d(_everyday_words(), keys)
+
+        def n_matched(salt: int) -> int:
+            theirs = _fingerprints(common, np.ones(len(common), np.int64), bits, salt)
+            return int(np.isin(theirs, _fingerprints(keys, lengths, bits, salt)).sum())
+
+        # A common word that matched by chance would be wrong in every other sentence.
+        salt = next((salt for salt in range(_MOST_SALTS) if not n_matched(salt)), 0)
+        own = _fingerprints(keys, lengths, bits, salt)
+        fingerprints, firsts = np.unique(own, return_index=True)
+        content = {"bits": bits, "salt": salt, "longest": int(lengths.max()), "anywhere": anywhere}
         rounded = np.round(bonuses[firsts] * 2).astype(np.float32) / 2
         return cls.from_content(content | {"fingerprints": fingerprints, "bonuses": rounded})
 
@@ -111,7 +131,7 @@ class Corrections(Table):
     def hints(self, tokens: Tokens, name_like: np.ndarray) -> np.ndarray:
         saved = self.content
         edges = np.ones_like(name_like) if saved["anywhere"] else name_like
-        sizes = saved["longest"], saved["bits"]
+        sizes = saved["longest"], saved["bits"], saved["salt"]
         matches = _matches(tokens.folded_keys, tokens.breaks, edges, self._index.buckets, *sizes)
         return _hints(matches, saved["bonuses"][matches[:, 2]])
 
@@ -140,6 +160,13 @@ class NameHints(NamedTuple):
     never: GazetteerTable | None = None
     corrections: Sequence[Corrections] = ()
     ordinary: GazetteerTable | None = None  # the listed names that are ordinary words too
+
+    def with_lists(self, other: "NameHints") -> "NameHints":
+        merged: dict[str, Any] = {}
+        for kind in ("listed", "never", "ordinary"):
+            own, more = getattr(self, kind), getattr(other, kind)
+            merged[kind] = own.merged(more) if own and more and own is not more else own or more
+        return self._replace(**merged)
 
     def by_source(
         self, tokens: Tokens, name_like: np.ndarray, labels: Sequence[str]

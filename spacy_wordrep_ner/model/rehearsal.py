@@ -3,7 +3,6 @@
 A user's examples show few of the names that a new label must leave alone.
 """
 
-import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,22 +11,16 @@ from spacy.tokens import Doc
 
 from ..text.batch import DocBatch
 from ..text.layout import Layout
-from .bundled import BUNDLED_FOLDER
 from .crf_model import CrfModel
 from .gold import Gold
 from .scored import NO_ENTITIES, Entities
 
 _SURE, _LEAST = 0.7, 0.002
+_COMMON, _FEW_TOKENS = 15, 600
 # An overlap understates how much of an old label goes, since the model misses some of it too.
 _OVERLAP_FACTOR, _MOST_LEFT_OUT = 1.5, 0.9
 # A name with less probability of a new label is always rehearsed.
 _UNLIKE = 0.05
-
-
-def everyday_texts(for_rehearsal: bool) -> list[str]:
-    """One half is rehearsed, and the other shows what teaching has changed."""
-    texts = json.loads((BUNDLED_FOLDER / "everyday.json").read_bytes())
-    return texts[::2] if for_rehearsal else texts[1::2]
 
 
 class Rehearsal(NamedTuple):
@@ -36,10 +29,19 @@ class Rehearsal(NamedTuple):
     docs: Sequence[Doc]
     names: Entities
 
+    # Marks the commonest words, where those are known to have no label.
+    plain: np.ndarray
+
     @classmethod
-    def of(cls, docs: Sequence[Doc], model: CrfModel, layout: Layout) -> "Rehearsal":
-        found = model.predict(DocBatch(docs, layout)) if docs else NO_ENTITIES
-        return cls(docs, found)
+    def of(cls, docs: Sequence[Doc], model: CrfModel, own: DocBatch, gold: Gold) -> "Rehearsal":
+        """`own` and `gold` are the user's. A few sentences lack even "y" and ",", and then these
+        texts must show that such words are no entities."""
+        if not docs:
+            return cls(docs, NO_ENTITIES, np.empty(0, bool))
+        batch = DocBatch(docs, own.layout)
+        _, numbers, counts = np.unique(batch.orths, return_inverse=True, return_counts=True)
+        plain = (counts[numbers] >= _COMMON) & ~np.isin(batch.orths, own.orths[gold.marked()])
+        return cls(docs, model.predict(batch), plain & (len(own.orths) < _FEW_TOKENS))
 
     def without(self, labels: np.ndarray) -> "Rehearsal":
         """`labels` marks those to leave out."""
@@ -70,7 +72,7 @@ class Rehearsal(NamedTuple):
     def after(self, gold: Gold, labels: Sequence[str], tier: np.ndarray) -> Gold:
         """`gold`, and then these names. Those whose labels are not in `tier` count as O."""
         # The original labels are all known here, and taught ones only where another name stands.
-        offset, known = len(gold.known), np.full(sum(map(len, self.docs)), tier[0])
+        offset, known = len(gold.known), self.plain | tier[0]
         spans = list(gold.spans)
         names, confidences = self.names
         for (start, end, label), is_sure in zip(names.tolist(), confidences >= _SURE, strict=True):

@@ -138,7 +138,7 @@ def teach(
     of_taught = bool(lesson.new_labels) or len(used) - n_original >= _FEWEST_TAUGHT
     model = CrfModel.from_dict(base.to_dict())
     if of_original or of_taught:
-        rehearsal = Rehearsal.of(everyday, base, layout)
+        rehearsal = Rehearsal.of(everyday, base, tokens.batch, lesson.gold)
         model = _with_room(base, tokens.folded_keys[teacher.rare_names], lesson.new_labels)
     if of_original:
         model = teacher.retrain(model, False, rehearsal)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 from spacy.language import Language
 from spacy.training import Example
 
@@ -13,7 +14,7 @@ from ..base.messages import quietly
 from ..components.crf_ner import CrfNer, last_crf
 from ..corpus.documents import Corpus
 from ..corpus.scoring import Scores, as_table
-from ..model.rehearsal import everyday_texts
+from ..model.everyday import everyday_texts
 from . import evaluation, recipes, training_set
 from .loading import is_bundled, load_pipeline
 
@@ -72,9 +73,14 @@ def _score_table(before: Language, after: Language, examples: Sequence[Example])
 def _found_table(before: Language, after: Language, examples: Sequence[Example]) -> str:
     """Not F1, since the examples may mark only some names."""
     old, new = (evaluation.score(_tagged(nlp, examples)).by_label for nlp in (before, after))
-    counts = ((label, own[2], old[label][0], own[0]) for label, own in new.items() if own[2])
-    rows = [tuple(map(str, row)) for row in counts]
-    return as_table([("Label", "Marked", "Before", "After"), *rows])
+    nothing = np.zeros(3, int)
+    rows: list[tuple[str, ...]] = [
+        ("Label", "Marked", "Of those, before", "After", "Others, before", "After")
+    ]
+    for label in sorted(old.keys() | new.keys()):
+        (was, all_was, marked), (now, all_now, _) = old.get(label, nothing), new.get(label, nothing)
+        rows.append((label, *map(str, (marked, was, now, all_was - was, all_now - now))))
+    return as_table(rows)
 
 
 def _kept_table(before: Language, after: Language, texts: Sequence[str]) -> str:
@@ -101,9 +107,7 @@ def what_changed(
 ) -> list[str]:
     """Paragraphs for a person to read."""
     before, _ = base.load()
-    report = [
-        f"How many of your marked entities it finds:\n{_found_table(before, taught, examples)}"
-    ]
+    report = [f"Entities that it finds in your examples:\n{_found_table(before, taught, examples)}"]
     n_entities = sum(len(example.reference.ents) for example in examples)
     if dev:
         report.append(f"On the dev set:\n{_score_table(before, taught, dev)}")

@@ -58,6 +58,11 @@ def _own_pieces(language: str, style: str) -> set[str]:
     return {piece for pattern in patterns for piece in pattern.split("|")}
 
 
+@lru_cache(maxsize=8192)
+def _suffix_length(search: Any, ending: str) -> int:
+    return len(found[0]) if (found := search(ending)) else 0
+
+
 class MarkupTokenizer(Tokenizer):
     """Gives each piece of markup one token, and applies the rules to the text between."""
 
@@ -93,7 +98,11 @@ class QuickTokenizer(MarkupTokenizer):
         return ours and chunk.isalpha() and chunk not in self.rules
 
     def find_prefix(self, string: str) -> int:
-        if string.isalpha() and _spares_plain_words(self.prefix_search, self.made_for):
+        # The only prefixes that start with a letter are a tweet's links, and those like "US$".
+        is_plain = string[:1].isalpha() and "$" not in string and self.made_for[1] != "tweets"
+        if (is_plain or string.isalpha()) and _spares_plain_words(
+            self.prefix_search, self.made_for
+        ):
             return 0
         return super().find_prefix(string)
 
@@ -103,7 +112,7 @@ class QuickTokenizer(MarkupTokenizer):
         if string.isalpha():
             return 0
         if string[-1:] in ",.;:" and string[:-1].isalpha():
-            return super().find_suffix(string[-3:])
+            return _suffix_length(self.suffix_search, string[-3:])
         return super().find_suffix(string[-_LONGEST_AFFIX:])
 
     def find_infix(self, string: str) -> list[re.Match[str]]:

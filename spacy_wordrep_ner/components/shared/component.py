@@ -2,7 +2,7 @@
 
 import warnings
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -34,11 +34,16 @@ def is_placeholder(examples: Sequence[Example]) -> bool:
     return len(examples) == 1 and not examples[0].reference.has_annotation("ENT_IOB")
 
 
+def is_given(source: Any) -> bool:
+    # A column of a data frame is neither true nor false.
+    return source is not None and (not isinstance(source, Sized) or len(source) > 0)
+
+
 def given(argument: str, sources: Mapping[str, Any] | None) -> dict[str, Any]:
     """Those that are set, since a config leaves the others null."""
     if not isinstance(sources, Mapping | None):
         raise TypeError(f'`{argument}` takes a dict, such as {{"mine": {sources!r:.60}}}.')
-    return {name: source for name, source in (sources or {}).items() if source}
+    return {name: source for name, source in (sources or {}).items() if is_given(source)}
 
 
 def components_before(nlp: Language | None, component: object) -> list[tuple[str, Any]]:

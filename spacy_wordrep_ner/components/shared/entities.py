@@ -20,12 +20,21 @@ def _notes(doc: Doc) -> dict[Any, Any]:
     return doc.user_data
 
 
+def _is_an_entity(span: Span) -> bool:
+    tokens = span.doc[span.start : span.end + 1]
+    inside = [token.ent_iob == IOB_INSIDE for token in tokens[1:]] + [False]
+    begins = tokens[0].ent_iob == IOB_BEGIN and tokens[0].ent_type == span.label
+    return begins and inside.index(False) == len(span) - 1
+
+
 def read_confidence(span: Span) -> float | None:
     notes, edges = _notes(span.doc), (span.start_char, span.end_char)
     stored = notes.get(note_key(_CONFIDENCE, *edges))
     if stored and stored[0] == span.label_:
         return stored[1]
-    return notes.get(note_key(_ALTERNATIVES, *edges), {}).get(span.label_)
+    likely = notes.get(note_key(_ALTERNATIVES, *edges), {}).get(span.label_)
+    # An entity without a note of its own is a rule's, though the model weighed the same span.
+    return None if likely is None or _is_an_entity(span) else likely
 
 
 def _write_confidence(span: Span, confidence: float | None) -> None:

@@ -1,7 +1,7 @@
 """Users' lists of names, tokenised as their pipeline tokenises."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,7 @@ from ...text.layout import Layout
 from ...text.words import Words
 
 # A file with a name a line, a table with a column of names, or the names themselves.
-NameList = str | Path | list[str]
+NameList = str | Path | Iterable[str]
 
 _NAMES_AT_ONCE = 50_000
 _HEADING = re.compile(
@@ -63,7 +63,7 @@ def _names_in(path: Path) -> list[str]:
 
 
 def read_names(source: NameList) -> list[str]:
-    lines = source if isinstance(source, list) else _names_in(Path(source))
+    lines = _names_in(Path(source)) if isinstance(source, str | Path) else source
     names = [name for line in lines if (name := line.strip())]
     if not names:
         raise UserError(f"The list of names {source} is empty.")

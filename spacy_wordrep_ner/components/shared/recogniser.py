@@ -140,7 +140,9 @@ class NerComponent(LaidOut):
         if needs_spans and not examples.gold.spans:
             raise UserError(
                 f"None of the {len(examples)} examples has an entity that lines up with its "
-                f"tokens, so {self.name!r} has nothing to learn. Check `example.reference.ents`."
+                f"tokens, so {self.name!r} has nothing to learn. Check the labels. To teach a base "
+                "that these texts have no entities, name the labels that they lack, with --labels "
+                "or `labels_marked`."
             )
         return examples
 

@@ -20,6 +20,9 @@ from .layers import CEILING, UNIT, Arrays, Layer
 from .lexicon import Lexicon, affix_rows
 from .wiring import LATER_LAYERS
 
+# With a smaller cosine than this, a reader would see no likeness.
+_ALIKE = 0.82
+
 
 class State(NamedTuple):
     window: np.ndarray  # (tokens, width) the window layer
@@ -108,6 +111,8 @@ class Encoder(AttributeTable):
         """The well-known names that the encoder reads most like this word, were it a name."""
         names, directions = self.known_names, self._known_directions
         spelling = word if word[:1].isupper() and len(word) <= 4 else word.capitalize()
-        closest = np.argsort(-directions @ self._directions([spelling])[0])[: most + 2]
+        cosines = directions @ self._directions([spelling])[0]
+        closest = np.flatnonzero(cosines >= _ALIKE)
+        closest = closest[np.argsort(-cosines[closest])[: most + 2]]
         own = Words([word]).folded_keys[0]
         return [names[row] for row in closest if Words([names[row]]).folded_keys[0] != own][:most]

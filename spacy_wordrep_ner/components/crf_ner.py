@@ -1,7 +1,7 @@
 """`wordrep_crf_ner`: the CRF entity recogniser."""
 
 from collections.abc import Collection, Mapping, Sequence
-from itertools import chain, takewhile
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,23 +11,19 @@ from spacy.tokens import Doc, Span
 
 from ..base.errors import UserError
 from ..crf.training import TrainingSettings
-from ..features.annotations import Extension
 from ..features.defaults import default_features
 from ..features.feature_set import FeatureSet, Spec
-from ..model.bundled import BUNDLED_LANGUAGES, bundled_model, bundled_table, bundled_tables
+from ..model.bundled import BUNDLED_LANGUAGES, bundled_model, bundled_tables
 from ..model.crf_model import CrfModel
 from ..model.everyday import everyday_texts
-from ..model.explainer import strongest_features
 from ..model.explanation import Explanation, Reason
-from ..model.gold import Gold
 from ..model.lesson import Lesson
-from ..model.name_hints import ANY_LABEL, NameHints, ordinary_words
 from ..model.recall import FindMore, floors_of, with_alternatives, with_more
 from ..model.scored import Entities
 from ..model.span_explainer import SpanExplainer
+from ..model.strongest import strongest_features
 from ..model.teaching import teach
 from ..model.training import train
-from ..representations.brown import BrownTable
 from ..representations.table import Table
 from ..text.batch import DocBatch
 from ..text.layout import Layout
@@ -35,7 +31,7 @@ from ..text.tokenizer import blank
 from .shared import resources
 from .shared.component import GetExamples, given
 from .shared.entities import add_alternatives
-from .shared.name_lists import NameList, read_gazetteers, read_names
+from .shared.name_lists import NameList, read_hints
 from .shared.recogniser import NerComponent, ReadCorpus, TaggingSettings
 from .shared.representation import table_digest
 from .shared.setters import Setters, check_setters
@@ -151,24 +147,9 @@ class CrfNer(NerComponent):
         Those in `never` are never found: with that label, or if it is one list, with any.
         """
         model = self._model_for([])
-        banned = never if isinstance(never, Mapping | None) else {ANY_LABEL: never}
-        lists = {"listed": given("names", names), "never": given("never", banned)}
-        if unknown := {*lists["listed"], *lists["never"].keys() - {ANY_LABEL}} - {*model.labels}:
-            raise UserError(
-                f"The model has no label {min(unknown)!r}, only {', '.join(model.labels)}. Teach "
-                "it that label first, or match the list exactly with spaCy's `entity_ruler`."
-            )
-        lists["listed"] = {label: read_names(found) for label, found in lists["listed"].items()}
-        nlp = self._nlp() or blank(
-            str(self._language)
-        )  # a sourced component may outlive its pipeline
-        tables: dict[str, Any] = {
-            kind: read_gazetteers(sources, nlp) for kind, sources in lists.items() if sources
-        }
-        if "listed" in tables:
-            frequencies = [bundled_table(language, BrownTable) for language in ("es", "en")]
-            tables["ordinary"] = ordinary_words(chain(*lists["listed"].values()), frequencies)
-        model.names, self._explainer = model.names.with_lists(NameHints(**tables)), None
+        nlp = self._nlp() or blank(str(self._language))  # a sourced one may outlive its pipeline
+        hints = read_hints(names, never, model.labels, nlp)
+        model.names, self._explainer = model.names.with_lists(hints), None
 
     def explain(self, span: Span, label: str | None = None) -> Explanation:
         """Why a span of a tagged doc is, or is not, an entity.
@@ -203,10 +184,9 @@ class CrfNer(NerComponent):
         When teaching, `labels_marked` are those whose every entity is marked in the examples.
         A `corpus` reader replaces the examples that spaCy passes.
 
-        `brown` names paths files, `vectors` sources of dense vectors,
-        `gazetteers` files or lists of names, and
-        `corpus_gazetteers` other labelled corpora whose entities serve as lists. `tagger` is
-        "bundled" or a pipeline to stack on. The component keeps its own copy of each.
+        `brown` names paths files, `vectors` sources of dense vectors, `gazetteers` files or lists
+        of names, and `corpus_gazetteers` other labelled corpora whose entities serve as lists.
+        `tagger` is "bundled" or a pipeline to stack on. The component keeps its own copy of each.
         """
         nlp = nlp or self._nlp()
         examples = self._training_data(get_examples, nlp, corpus, not (base and labels_marked))
@@ -221,7 +201,7 @@ class CrfNer(NerComponent):
                     "With a `base`, the model keeps the base's tables and takes no others. For "
                     "lists of names, call `add_names` afterwards."
                 )
-            self._teach(base, examples, gold, nlp, borrowed, labels_marked)
+            self._teach(base, examples, nlp, borrowed, labels_marked)
             return
         bundled = bundled_tables() if self._bundled_tables else {}
         tables = resources.join_tables(
@@ -234,14 +214,8 @@ class CrfNer(NerComponent):
         )
         specs = default_features(len(gold.spans)) if self._features is None else self._features
         features = FeatureSet(specs, tables)
-        docs, setters = examples.docs(whole=features.needs_docs), Setters()
-        if any(template.reads_annotations for template in features.token):
-            read = [found.name for found in features.token if isinstance(found, Extension)]
-            docs, setters = resources.annotated_copies(examples, nlp, self, read)
-            features = FeatureSet(
-                resources.with_parts_of_speech(features.specs, docs, examples), tables, features
-            )
-
+        docs, setters, settled = resources.training_docs(features, examples, nlp, self)
+        features = FeatureSet(settled, tables, features)
         if not (features.has_sparse or features.encoder):
             raise UserError(
                 f"{self.name!r} has no features: `features` is empty, or names only templates "
@@ -267,20 +241,15 @@ class CrfNer(NerComponent):
         self,
         source: Any,
         examples: TrainingData,
-        gold: Gold,
         nlp: Language | None,
         earlier: Mapping[str, Table],
         labels_marked: Collection[str] | None,
     ) -> None:
-        base, layout = self._base(source, nlp)
-        everyday: list[Doc] = []
-        docs, setters = examples.docs(whole=base.features.needs_docs), Setters()
-        if any(template.reads_annotations for template in base.features.token):
-            read = [found.name for found in base.features.token if isinstance(found, Extension)]
-            docs, setters = resources.annotated_copies(examples, nlp, self, read)
-            resources.with_parts_of_speech(base.features.specs, docs, examples)
-        elif nlp:
-            everyday = list(map(nlp.make_doc, everyday_texts(for_rehearsal=True)))
+        (base, layout), gold = self._base(source, nlp), examples.gold
+        docs, setters, _ = resources.training_docs(base.features, examples, nlp, self)
+        # Those texts lack the annotations that earlier components gave the examples.
+        texts = [] if base.features.reads_annotations else everyday_texts(for_rehearsal=True)
+        everyday = list(map(nlp.make_doc, texts)) if nlp else []
         tokens = self._lay_out(docs, gold, self.settings.min_docs, layout)
         stated = [labels_marked] if isinstance(labels_marked, str) else labels_marked
         lesson = Lesson.of(base, tokens.batch, gold, stated)

@@ -118,7 +118,8 @@ class FeatureSet:
         # Whether there are any features but the encoder's.
         self.has_sparse = bool(self.word or self.dense or self.token_columns)
 
-        self.needs_docs = any(t.reads_annotations or isinstance(t, Stacked) for t in self.token)
+        self.reads_annotations = any(template.reads_annotations for template in self.token)
+        self.needs_docs = self.reads_annotations or any(isinstance(t, Stacked) for t in self.token)
         # A user's own template may read the docs too.
         self.needs_docs |= any(
             not type(t).__module__.startswith(__package__) for t in [*self.token, *self.context]

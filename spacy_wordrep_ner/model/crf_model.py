@@ -89,6 +89,12 @@ class CrfModel:
     def scheme(self) -> TagScheme:
         return self.weight_sets[0].weights.layout.scheme
 
+    def label_number(self, label: str) -> int:
+        if label not in self.labels:
+            known = ", ".join(self.labels)
+            raise UserError(f"The model has no label {label!r}. Its labels: {known}.")
+        return self.labels.index(label)
+
     def route(self, batch: DocBatch) -> Iterator[tuple[WeightSet, Tokens]]:
         """Each set of weights with its share of the tokens."""
         first, last = self.weight_sets[0], self.weight_sets[-1]

@@ -12,7 +12,7 @@ from ..crf.sums import tag_scores
 from ..crf.weights import TokenInputs
 from ..text.batch import DocBatch
 from ..text.tokens import Tokens
-from .context_reasons import context_reasons, resembling, typical_names
+from .context_reasons import context_reasons, resembling
 from .crf_model import CrfModel
 from .explanation import FROM_HINTS, Explanation, Reason, Word, totals_by_word, with_pulls
 from .scored import Scored
@@ -192,13 +192,6 @@ def _reasons(part: _Part, sentence: _Sentence, path: np.ndarray, rival: np.ndarr
     return sorted(reasons, key=lambda reason: -reason.weight)
 
 
-def _label_number(model: CrfModel, label: str) -> int:
-    labels = model.scheme.labels
-    if label not in labels:
-        raise UserError(f"The model has no label {label!r}. Its labels: {', '.join(labels)}.")
-    return labels.index(label)
-
-
 class Explainer:
     """Explains spans of a batch's one doc."""
 
@@ -222,7 +215,7 @@ class Explainer:
     def explain(self, start: int, end: int, label: str | None) -> Explanation:
         """Explain tokens `start` to `end` as `label`, or else as the likeliest."""
         labels, doc = self.model.scheme.labels, self.batch.docs[0]
-        numbers = range(len(labels)) if label is None else [_label_number(self.model, label)]
+        numbers = range(len(labels)) if label is None else [self.model.label_number(label)]
         part, sentence, first, last = self._locate(start, end)
         readings = [(*sentence.best_with(first, last, number), number) for number in numbers]
         score, path, number = max(readings, key=lambda reading: reading[0])
@@ -245,25 +238,3 @@ class Explainer:
             words=with_pulls(words, totals_by_word(reasons)),
             resembles={word: resembling(part.weight_set, word) for word in inside},
         )
-
-
-def strongest_features(model: CrfModel, label: str, most: int) -> list[Reason]:
-    """The single features that most favour a label's tags, on average, over all other tags."""
-    weight_set, scheme = model.weight_sets[0], model.scheme
-    layout = weight_set.weights.layout
-    own = scheme.label_of == _label_number(model, label)
-    lead = layout.basis[:, own].mean(axis=1) - layout.basis[:, ~own].mean(axis=1)
-    if not len(layout.reaches):
-        return typical_names(weight_set, lead, most)
-    leads = weight_set.weights.vector[: layout.offsets[-1]].reshape(-1, layout.width) @ lead
-    first_rows = layout.offsets // layout.width
-    rows = np.argsort(-leads, kind="stable")[:most]
-    features = first_rows.searchsorted(rows, side="right") - 1
-    slots = model.features.slots
-    return [
-        Reason(
-            f"{slots[row - first_rows[feature]]}: {weight_set.feature_names[feature]}",
-            float(leads[row]),
-        )
-        for row, feature in zip(rows, features, strict=True)
-    ]

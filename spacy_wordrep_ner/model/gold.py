@@ -93,5 +93,6 @@ def joined_gold(parts: Sequence[Gold], misaligned: list[str]) -> Gold:
 
 
 def read_gold(examples: Sequence[Example]) -> Gold:
+    """For examples that are all at hand, in their order."""
     misaligned: list[str] = []
     return joined_gold([align(example, misaligned) for example in examples], misaligned)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,15 @@ from ...base.keys import KeyIndex
 from ...base.text_files import format_suffix, read_lines
 from ...corpus.delimited import delimited_rows, delimiter_of
 from ...corpus.examples import read_examples
+from ...model.bundled import bundled_table
+from ...model.name_hints import ANY_LABEL, NameHints, ordinary_words
+from ...representations.brown import BrownTable
 from ...representations.gazetteer import GazetteerTable
 from ...text.batch import DocBatch
 from ...text.chunks import ChunkTokenizer
 from ...text.layout import Layout
 from ...text.words import Words
+from .component import given
 
 # A file with a name a line, a table with a column of names, or the names themselves.
 NameList = str | Path | Iterable[str]
@@ -101,6 +106,28 @@ def read_gazetteers(lists: Mapping[str, NameList], nlp: Language | None) -> Gaze
     return GazetteerTable.of_arrays(
         list(lists), np.concatenate(keys), bounds, np.concatenate(numbers)
     )
+
+
+def read_hints(
+    names: Mapping[str, NameList] | None,
+    never: Mapping[str, NameList] | NameList | None,
+    labels: Sequence[str],
+    nlp: Language,
+) -> NameHints:
+    """See `CrfNer.add_names`."""
+    listed = {label: read_names(found) for label, found in given("names", names).items()}
+    banned = given("never", never if isinstance(never, Mapping | None) else {ANY_LABEL: never})
+    if unknown := {*listed, *banned.keys() - {ANY_LABEL}} - {*labels}:
+        raise UserError(
+            f"The model has no label {min(unknown)!r}, only {', '.join(labels)}. Teach it that "
+            "label first, or match the list exactly with spaCy's `entity_ruler`."
+        )
+    hints = NameHints(never=read_gazetteers(banned, nlp) if banned else None)
+    if not listed:
+        return hints
+    frequencies = [bundled_table(language, BrownTable) for language in ("es", "en")]
+    ordinary = ordinary_words(chain(*listed.values()), frequencies)
+    return hints._replace(listed=read_gazetteers(listed, nlp), ordinary=ordinary)
 
 
 def corpus_names(name: str, path: str | Path, nlp: Language) -> dict[str, NameList]:

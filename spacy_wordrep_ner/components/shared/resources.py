@@ -12,7 +12,8 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from ...base.errors import UserError
-from ...features.annotations import POS_ATTRIBUTES
+from ...features.annotations import POS_ATTRIBUTES, Extension
+from ...features.feature_set import FeatureSet
 from ...model.stacking import InnerModel
 from ...representations.brown import read_paths
 from ...representations.context.encoder import Encoder
@@ -24,6 +25,7 @@ from .name_lists import NameList, corpus_names, read_gazetteers
 from .representation import Representation
 from .saving import PipelineSaver
 from .setters import Setters, run_and_watch
+from .training_data import TrainingData
 
 BUNDLED = "bundled"
 _OWN_VECTORS = "vocab"
@@ -137,3 +139,14 @@ def with_parts_of_speech(
         if found:
             settled.append(spec | {"attribute": found[0]})
     return settled
+
+
+def training_docs(
+    features: FeatureSet, examples: TrainingData, nlp: Language | None, component: object
+) -> tuple[list[Doc], Setters, list[dict[str, Any]]]:
+    """The docs with all that the features read, who set that, and the templates that have any."""
+    if not features.reads_annotations:
+        return examples.docs(whole=features.needs_docs), {}, features.specs
+    read = [found.name for found in features.token if isinstance(found, Extension)]
+    docs, setters = annotated_copies(examples, nlp, component, read)
+    return docs, setters, with_parts_of_speech(features.specs, docs, examples)

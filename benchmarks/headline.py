@@ -1,6 +1,6 @@
 """Accuracy and speed of our models, spaCy's and a transformer, on the same text. Draws the chart.
 
-Run `distillation.py` and `training_speed.py spacy` first: they leave their models for this one.
+Run `distillation.py` and `training_speed.py spacy` first: they leave their models.
 """
 
 from pathlib import Path
@@ -60,7 +60,7 @@ def main():
         "Ours, trained": lambda: ours(train("default", examples(CONLL["train"]))),
         "Ours, distilled": lambda: ours(WORK / "student"),
         "spaCy `es_core_news_md`": lambda: theirs(load_peer()),
-        "spaCy `ner`, trained": lambda: theirs(spacy.load(WORK / "spacy-ner")),
+        "spaCy `ner`, fine-tuned": lambda: theirs(spacy.load(WORK / "spacy-ner")),
         "XLM-R, fine-tuned": transformer,
     }
     header("F1", *sets, "Words a second")

@@ -253,14 +253,25 @@ def suggested(nlp, pool, most):
     ]
 
 
-def suggestions(_):
-    """Both start from the same 50 random sentences. Each round adds 50, and trains afresh."""
+def plot(sizes, curves):
     import matplotlib.pyplot as plt
 
-    sets, sizes, seeds = corpora(), (50, 100, 150, 200, 300, 400), range(1 if ON_DEV else 2)
-    figure, panels = plt.subplots(1, len(sets), figsize=(9.6, 3), layout="constrained")
+    figure, panels = plt.subplots(1, len(curves), figsize=(9.6, 3), layout="constrained")
+    for axes, (corpus, own) in zip(panels, curves.items(), strict=True):
+        for how, scores in own.items():
+            axes.plot(sizes, scores, "o-", label=how.replace("`", ""))
+        axes.set(title=corpus, xlabel="Sentences labelled")
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[0].set_ylabel("F1")
+    panels[0].legend(loc="lower right")
+    figure.savefig(Path(__file__).parent.parent / "docs/suggest.png", dpi=100)
+
+
+def suggestions(_):
+    """Both start from the same 50 random sentences. Each round adds more, and trains afresh."""
+    sizes, seeds, curves = (50, 100, 150, 200, 300, 400), range(1 if ON_DEV else 2), {}
     header("Corpus", "Chosen", *(f"{size} sentences" for size in sizes))
-    for axes, (corpus, (language, own, test)) in zip(panels, sets.items(), strict=True):
+    for corpus, (language, own, test) in corpora().items():
         for how in ("At random", "By `suggest`"):
             scores = np.zeros((len(seeds), len(sizes)))
             for seed in seeds:
@@ -274,12 +285,8 @@ def suggestions(_):
                     nlp = train("default", chosen, {"nlp.lang": language})
                     scores[seed, column] = f1(nlp, test[:4000])
             row(corpus, how, *(f"{score:.1f}" for score in scores.mean(axis=0)))
-            axes.plot(sizes, scores.mean(axis=0), "o-", label=how.replace("`", ""))
-        axes.set(title=corpus, xlabel="Sentences labelled")
-        axes.spines[["top", "right"]].set_visible(False)
-    panels[0].set_ylabel("F1")
-    panels[0].legend(loc="lower right")
-    figure.savefig(Path(__file__).parent.parent / "docs/suggest.png", dpi=100)
+            curves.setdefault(corpus, {})[how] = scores.mean(axis=0)
+    plot(sizes, curves)
 
 
 def recall(_):

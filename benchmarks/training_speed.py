@@ -36,21 +36,29 @@ def crf(**settings):
 
 
 def spacy_ner():
-    """The config that spaCy recommends for accuracy on a CPU."""
+    """Its best run: from the trained `ner` of es_core_news_md, as ours starts from its encoder."""
     config = init_config(lang="es", pipeline=["ner"], optimize="accuracy")
     config["paths"]["vectors"] = model_path("es_core_news_md")
+    config["nlp"]["pipeline"] = ["ner"]
+    config["components"] = {"ner": {"source": model_path("es_core_news_md")}}
+    config["training"].update(dropout=0.25, patience=1000)
+    config["training"]["optimizer"]["use_averages"] = True
     return config
 
 
 def main():
+    shared = {"features": NO_VECTORS, "caseless": False}
+    pairs = {
+        "crfsuite": lambda: (
+            ("Factored L-BFGS", crf(**shared)),
+            ("CRFsuite", crf(**shared, trainer="crfsuite", scheme="BIO", max_steps=100)),
+        ),
+        "spacy": lambda: (("default", crf()), ("spaCy ner", spacy_ner())),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=["crfsuite", "spacy"])
-    if parser.parse_args().peer == "crfsuite":
-        shared = {"features": NO_VECTORS, "caseless": False}
-        ours = "Factored L-BFGS", crf(**shared)
-        peer = "CRFsuite", crf(**shared, trainer="crfsuite", scheme="BIO", max_steps=100)
-    else:
-        ours, peer = ("default", crf()), ("spaCy ner", spacy_ner())
+    parser.add_argument("peer", choices=pairs)
+    chosen = parser.parse_args().peer
+    ours, peer = pairs[chosen]()
     header("Trainer", "Seconds", "Peak MB", "testb F1", "Lower case", "Upper case")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -58,7 +66,7 @@ def main():
             docs = (example.reference for example in examples(CONLL[split]))
             DocBin(docs=docs).to_disk(folder / f"{name}.spacy")
         our_seconds, peer_seconds = run(*ours, folder), run(*peer, folder)
-        if peer[0] == "spaCy ner":  # for headline.py
+        if chosen == "spacy":  # for headline.py
             shutil.copytree(folder / peer[0] / "model-best", WORK / "spacy-ner", dirs_exist_ok=True)
     print(f"\nRatio: {peer_seconds / our_seconds:.1f}×")
 

@@ -382,6 +382,6 @@ def test_no_label_is_lost_to_the_held_out_docs(command, tmp_path):
 
 
 def test_a_bug_is_not_shown_as_a_mistake(command, monkeypatch):
-    monkeypatch.setattr(pieces, "all_storable", lambda texts: int("a bug"))
+    monkeypatch.setattr("spacy_wordrep_ner.bulk.finder._runs", lambda texts: int("a bug"))
     with pytest.raises(ValueError, match="invalid literal"):
         command("tag", "--text", "Lima")

@@ -103,16 +103,20 @@ class EntityFinder:
         return self._nlp
 
     def _of_short(self, texts: Sequence[str]) -> tuple[Tagged, Tagged]:
-        nlp, texts = self.nlp, pieces.all_storable(texts)
+        nlp = self.nlp
         if self._split and (ner := _lone_recogniser(nlp)):
             if ner.model and ner.model.borrowed:
                 ner.check_tables(nlp)
-            batch = self._split(texts, ner.layout)
+            try:
+                batch = self._split(texts, ner.layout)
+            except UnicodeEncodeError:
+                batch = self._split(list(map(pieces.storable, texts)), ner.layout)
             best, others = (_in_text(batch, found, ner.labels) for found in ner.find(batch))
             return best, others
         key = (ner := last_crf(nlp)) and ner.spans_key
         both = [
-            (_entities(d.ents), _entities(d.spans[key] if key else ())) for d in nlp.pipe(texts)
+            (_entities(d.ents), _entities(d.spans[key] if key else ()))
+            for d in nlp.pipe(map(pieces.storable, texts))
         ]
         return Tagged.of([ents for ents, _ in both]), Tagged.of([spans for _, spans in both])
 

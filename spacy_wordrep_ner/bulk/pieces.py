@@ -1,7 +1,7 @@
 """Cutting long texts, so that they are tagged in flat memory."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 # A longer text is tagged in pieces, cut at the best kind of place that there is.
 PIECE_CHARACTERS = 100_000
@@ -36,11 +36,3 @@ def pieces(blocks: Iterable[str], size: int | None = None) -> Iterator[str]:
 def storable(text: str) -> str:
     """JSON can hold half an emoji, which spaCy cannot. It becomes one question mark."""
     return text if text.isascii() else text.encode(errors="replace").decode()
-
-
-def all_storable(texts: Sequence[str]) -> Sequence[str]:
-    try:
-        "".join(texts).encode("utf-32")
-    except UnicodeEncodeError:
-        return list(map(storable, texts))
-    return texts

@@ -1,5 +1,6 @@
 """The `wordrep-ner` command. Each subcommand imports what it needs when it runs."""
 
+import atexit
 import gc
 import math
 import os
@@ -81,6 +82,7 @@ def _is_a_mistake(error: Exception) -> bool:
 def main() -> None:
     # Importing, compiling and tagging make many objects and few cycles.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # a last collection takes a quarter of a second, for nothing
     clean_up_on_signals()
     _show_each_warning_once()
     try:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
@@ -49,18 +51,18 @@ def tokenised_example(vocab: Vocab, document: Tokenised, keep_pos: bool = False)
         words += sentence.words
         tags += sentence.parts_of_speech or ()
         spaces += sentence.spaces or ()
-    known_tags = tags if tags and len(tags) == len(words) else None
-    reference = Doc(vocab, words, spaces or None, sent_starts=list(starts), tags=known_tags)
+    # Arrays and a copy are several times quicker than `Doc`'s own arguments.
+    predicted: Any = Doc(vocab, words, spaces or None)
+    predicted.from_array("SENT_START", np.where(starts, 1, -1).astype(np.uint64))
+    reference = predicted.copy()
+    if tags and len(tags) == len(words):
+        ids = {tag: vocab.strings.add(tag) for tag in set(tags)}
+        column = np.array([ids[tag] for tag in tags], np.uint64)
+        for doc in [reference, predicted] if keep_pos else [reference]:
+            doc.from_array("TAG", column)
     _set_entities(reference, spans)
     if document.fields:
         reference.user_data[FIELDS] = dict(document.fields)
-    predicted = Doc(
-        vocab,
-        words,
-        spaces or None,
-        sent_starts=list(starts),
-        tags=known_tags if keep_pos else None,
-    )
     return Example(predicted, reference)
 
 

@@ -25,7 +25,7 @@ from .widening import laid_out_as
 
 _WITHOUT_CONTEXT = 0.3
 # Features are made for about this many tokens at a time. Those of a larger corpus go to disk.
-_PART_TOKENS, _MOST_TOKENS_HELD = 25_000, 200_000
+_PART_TOKENS, _MOST_TOKENS_HELD = 25_000, 400_000
 
 
 class Start(NamedTuple):

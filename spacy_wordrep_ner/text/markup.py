@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from ..base.jit import kernel
 from ..base.strings import Strings
 
 _BLOCK = (
@@ -69,10 +70,20 @@ def cut_out(text: str) -> Iterator[tuple[int, int]]:
         yield start, done
 
 
+@kernel
+def _texts_with(chars: np.ndarray, bounds: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    found, last = np.empty(len(bounds) - 1, np.uint8), np.uint32(len(wanted) - 1)
+    for text in range(len(found)):
+        has = False
+        for char in chars[bounds[text] : bounds[text + 1]]:
+            has |= wanted[min(char, last)]
+        found[text] = has
+    return found
+
+
 def cut_out_all(texts: Sequence[str], joined: Strings) -> np.ndarray:
     """(marks, 2): `cut_out` of each text, counted in all their characters."""
-    openers = np.flatnonzero(_IS_OPENER.take(joined.chars, mode="clip"))
-    numbers = np.unique(joined.bounds.searchsorted(openers, side="right") - 1)
+    numbers = np.flatnonzero(_texts_with(*joined, _IS_OPENER))
     marks = [
         (offset + start, offset + end)
         for number, offset in zip(numbers.tolist(), joined.bounds[numbers].tolist(), strict=True)

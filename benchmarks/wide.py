@@ -4,10 +4,9 @@ Training is on 40,000 tokens of CoNLL-2002. For 40 labels, each of its 4 is spli
 entity's first letter.
 """
 
-import re
 import sys
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from common import (
     CONLL,
@@ -189,11 +188,10 @@ def commands(folder):
             [word.format(folder / name) for word in line.split()]
             for name in ("one", "many", "long")
         )
-        title = re.sub(
-            r" --output \S+(?<!parquet)| \S+\.(txt|spacy|html)|\{\}| --[mc]\S+ \d+", "", line
-        )
+        words = [word for word in line.split() if "{}" not in word and not word.isdigit()]
+        title = " ".join(takewhile(lambda word: word not in ("--output", "--min-count"), words))
         row(
-            f"`{title}`",
+            f"`{title}`" + ", to Parquet" * line.endswith("parquet"),
             *(measured([*COMMAND, *run])[0] for run in runs),
         )
     long = " ".join(texts)[:100_000]  # as much as a command line takes

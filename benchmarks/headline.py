@@ -36,15 +36,14 @@ def plot(points):
     figure, panels = plt.subplots(1, 2, figsize=(9.6, 3.6), layout="constrained")
     for column, title in enumerate(["Present-day Spanish", "News from 2000 (CoNLL testb)"]):
         axes = panels[column]
-        for name, (speed, *scores) in points.items():
-            point, is_ours = (speed, scores[column]), name.startswith("Ours")
-            axes.plot(*point, "o", color="tab:blue" if is_ours else "0.45")
-            side = {"xytext": (-7, -3), "ha": "right"} if is_ours else {"xytext": (7, -3)}
-            axes.annotate(name.replace("`", ""), point, textcoords="offset points", size=8, **side)
+        for marker, (name, (speed, *scores)) in zip("osDos^", points.items(), strict=True):
+            colour = {"Ours,": "tab:blue", "spaCy": "0.45"}.get(name.split()[0], "tab:orange")
+            axes.plot(speed, scores[column], marker, color=colour, label=name.replace("`", ""))
         axes.set(xscale="log", xlabel="Words a second, one core", title=title)
         axes.margins(0.06, 0.1)
         axes.spines[["top", "right"]].set_visible(False)
     panels[0].set_ylabel("F1")
+    panels[1].legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     figure.savefig(Path(__file__).parent.parent / "docs/headline.png", dpi=100)
 
 

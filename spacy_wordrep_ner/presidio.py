@@ -37,6 +37,8 @@ _CARD_WORDS = [*CreditCardRecognizer.CONTEXT, "tarjeta", "cartão"]
 class WordrepRecognizer(EntityRecognizer):
     """A result's score is the entity's confidence, or 1 for an entity that a rule made."""
 
+    name: str
+
     def __init__(
         self,
         model: str | Path | Language | None = None,
@@ -83,7 +85,7 @@ def create_analyzer(
     model: str | Path | Language | None = None, language: str = "es"
 ) -> AnalyzerEngine:
     """Presidio's own patterns, as for cards, with our model for names. It downloads no model."""
-    engine = SpacyNlpEngine()
+    engine: Any = SpacyNlpEngine()
     engine.nlp = {language: _tokens_only(language)}
     analyzer = AnalyzerEngine(nlp_engine=engine, supported_languages=[language])
     # Presidio looks for cards in only a few languages, and for the phones of few of our countries.

@@ -32,7 +32,8 @@ def _is_too_deep(value: Any) -> bool:
 def _decoded(text: str) -> Any:
     try:
         return msgspec.json.decode(text)
-    except ValueError:  # people's files also have NaN, raw tabs and half emoji, which this reads
+    except (msgspec.DecodeError, ValueError):
+        # People's files also have NaN, raw tabs and half emoji, which this reads.
         return json.loads(text, strict=False)
 
 

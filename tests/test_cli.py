@@ -137,7 +137,8 @@ def test_a_bad_input_leaves_the_earlier_output(command, tmp_path, name, content,
     (tmp_path / "out").write_text("earlier")
     error, _ = command("tag", tmp_path / name, "--output", tmp_path / "out")
     assert message in error
-    assert "--skip-bad" in error
+    # Skipping cannot help where the column is missing from the whole input.
+    assert ("--skip-bad" in error) == ("column named" not in message)
     assert (tmp_path / "out").read_text() == "earlier"
     assert len(list(tmp_path.iterdir())) == 2
 

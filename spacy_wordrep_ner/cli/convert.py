@@ -14,6 +14,7 @@ from .options import (
     Encoding,
     JoinContractions,
     Lang,
+    OutputFile,
     SentencesPerDoc,
     TagNames,
     format_for,
@@ -31,9 +32,7 @@ class Format(str, Enum):
 
 def convert(
     source: Annotated[Path, typer.Argument(help="A labelled file, folder or archive.")],
-    output: Annotated[
-        Path | None, typer.Option(help="The file to write. By default stdout.")
-    ] = None,
+    output: OutputFile = None,
     output_format: Annotated[
         Format | None, typer.Option("--format", help="By default the output's suffix, or jsonl.")
     ] = None,

@@ -60,6 +60,6 @@ def evaluate(
         page = evaluation_page(f"{model} on {test.name}", tagged, scores, seen, last_crf(nlp))
         write_bytes(report, page.encode())
     if as_json:
-        print(json.dumps(scores.to_dict() | {"ents_f_interval": scores.interval()}, indent=2))
+        print(json.dumps(scores.to_dict() | {"ents_f_interval": scores.interval}, indent=2))
     else:
         print(f"{scores.table()}\n\n{scores.interval_line()}")

@@ -24,6 +24,7 @@ _FORMAT_OF_SUFFIX = {
     "htm": "html",
 }
 
+OutputFile = Annotated[Path | None, typer.Option(help="The file to write. By default stdout.")]
 Encoding = Annotated[
     str | None,
     typer.Option(help="The files' encoding, if not UTF-8, UTF-16 or Windows-1252."),

@@ -153,7 +153,7 @@ def evaluation_page(
         curve_rows=[("Threshold", "Precision", "Recall"), *curve_rows],
         kinds=Counter(error.kind for error in errors),
         kind_meanings=KINDS,
-        interval=scores.interval(),
+        interval=scores.interval,
         most_errors=_SHOWN_ERRORS,
         errors=shown,
     )

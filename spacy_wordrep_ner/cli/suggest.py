@@ -8,7 +8,16 @@ import typer
 
 from ..base.errors import UserError
 from ..base.messages import logger
-from .options import BundledLang, Code, Encoding, Model, output_file, split_labels, with_progress
+from .options import (
+    BundledLang,
+    Code,
+    Encoding,
+    Model,
+    OutputFile,
+    output_file,
+    split_labels,
+    with_progress,
+)
 from .text_options import Column, InputFormatOption, SkipBad
 
 
@@ -36,9 +45,7 @@ def suggest(
             "and otherwise prodigy, which is plain JSONL.",
         ),
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option(help="The file to write. By default stdout.")
-    ] = None,
+    output: OutputFile = None,
     column: Column = "text",
     input_format: InputFormatOption = None,
     skip_bad: SkipBad = False,

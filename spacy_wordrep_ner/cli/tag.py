@@ -12,7 +12,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..base.errors import UserError
-from .options import BundledLang, Code, Encoding, Model, format_for, output_file, with_progress
+from .options import (
+    BundledLang,
+    Code,
+    Encoding,
+    Model,
+    OutputFile,
+    format_for,
+    output_file,
+    with_progress,
+)
 from .text_options import Column, InputFormatOption, SkipBad
 
 if TYPE_CHECKING:
@@ -44,16 +53,14 @@ def _lists(option: str, given: list[str] | None, usual_label: str = "") -> list[
 def _find_more(given: list[str] | None) -> float | dict[str, float] | None:
     from ..model.recall import floors_of
 
+    usage = "--find-more takes one probability, such as 0.05, or any number of LABEL=0.05."
+    parts = [value.rpartition("=") for value in given or ()]
     try:
-        by_label = {
-            value.rpartition("=")[0]: float(value.rpartition("=")[2]) for value in given or ()
-        }
+        by_label = {label: float(least) for label, _, least in parts}
     except ValueError:
-        by_label = {"": 0, "?": 0}
+        raise UserError(usage) from None
     if "" in by_label and len(by_label) > 1:
-        raise UserError(
-            "--find-more takes one probability, such as 0.05, or any number of LABEL=0.05."
-        )
+        raise UserError(usage)
     floors_of(by_label, list(by_label))
     return by_label.get("", by_label or None)
 
@@ -82,9 +89,7 @@ def tag(
         OutputFormat | None,
         typer.Option("--format", help="By default the output's suffix, or jsonl."),
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option(help="The file to write. By default stdout.")
-    ] = None,
+    output: OutputFile = None,
     threshold: Annotated[
         float | None, typer.Option(min=0, max=1, help="Drop entities of lower confidence.")
     ] = None,

@@ -57,7 +57,7 @@ def _train(config: str, overrides: dict[str, Any], files: _Files) -> tuple["Lang
     report = [f"Trained on {len(examples):,} docs of {files.train}, as language {nlp.lang!r}."]
     if not dev:
         return nlp, [*report, "Too few docs to hold any out: no scores."]
-    scores = evaluation.score(evaluation.predict(nlp, evaluation.in_vocab_of(nlp, dev)))
+    scores = evaluation.score_pipeline(nlp, dev)
     nlp.meta["performance"] = scores.to_dict()
     dev_name = files.dev or f"{len(dev):,} docs held out of {files.train}"
     report.append(f"Scores on {dev_name}:\n{scores.table()}")

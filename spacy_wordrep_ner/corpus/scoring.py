@@ -42,12 +42,9 @@ class Scores:
     def f1(self) -> float:
         return _figures(self.total)["f"]
 
+    @cached_property
     def interval(self) -> tuple[float, float]:
         """95% bootstrap interval of F1, over documents."""
-        return self._interval
-
-    @cached_property
-    def _interval(self) -> tuple[float, float]:
         kinds, sizes = np.unique(self._by_document, axis=0, return_counts=True)
         draws = np.random.default_rng(0).multinomial(sizes.sum(), sizes / sizes.sum(), _RESAMPLES)
         low, high = np.percentile([_figures(row)["f"] for row in draws @ kinds], [2.5, 97.5])
@@ -60,7 +57,7 @@ class Scores:
         return overall | {"ents_per_type": per_type}
 
     def interval_line(self) -> str:
-        low, high = self.interval()
+        low, high = self.interval
         return f"95% interval of F1: {100 * low:.2f} to {100 * high:.2f}"
 
     def rows(self) -> list[tuple[str, ...]]:

@@ -143,16 +143,16 @@ def _fit_factored(
         return Weights(data.layout, vector)
 
     temperature = usual_temperature(settings.margin) if settings.calibrate else 1.0
-    n_steps = settings.max_steps
+    n_steps, n_early = settings.max_steps, settings.max_steps * 2 // 3
     if start:
-        temperature, n_steps = start.temperature, n_steps - n_steps * 2 // 3
+        temperature, n_steps = start.temperature, n_steps - n_early
         weights = start.weights
         weights.vector *= np.float32(temperature)
     elif settings.calibrate and not data.base and len(data.batches) >= _FEWEST_BATCHES:
         n_held_out = min(max(len(data.batches) // _HELD_OUT_PART, 1), _MOST_HELD_OUT)
-        weights = descend(data.batches[:-n_held_out], n_steps * 2 // 3)
+        weights = descend(data.batches[:-n_held_out], n_early)
         temperature = fit_temperature(weights, data.words, data.batches[-n_held_out:], temperature)
-        n_steps -= n_steps * 2 // 3
+        n_steps -= n_early
     weights = descend(data.batches, n_steps)
     weights.vector /= np.float32(temperature)
     return Fitted(weights, temperature)

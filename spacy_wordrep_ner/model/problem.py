@@ -53,12 +53,11 @@ class Problem:
         self.features, self.caseless = features, caseless
         self.settings = settings
         self.tokens = tokens = Tokens.of(batch, self._read_types)
-        scheme = TagScheme(sorted({label for _, _, label in gold.spans}), settings.scheme)
-        scheme, tag_columns = (
-            (start.layout.scheme, start.layout.tag_columns)
-            if start
-            else (scheme, settings.tag_columns(scheme))
-        )
+        if start:
+            scheme, tag_columns = start.layout.scheme, start.layout.tag_columns
+        else:
+            scheme = TagScheme(sorted({label for _, _, label in gold.spans}), settings.scheme)
+            tag_columns = settings.tag_columns(scheme)
         tags, known = _gold_tags(tokens, gold, scheme)
 
         # The rest of the tokens are not the user's.

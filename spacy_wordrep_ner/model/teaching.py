@@ -136,10 +136,11 @@ def teach(
     n_original = sum(label in base.labels[: base.n_original] for label in used)
     of_original = n_original >= _FEWEST_ORIGINAL
     of_taught = bool(lesson.new_labels) or len(used) - n_original >= _FEWEST_TAUGHT
-    model = CrfModel.from_dict(base.to_dict())
     if of_original or of_taught:
         rehearsal = Rehearsal.of(everyday, base, tokens.batch, lesson.gold)
         model = _with_room(base, tokens.folded_keys[teacher.rare_names], lesson.new_labels)
+    else:
+        model = CrfModel.from_dict(base.to_dict())
     if of_original:
         model = teacher.retrain(model, False, rehearsal)
     if of_taught:

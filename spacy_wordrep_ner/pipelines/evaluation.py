@@ -56,3 +56,8 @@ def _scored_spans(example: Example) -> tuple[list[Span], list[Span]]:
 
 def score(predictions: Iterable[Example]) -> Scores:
     return Scores(map(_scored_spans, predictions))
+
+
+def score_pipeline(nlp: Language, examples: Iterable[Example]) -> Scores:
+    """For examples that another pipeline's vocab may hold."""
+    return score(predict(nlp, in_vocab_of(nlp, examples)))

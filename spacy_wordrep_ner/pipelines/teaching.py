@@ -13,7 +13,7 @@ from ..base.errors import UserError
 from ..base.messages import quietly
 from ..components.crf_ner import CrfNer, last_crf
 from ..corpus.documents import Corpus
-from ..corpus.scoring import Scores, as_table
+from ..corpus.scoring import as_table
 from ..model.everyday import everyday_texts
 from . import evaluation, recipes, training_set
 from .loading import is_bundled, load_pipeline
@@ -59,12 +59,8 @@ class Base(NamedTuple):
         return nlp
 
 
-def _tagged(nlp: Language, examples: Sequence[Example]) -> list[Example]:
-    return list(evaluation.predict(nlp, evaluation.in_vocab_of(nlp, examples)))
-
-
 def _score_table(before: Language, after: Language, examples: Sequence[Example]) -> str:
-    scores: list[Scores] = [evaluation.score(_tagged(nlp, examples)) for nlp in (before, after)]
+    scores = [evaluation.score_pipeline(nlp, examples) for nlp in (before, after)]
     old, new = ({row[0]: row for row in found.rows()[1:-1]} for found in scores)
     rows = [(label, old[label][3], row[3], row[5]) for label, row in new.items() if int(row[5])]
     return as_table([("Label", "F1 before", "F1 after", "Entities"), *rows])
@@ -72,7 +68,7 @@ def _score_table(before: Language, after: Language, examples: Sequence[Example])
 
 def _found_table(before: Language, after: Language, examples: Sequence[Example]) -> str:
     """Not F1, since the examples may mark only some names."""
-    old, new = (evaluation.score(_tagged(nlp, examples)).by_label for nlp in (before, after))
+    old, new = (evaluation.score_pipeline(nlp, examples).by_label for nlp in (before, after))
     nothing = np.zeros(3, int)
     rows: list[tuple[str, ...]] = [
         ("Label", "Marked", "Of those, before", "After", "Others, before", "After")

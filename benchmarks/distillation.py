@@ -14,7 +14,7 @@ from spacy_wordrep_ner.cli.distill import distill
 from spacy_wordrep_ner.cli.text_options import InputFormat
 from spacy_wordrep_ner.corpus.scoring import Scores
 from spacy_wordrep_ner.distill.distillation import words_a_second
-from spacy_wordrep_ner.distill.fine_tuning import Lesson, fine_tune
+from spacy_wordrep_ner.distill.fine_tuning import Passage, fine_tune
 from spacy_wordrep_ner.distill.teachers import load_teacher
 from spacy_wordrep_ner.pipelines.evaluation import character_spans
 from spacy_wordrep_ner.text.tokenizer import blank
@@ -26,7 +26,7 @@ def lessons(labelled):
     for doc in (example.reference for example in labelled):
         spans = ((ent.start, ent.end, gold.LABELS.index(ent.label_)) for ent in doc.ents)
         allowed = np.eye(len(gold.TAGS), dtype=bool)[bio_numbers(spans, len(doc))]
-        yield Lesson(doc.text, [token.idx for token in doc], allowed)
+        yield Passage(doc.text, [token.idx for token in doc], allowed)
 
 
 def write_text(n_words):

@@ -6,8 +6,8 @@ import random
 from pathlib import Path
 
 import gold
+import model_labelled
 import names
-import numpy as np
 import paragraphs
 from prior import build_prior
 from written import WRITTEN, read_marked
@@ -15,7 +15,7 @@ from written import WRITTEN, read_marked
 from spacy_wordrep_ner.base.files import write_bytes
 from spacy_wordrep_ner.bulk.inputs import Inputs
 from spacy_wordrep_ner.distill import distillation, teachers
-from spacy_wordrep_ner.distill.fine_tuning import Lesson, fine_tune
+from spacy_wordrep_ner.distill.fine_tuning import fine_tune
 from spacy_wordrep_ner.distill.labelled import Labelled, labelled
 from spacy_wordrep_ner.distill.lessons import Lessons, Source
 from spacy_wordrep_ner.distill.student import Widths
@@ -44,7 +44,6 @@ GOLD = {
     "crossner": ("en", 0.3, 0.8),
 }
 SILVER = {"es-names": 1.0, "pt-names": 1.0, "es-news": 1.5, "pt-news": 1.5}
-LOWER_CASE_SHARE = 0.04
 SETTINGS = Settings(passes=4, rate=3e-3, word_rate=0.03, min_docs=2)
 WIDTHS = Widths()
 
@@ -66,23 +65,9 @@ def tables(data):
     write_bytes(BUNDLED_FOLDER / "tables.bin", pack_bundled("tables", found))
 
 
-def _teacher_lessons(corpora, shuffler):
-    """Passages without names are drawn half as often."""
-    for name, corpus in corpora.items():
-        for passage in gold.passages(corpus.documents, shuffler):
-            named = any(sentence.spans for sentence in passage)
-            if shuffler.random() < GOLD[name][1] * (1 if named else 0.5):
-                text, starts = gold.as_text(passage)
-                if shuffler.random() < LOWER_CASE_SHARE and len(text.lower()) == len(text):
-                    text = text.lower()
-                allowed = [gold.allowed_tags(sentence, corpus.all_misc) for sentence in passage]
-                yield Lesson(text, starts, np.concatenate(allowed))
-
-
 def teacher(data):
-    corpora, shuffler = gold.corpora(data), random.Random(0)
-    epochs = [list(_teacher_lessons(corpora, shuffler)) for _ in range(2)]
-    fine_tune("FacebookAI/xlm-roberta-base", epochs, gold.TAGS, WORK / "teacher")
+    epochs = model_labelled.teacher_epochs(data)
+    fine_tune("FacebookAI/xlm-roberta-base", epochs, model_labelled.TAGS, WORK / "teacher")
 
 
 def label(data):

@@ -14,10 +14,9 @@ from spacy_wordrep_ner.cli.distill import distill
 from spacy_wordrep_ner.cli.text_options import InputFormat
 from spacy_wordrep_ner.corpus.scoring import Scores
 from spacy_wordrep_ner.distill.distillation import words_a_second
-from spacy_wordrep_ner.distill.fine_tuning import Passage, fine_tune
+from spacy_wordrep_ner.distill.fine_tuning import TaggedWords, fine_tune
 from spacy_wordrep_ner.distill.teachers import load_teacher
 from spacy_wordrep_ner.pipelines.evaluation import character_spans
-from spacy_wordrep_ner.text.tokenizer import blank
 
 TEACHER, TEXT, STUDENT = (WORK / name for name in ("conll-teacher", "conll-text.txt", "student"))
 
@@ -26,7 +25,7 @@ def lessons(labelled):
     for doc in (example.reference for example in labelled):
         spans = ((ent.start, ent.end, gold.LABELS.index(ent.label_)) for ent in doc.ents)
         allowed = np.eye(len(gold.TAGS), dtype=bool)[bio_numbers(spans, len(doc))]
-        yield Passage(doc.text, [token.idx for token in doc], allowed)
+        yield TaggedWords(doc.text, [token.idx for token in doc], allowed)
 
 
 def write_text(n_words):
@@ -52,7 +51,7 @@ def main():
 
     testb = examples(CONLL["testb"])
     texts = [example.text for example in testb]
-    teacher, student = load_teacher(str(TEACHER), blank("es")), spacy.load(STUDENT)
+    teacher, student = load_teacher(str(TEACHER), "es").find, spacy.load(STUDENT)
     found = ([span[:3] for span in spans] for spans in teacher(texts))
     scores = Scores(zip(found, (character_spans(e.reference) for e in testb), strict=True))
     slow = words_a_second(teacher, texts[:40])

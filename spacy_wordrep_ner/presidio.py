@@ -1,6 +1,7 @@
 """Our entities and confidences in Microsoft Presidio. Needs the `presidio` extra."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,14 @@ from presidio_analyzer import (
     RecognizerResult,
 )
 from presidio_analyzer.nlp_engine import SpacyNlpEngine
-from presidio_analyzer.predefined_recognizers import CreditCardRecognizer, PhoneRecognizer
+from presidio_analyzer.predefined_recognizers import (
+    CreditCardRecognizer,
+    EmailRecognizer,
+    PhoneRecognizer,
+)
 from spacy.language import Language
 from spacy.tokens import Doc
+from tldextract import TLDExtract
 
 from .bulk.finder import EntityFinder
 
@@ -32,6 +38,14 @@ PHONE_REGIONS = (
 # Near one of these, a pattern's score rises.
 _PHONE_WORDS = [*PhoneRecognizer.CONTEXT, "teléfono", "telefono", "telefone", "celular", "móvil"]
 _CARD_WORDS = [*CreditCardRecognizer.CONTEXT, "tarjeta", "cartão"]
+_split_domain = TLDExtract(cache_dir=None, suffix_list_urls=())
+
+
+class OfflineEmailRecognizer(EmailRecognizer):
+    """Presidio's own downloads a list of domains. This uses the copy that tldextract ships."""
+
+    def validate_result(self, pattern_text: str) -> bool:
+        return bool(_split_domain(pattern_text).fqdn)
 
 
 class WordrepRecognizer(EntityRecognizer):
@@ -44,13 +58,30 @@ class WordrepRecognizer(EntityRecognizer):
         model: str | Path | Language | None = None,
         language: str = "es",
         entity_types: Mapping[str, str] = ENTITY_TYPES,
+        *,
+        supported_language: str | None = None,
+        supported_entities: list[str] | None = None,
+        **settings: Any,
     ) -> None:
-        """`entity_types` gives Presidio's name for a label. Any other label keeps its own."""
+        """Open the model.
+
+        model: A pipeline, or its folder or name. By default the bundled model.
+        language: The language that Presidio will ask for.
+        entity_types: Presidio's name for a label. Any other label keeps its own.
+        supported_language: Presidio's own name for `language`.
+        supported_entities: Those to report, by Presidio's names. By default all.
+        settings: For Presidio's `EntityRecognizer`, such as `name` and `context`.
+        """
+        language = supported_language or language
+        self._model, self._types = model, dict(entity_types)
         self._finder = EntityFinder(model, language if model is None else None)
-        self._types = dict(entity_types)
         labels = {label for own in self._finder.nlp.pipe_labels.values() for label in own}
-        supported = sorted({self._types.get(label, label) for label in labels})
-        super().__init__(supported, supported_language=language)
+        every = sorted({self._types.get(label, label) for label in labels})
+        super().__init__(supported_entities or every, supported_language=language, **settings)
+
+    def to_dict(self) -> dict[str, Any]:
+        model = str(self._model) if isinstance(self._model, Path) else self._model
+        return super().to_dict() | {"model": model, "entity_types": self._types}
 
     def load(self) -> None:
         """Presidio requires it, but the model was opened already."""
@@ -62,42 +93,55 @@ class WordrepRecognizer(EntityRecognizer):
         for found in self._finder([text])[0]:
             kind = self._types.get(found.label, found.label)
             score = 1.0 if found.confidence is None else found.confidence
-            if not entities or kind in entities:
+            if kind in self.supported_entities and (not entities or kind in entities):
                 why = AnalysisExplanation(self.name, score, textual_explanation=f"A {found.label}.")
                 results.append(RecognizerResult(kind, found.start, found.end, score, why))
         return results
 
 
-def _tokens_only(language: str) -> Language:
+def _with_lemmas(tokenizer: Callable[[str], Doc], text: str) -> Doc:
     """Presidio's patterns look for words such as "teléfono" among the lemmas."""
-    nlp = spacy.blank(language)
-    tokenizer = nlp.tokenizer
+    doc: Any = tokenizer(text)
+    return doc.from_array(["LEMMA"], doc.to_array(["LOWER"]))
 
-    def with_lemmas(text: str) -> Doc:
-        doc: Any = tokenizer(text)
-        return doc.from_array(["LEMMA"], doc.to_array(["LOWER"]))
 
-    nlp.tokenizer = with_lemmas
-    return nlp
+def _replace(analyzer: AnalyzerEngine, name: str, recogniser: EntityRecognizer) -> None:
+    analyzer.registry.remove_recognizer(name, recogniser.supported_language)
+    analyzer.registry.add_recognizer(recogniser)
+
+
+def add_to_analyzer(analyzer: AnalyzerEngine, recognizer: WordrepRecognizer) -> None:
+    """Let a recogniser find the names of its language in place of spaCy's.
+
+    It also keeps the analyzer's search for e-mail addresses off the network, in every language.
+    """
+    _replace(analyzer, "SpacyRecognizer", recognizer)
+    old: Any
+    for old in list(analyzer.registry.recognizers):
+        if old.__class__.__name__ == EmailRecognizer.__name__:
+            new = OfflineEmailRecognizer(old.patterns, old.context, old.supported_language)
+            _replace(analyzer, old.name, new)
 
 
 def create_analyzer(
     model: str | Path | Language | None = None, language: str = "es"
 ) -> AnalyzerEngine:
-    """Presidio's own patterns, as for cards, with our model for names. It downloads no model."""
-    engine: Any = SpacyNlpEngine()
-    engine.nlp = {language: _tokens_only(language)}
+    """Return an analyzer with our model for names and Presidio's patterns. It never goes online.
+
+    model: A pipeline, or its folder or name. By default the bundled model.
+    language: The language that it will be asked for.
+    """
+    nlp, engine = spacy.blank(language), SpacyNlpEngine()
+    nlp.tokenizer = partial(_with_lemmas, nlp.tokenizer)
+    engine.nlp = {language: nlp}  # type: ignore[assignment]
     analyzer = AnalyzerEngine(nlp_engine=engine, supported_languages=[language])
+    add_to_analyzer(analyzer, WordrepRecognizer(model, language))
     # Presidio looks for cards in only a few languages, and for the phones of few of our countries.
-    ours = [
-        WordrepRecognizer(model, language),
+    for pattern in (
         CreditCardRecognizer(supported_language=language, context=_CARD_WORDS),
         PhoneRecognizer(
             context=_PHONE_WORDS, supported_language=language, supported_regions=PHONE_REGIONS
         ),
-    ]
-    for name in ("SpacyRecognizer", "CreditCardRecognizer", "PhoneRecognizer"):
-        analyzer.registry.remove_recognizer(name)
-    for recogniser in ours:
-        analyzer.registry.add_recognizer(recogniser)
+    ):
+        _replace(analyzer, type(pattern).__name__, pattern)
     return analyzer

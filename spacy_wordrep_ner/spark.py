@@ -1,18 +1,16 @@
 """Entities as a column of a Spark DataFrame. Needs the `spark` extra."""
 
-from collections.abc import Iterator
 from functools import cache
-from typing import Any
 
-import pyarrow as pa
-from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import from_arrow_type
-from pyspark.sql.types import StringType, StructField, StructType
+import msgspec
+import pandas as pd
+from pyspark.sql import DataFrame, functions
+from pyspark.sql.types import StringType
 
 from .base.errors import UserError
 from .bulk.finder import EntityFinder
-from .bulk.parquet import texts_of
-from .bulk.tagged import arrow_type
+
+_ENTITIES = "array<struct<start:int,end:int,label:string,text:string,confidence:double>>"
 
 
 @cache
@@ -21,10 +19,11 @@ def _finder(model: str | None) -> EntityFinder:
     return EntityFinder(model)
 
 
-def _tag(batch: pa.RecordBatch, place: int, model: str | None) -> pa.RecordBatch:
-    texts = batch.column(place)
-    found, _ = _finder(model).tag(texts_of(texts))
-    return batch.append_column(f"_{batch.num_columns}", found.to_arrow(texts.is_null()))
+def _as_json(texts: pd.Series, model: str | None) -> pd.Series:
+    """Return each text's entities. Spark reads JSON faster than nested Python values."""
+    found = _finder(model)([text and text.decode(errors="replace") for text in texts])
+    lines = msgspec.json.Encoder().encode_lines(found).decode().split("\n")[:-1]
+    return pd.Series(lines, texts.index, object).where(texts.notna(), None)
 
 
 def with_entities(
@@ -41,11 +40,12 @@ def with_entities(
         raise UserError(f"The frame already has a column {output!r}. Name another with `output`.")
     place, name = frame.columns.index(column), None if model is None else str(model)
 
-    def tag_partition(batches: Any) -> Iterator[pa.RecordBatch]:
-        return (_tag(batch, place, name) for batch in batches)
+    @functions.pandas_udf("string")  # type: ignore[call-overload]
+    def tag(texts: pd.Series) -> pd.Series:
+        return _as_json(texts, name)
 
-    # mapInArrow looks columns up by name, which fails on a dot, a backtick or a repeated name.
+    # A name with a dot or a backtick, or one that is repeated, could not be looked up.
     numbered = frame.toDF(*(f"_{number}" for number in range(len(frame.columns))))
-    added = StructField(f"_{len(frame.columns)}", from_arrow_type(arrow_type()))
-    tagged = numbered.mapInArrow(tag_partition, StructType([*numbered.schema.fields, added]))
-    return tagged.toDF(*frame.columns, output)
+    # As bytes, since Spark's strings may hold invalid UTF-8, which Arrow refuses.
+    found = functions.from_json(tag(numbered[f"_{place}"].cast("binary")), _ENTITIES)
+    return numbered.select("*", found).toDF(*frame.columns, output)

@@ -14,9 +14,9 @@ from helpers import ents
 from spacy_wordrep_ner.cli.convert import convert
 from spacy_wordrep_ner.cli.options import format_for
 from spacy_wordrep_ner.cli.tag import OutputFormat
-from spacy_wordrep_ner.components.shared.name_lists import read_names
 from spacy_wordrep_ner.corpus.documents import read_documents
 from spacy_wordrep_ner.corpus.examples import make_examples, read_examples
+from spacy_wordrep_ner.corpus.name_lists import read_names
 from spacy_wordrep_ner.model.gold import read_gold
 from spacy_wordrep_ner.text.tokenizer import blank
 
@@ -460,8 +460,11 @@ def test_plain_files_are_read_without_a_warning(write):
     ],
 )
 def test_names_in_a_table(write, name, content):
-    assert read_names(write(name, content)) == ["JOSE", "MARIA ANGELES"]
+    assert read_names(write(name, content)).names == ["JOSE", "MARIA ANGELES"]
 
 
 def test_a_plain_list_keeps_its_commas(write):
-    assert read_names(write("a.txt", "Soto, Ana\nMora, Luis\n")) == ["Soto, Ana", "Mora, Luis"]
+    assert read_names(write("a.txt", "Soto, Ana\nMora, Luis\n")).names == [
+        "Soto, Ana",
+        "Mora, Luis",
+    ]

@@ -7,7 +7,7 @@ import stat
 import zipfile
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, cli
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -19,7 +19,9 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*read as Windows-1252")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "cp1252"])
-@pytest.mark.parametrize("text", ["JOSÉ NÚÑEZ", "¿Qué?", "10 €", "¡Sí! «Él» —dijo—.", "IRMÃ» MAÇÃ"])
+@pytest.mark.parametrize(
+    "text", ["JOSÉ NÚÑEZ", "¿Qué?", "10 €", "¡Sí! «Él» —dijo—.", "IRMÃ» MAÇÃ", "“JOSÉ” en «PERÚ»"]
+)
 @pytest.mark.parametrize("times", [1, 2])
 def test_short_and_odd_text(tmp_path, text, encoding, times):
     (tmp_path / "a").write_bytes(f"{text}\n".encode(encoding) * times)
@@ -58,30 +60,38 @@ def test_a_page_that_declares_the_wrong_encoding(tmp_path):
     assert text_files.read_text(tmp_path / "a") == text
 
 
-def test_a_late_change_of_encoding_is_refused(tmp_path):
+def test_a_late_change_of_encoding(tmp_path):
     (tmp_path / "a").write_bytes(b"plain\n" * 200_000 + "Núñez".encode("cp1252"))
+    assert text_files.read_text(tmp_path / "a").endswith("plain\nNúñez")
     with pytest.raises(ValueError, match="line 200001: not utf-8"):
-        text_files.read_text(tmp_path / "a")
+        text_files.read_text(tmp_path / "a", "utf-8")
 
 
-@pytest.mark.parametrize("name", ["stray_byte.txt", "mac_roman.txt"])
-def test_a_guess_is_named(name):
-    (path,) = text_files.files_under(CASES / name, (".txt",))
-    with pytest.warns(UserWarning, match=f"{name}.*Windows-1252.*--encoding"):
-        text_files.read_text(path)
+def test_a_stray_byte_leaves_the_accents_whole():
+    assert text_files.read_text(CASES / "stray_byte_own_line.txt").startswith(
+        "José Martínez vive en Bogotá y trabaja en Telefónica con Ramón Muñoz.\n"
+    )
 
 
-def test_a_given_encoding_is_no_guess(recwarn):
+@pytest.mark.parametrize("stray", [b"\x92", b"\xe9", b"\xc3", b"\xff", b"\xe2\x80"])
+def test_stray_bytes_and_cut_characters(tmp_path, stray):
+    text = "Òscar y Yūna ⚽ vieron «PERÚ» y el cafÃ©\nJosé Muñoz vive en Bogotá "
+    (tmp_path / "a").write_bytes(text.encode() + stray)
+    assert text_files.read_text(tmp_path / "a").startswith(text)
+
+
+def test_windows_1252_is_named_unless_it_was_given(recwarn):
     assert text_files.read_text(CASES / "mac_roman.txt", "mac_roman").startswith("José Núñez")
     assert not recwarn
+    with pytest.warns(UnicodeWarning, match="mac_roman.txt.*Windows-1252.*--encoding"):
+        text_files.read_text(CASES / "mac_roman.txt")
 
 
-def test_many_guesses_get_few_warnings(tmp_path, recwarn):
+def test_many_such_files_get_few_warnings(tmp_path):
     for number in range(20):
         (tmp_path / f"{number}.txt").write_bytes("Peña".encode("cp1252"))
-    files = text_files.files_under(tmp_path, (".txt",))
-    assert list(map(text_files.read_text, files)) == ["Peña"] * 20
-    assert ["Further files" in str(found.message) for found in recwarn] == [False, False, True]
+    done = cli("tag", tmp_path)
+    assert (done.stdout.count('"text":"Peña","ents"'), done.stderr.count("Warning")) == (20, 3)
 
 
 def docx():

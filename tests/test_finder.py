@@ -11,7 +11,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from spacy_wordrep_ner import EntityFinder
-from spacy_wordrep_ner.model.everyday import everyday_texts
+from spacy_wordrep_ner.teaching.everyday import everyday_texts
 from spacy_wordrep_ner.text import chunks
 from spacy_wordrep_ner.text.layout import Layout
 from spacy_wordrep_ner.text.tokenizer import TOKENIZER, blank

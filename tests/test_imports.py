@@ -13,7 +13,7 @@ ROWS = [
     ["representations"],
     ["features"],
     ["model"],
-    ["codeswitch"],
+    ["codeswitch", "teaching"],
     ["components"],
     ["pipelines"],
     ["bulk"],

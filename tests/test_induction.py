@@ -12,6 +12,7 @@ from helpers import cli
 
 from spacy_wordrep_ner.representations.induce_brown import induce_brown
 from spacy_wordrep_ner.representations.raw_text import NumberedText
+from spacy_wordrep_ner.text.tokenizer import split_at_spaces
 
 CLASSES = [["el", "un", "ese"], ["gato", "perro", "ratón", "pez"], ["come", "mira", "oye"], ["."]]
 
@@ -47,7 +48,7 @@ def test_the_tree_is_greedy_merging_and_no_word_wants_to_move():
     while len(numbers) < 3000 or numbers[-1]:
         numbers.append(generator.choice([*favourites[numbers[-1]], generator.randrange(14)]))
     words = [f"w{number}" for number in numbers]
-    with NumberedText([" ".join(words)], None) as text:
+    with NumberedText([" ".join(words)], split_at_spaces()) as text:
         clustering = induce_brown(text, 6, 1)
     path_of = dict(zip(clustering.words, clustering.paths, strict=True))
 

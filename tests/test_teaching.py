@@ -10,7 +10,7 @@ import spacy
 from helpers import ROOT, SMALL, cli, ents, examples_of, results, train_crf, unmark
 from spacy.tokens import Doc
 
-from spacy_wordrep_ner.model.everyday import everyday_texts
+from spacy_wordrep_ner.teaching.everyday import everyday_texts
 from spacy_wordrep_ner.text.batch import DocBatch
 from spacy_wordrep_ner.text.layout import Layout
 from spacy_wordrep_ner.text.tokens import Tokens

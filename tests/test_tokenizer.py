@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from spacy.tokenizer import Tokenizer
 from spacy.util import compile_infix_regex
 
-from spacy_wordrep_ner.text.tokenizer import TOKENIZER, blank, chunk_splitter
+from spacy_wordrep_ner.text.tokenizer import TOKENIZER, blank
 
 PIPELINES = {
     (language, style): blank(language, {"@tokenizers": TOKENIZER, "style": style})
@@ -44,8 +44,6 @@ def test_the_shortcuts_change_no_token(key, text):
     nlp = PIPELINES[key]
     assert words(nlp.tokenizer, text) == words(STOCK[key], text)
     assert nlp(text).text == text
-    for chunk in text.split():
-        assert chunk_splitter(nlp)(chunk) == words(STOCK[key], chunk)
 
 
 @pytest.mark.parametrize(
@@ -71,4 +69,4 @@ def test_a_rule_of_ones_own_splits_plain_words():
     nlp = blank("es")
     infixes = [*nlp.Defaults.infixes, "(?<=[a-z])(?=[A-Z])"]
     nlp.tokenizer.infix_finditer = compile_infix_regex(infixes).finditer
-    assert words(nlp.tokenizer, "AnaSoto") == chunk_splitter(nlp)("AnaSoto") == ["Ana", "Soto"]
+    assert words(nlp.tokenizer, "AnaSoto") == ["Ana", "Soto"]

@@ -16,17 +16,17 @@ from spacy_wordrep_ner.base.files import write_bytes
 from spacy_wordrep_ner.bulk.inputs import Inputs
 from spacy_wordrep_ner.distill import distillation, teachers
 from spacy_wordrep_ner.distill.fine_tuning import fine_tune
-from spacy_wordrep_ner.distill.labelled import Labelled, labelled
+from spacy_wordrep_ner.distill.labelled import Labelled, Passage, labelled
 from spacy_wordrep_ner.distill.lessons import Lessons, Source
-from spacy_wordrep_ner.distill.student import Widths
 from spacy_wordrep_ner.distill.training import Settings, Trainer
 from spacy_wordrep_ner.model.bundled import BUNDLED_FOLDER, pack_bundled
 from spacy_wordrep_ner.representations.brown import read_lookups, read_paths
+from spacy_wordrep_ner.representations.context.shape import Shape
 from spacy_wordrep_ner.representations.induce_brown import induce_brown, write_paths
 from spacy_wordrep_ner.representations.raw_text import NumberedText
 from spacy_wordrep_ner.representations.vector_sources import read_vectors
 from spacy_wordrep_ner.representations.vectors import VectorTable
-from spacy_wordrep_ner.text.tokenizer import blank, chunk_splitter
+from spacy_wordrep_ner.text.tokenizer import blank
 
 WORK = Path("training/bundled")
 DEV = Path(__file__).parents[2] / "benchmarks/today"
@@ -45,7 +45,7 @@ GOLD = {
 }
 SILVER = {"es-names": 1.0, "pt-names": 1.0, "es-news": 1.5, "pt-news": 1.5}
 SETTINGS = Settings(passes=4, rate=3e-3, word_rate=0.03, min_docs=2)
-WIDTHS = Widths()
+SHAPE = Shape()
 
 
 def pipeline(name):
@@ -55,7 +55,7 @@ def pipeline(name):
 
 
 def tables(data):
-    with NumberedText(paragraphs.lines(data, "raw/*"), chunk_splitter(blank("es"))) as text:
+    with NumberedText(paragraphs.lines(data, "raw/*"), blank("es")) as text:
         write_paths(induce_brown(text, 1000, 3), WORK / "induced.paths")
     found = {
         "es": read_lookups("es", 500_000),
@@ -72,11 +72,13 @@ def teacher(data):
 
 def label(data):
     folder = WORK / "labelled"
-    slow = teachers.load_teacher(str(WORK / "teacher"), blank("es"), in_int8=True)
-    found = teachers.label(paragraphs.choose(data), slow, "bundled", WORK / "shards")
+    slow = teachers.load_teacher(str(WORK / "teacher"), "es", in_int8=True)
+    found = teachers.label(
+        (Passage(text, []) for text in paragraphs.choose(data)), slow, "bundled", WORK / "shards"
+    )
     labelled(blank("es"), found).save(folder / "paragraphs.bin")
     for name, corpus in gold.corpora(data).items():
-        records = gold.records(corpus, random.Random(0), slow)
+        records = gold.records(corpus, random.Random(0), slow.find)
         labelled(blank(GOLD[name][0]), records).save(folder / f"gold-{name}.bin")
     for name in SILVER:
         given = Inputs([data / f"silver/{name}.jsonl.xz"], None, "text", "utf-8", skip_bad=False)
@@ -90,7 +92,9 @@ def _lessons(lists):
         return Labelled.load(WORK / f"labelled/{name}.bin")
 
     def sure(docs):
-        return labelled(blank("es"), ((text, [(*s, 1.0) for s in spans]) for text, spans in docs))
+        return labelled(
+            blank("es"), (Passage(text, [(*s, 1.0) for s in spans]) for text, spans in docs)
+        )
 
     spare = sure((name, [(0, len(name), label)]) for name, label in names.spare_names(lists))
     sources = [
@@ -109,21 +113,21 @@ def _dev_records(data):
     docs = gold.places_as_loc(gold.read(data / "ancora/dev.conll")) + gold.tweet_splits(data)["dev"]
     return [
         *gold.records(gold.Corpus(docs, True), random.Random(0)),
-        *read_marked(DEV.glob("dev-*")),
+        *(Passage(*record) for record in read_marked(DEV.glob("dev-*"))),
     ]
 
 
 def encoder(data):
     lists = names.read_lists(data)
     prior = build_prior(data, pipeline, lists, read_paths(WORK / "induced.paths"))
-    trainer = Trainer(_lessons(lists), prior, SETTINGS, WIDTHS)
+    trainer = Trainer(_lessons(lists), prior, SETTINGS, SHAPE)
     trainer.fit(WORK / "encoder.checkpoint")
     write_model(data, trainer.encoder())
     (WORK / "encoder.checkpoint").unlink(missing_ok=True)
 
 
 def write_model(data, trained):
-    nlp = distillation.pipeline_of(trained, "es", _dev_records(data))
+    nlp = distillation.pipeline_of(trained, blank("es"), _dev_records(data))
     model = nlp.get_pipe("wordrep_crf_ner").model.to_dict() | {"borrowed": {}}
     packed = pack_bundled("model", model)
     if (size := len(packed) + (BUNDLED_FOLDER / "tables.bin").stat().st_size) > MOST_BYTES:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spacy_wordrep_ner.corpus.examples import read_examples
+from spacy_wordrep_ner.distill.labelled import Passage
 from spacy_wordrep_ner.text.tokenizer import blank
 
 LABELS = ("LOC", "MISC", "ORG", "PER")
@@ -168,4 +169,4 @@ def records(corpus, shuffler, teacher=None):
             for start, end, label, confidence in found
             if label == "MISC" and not any(a < end and start < b for a, b, _, _ in spans)
         ]
-    return list(zip(texts, gold, strict=True))
+    return list(map(Passage, texts, gold))

@@ -7,10 +7,11 @@ import re
 import numpy as np
 
 from spacy_wordrep_ner.base.text_files import read_lines
-from spacy_wordrep_ner.distill.fine_tuning import Passage
+from spacy_wordrep_ner.distill.fine_tuning import TaggedWords
 
 NAMES = ("PER", "ORG", "LOC", "PRODUCT", "WORK", "EVENT", "LAW", "GROUP", "MISC")
-DETAILS = ("DATE", "TIME", "MONEY", "PERCENT", "AGE", "ADDRESS", "ID", "ACCOUNT", "PHONE", "EMAIL", "URL")  # fmt: skip
+DETAILS = ("DATE", "TIME", "MONEY", "PERCENT", "AGE", "ADDRESS")
+DETAILS += ("ID", "ACCOUNT", "PHONE", "EMAIL", "URL")
 # Each field of a record, the prefix of its layer of tags, and its labels.
 _LAYERS = [("spans", "", NAMES), ("details", "details/", DETAILS)]
 TAGS = [
@@ -46,7 +47,7 @@ def _passage(record, shuffler):
     if draw < _LOWER_CASE_SHARE + _UPPER_CASE_SHARE:
         recased = text.lower() if draw < _LOWER_CASE_SHARE else text.upper()
         text = recased if len(recased) == len(text) else text
-    return Passage(text, starts, allowed)
+    return TaggedWords(text, starts, allowed)
 
 
 def teacher_epochs(data):

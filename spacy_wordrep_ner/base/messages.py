@@ -4,6 +4,10 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 
 class _Stderr(logging.Handler):
@@ -28,3 +32,14 @@ def quietly() -> Iterator[None]:
         yield
     finally:
         logger.setLevel(level)
+
+
+def long_progress(title: str, **options: Any) -> "tqdm[Any]":
+    """Return a progress bar for a long job. Into a log file, it writes a line every half minute."""
+    from tqdm import tqdm
+
+    if sys.stderr.isatty():
+        return tqdm(desc=title, **options)
+    line = "{desc}: {n_fmt}" + (" of {total_fmt}" if options.get("total") else "")
+    line += "{unit} in {elapsed}{postfix}\n"
+    return tqdm(desc=title, bar_format=line, mininterval=30, maxinterval=60, miniters=1, **options)

@@ -55,5 +55,14 @@ def _from_format_1(kind: str, content: Content, unpack: Unpack) -> Content:
     return content
 
 
+def _from_format_2(kind: str, content: Content, unpack: Unpack) -> Content:
+    """Format 2 read escapes as they were written, and its encoders all had the same depth."""
+    if "layout" in content:
+        content["layout"]["reads_code"] = False
+    if kind == "context table":
+        content["later_layers"] = [[[-1, 0, 1], False], [[-2, 0, 2], True], [[-1, 0, 1], False]]
+    return content
+
+
 # The step at place n takes format n + 1 to the next.
-STEPS: list[Callable[[str, Content, Unpack], Content]] = [_from_format_1]
+STEPS: list[Callable[[str, Content, Unpack], Content]] = [_from_format_1, _from_format_2]

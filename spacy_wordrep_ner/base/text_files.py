@@ -4,7 +4,6 @@ import codecs
 import io
 import json
 import lzma
-import math
 import os
 import re
 import sys
@@ -26,13 +25,24 @@ BOM = "\ufeff"
 _BLOCK_BYTES = 2**20
 _CONTROLS = re.compile(r"[\0-\x08\x0e-\x1a]")
 _DOCUMENT_STARTS = ("%PDF-", "{\\rtf")
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_MOST_GUESSES_NAMED = 3
-# The files whose encoding was guessed since files were last listed.
-_guessed: set[Path] = set()
+_UNDECODED, _NOT_ASCII = re.compile("[\udc80-\udcff]"), re.compile(r"[^\0-\x7f]")
 
 # Is given the error of each line or record that is left out.
 Skip = Callable[[ValueError], None]
+
+
+class NotTextError(UserError):
+    """A file is binary, or a document such as a PDF."""
+
+
+def refuse(error: ValueError) -> None:
+    """Raise the error of a bad record, for want of a `Skip`."""
+    raise error from None
+
+
+def is_missing(value: object) -> bool:
+    """Return whether a value is None, or a data frame's mark for an empty cell."""
+    return not isinstance(value, str) and str(value).lower() in ("none", "nan", "<na>")
 
 
 def open_file(path: Path, mode: str, **options: Any) -> IO[Any]:
@@ -59,53 +69,39 @@ def _byte_blocks(path: Path) -> Iterator[bytes]:
             raise UserError(f"{path} cannot be read: {error}.") from None
 
 
-def whole_characters(head: bytes, block_bytes: int) -> bytes:
-    """A full block may stop inside a character. Two ASCII bytes end one in UTF-8 and UTF-16."""
-    if len(head) < block_bytes:
-        return head
-    ends = range(len(head) // 2 * 2, 0, -2)
-    return head[: next((end for end in ends if head[end - 2 : end].isascii()), 0)]
-
-
-def encoding_of(path: Path, sample: bytes) -> str:
-    """The encoding of a file that starts with `sample`."""
-    from charset_normalizer import from_bytes
-
-    # Its scores for how natural a text looks garble short files, even valid UTF-8. Scoring one
-    # character, with no limit, leaves the choice to which encodings fit the bytes. Almost any bytes
-    # fit UTF-16, so the only form of Unicode on offer is the one that the first bytes point to.
-    match = from_bytes(
-        sample,
-        cp_isolation=[json.detect_encoding(sample).removesuffix("-sig"), "cp1252"],
-        steps=1,
-        chunk_size=1,
-        threshold=math.inf,
-        preemptive_behaviour=False,
-    ).best()
-    encoding = match.encoding if match else "utf_8"
-    _check_is_text(path, sample, encoding)
-    if encoding == "cp1252":
-        _warn_of_guess(path)
-    return encoding
-
-
 def _check_is_text(path: Path, head: bytes, encoding: str) -> None:
     start = head[:4096].decode(encoding, errors="replace")
     # Even compressed data is a tenth control characters. Text may have a stray one.
     if len(_CONTROLS.findall(start)) > 2 + len(start) / 25 or start.startswith(_DOCUMENT_STARTS):
-        raise UserError(f"{name_of(path)} is not a text file. Save its text as UTF-8.")
+        raise NotTextError(f"{name_of(path)} is not a text file. Save its text as UTF-8.")
 
 
-def _warn_of_guess(path: Path) -> None:
-    if path in _guessed or len(_guessed) >= _MOST_GUESSES_NAMED:
-        return
-    _guessed.add(path)
-    last = " Further files like it are not named." if len(_guessed) == _MOST_GUESSES_NAMED else ""
-    warnings.warn(
-        f"{name_of(path)} is not valid UTF-8, so it is read as Windows-1252. If its accents come "
-        f"out wrong, save it as UTF-8, or for text and labelled files give --encoding.{last}",
-        stacklevel=1,
-    )
+def _mended(path: Path, text: str) -> str:
+    """Return text that was read as UTF-8, with any bytes that were not as ftfy reads them."""
+    if storable(text) == text:
+        return text
+    import ftfy
+
+    data = text.encode(errors="surrogateescape")
+    as_windows = data.decode("sloppy-windows-1252")
+    # ftfy would take the end of “MARACANÃ” for UTF-8, however much else in the file is not.
+    is_mostly_stray = 3 * len(_UNDECODED.findall(text)) >= 2 * len(_NOT_ASCII.findall(text))
+    if is_mostly_stray or ftfy.fixes.decode_inconsistent_utf8(as_windows) == as_windows:
+        warnings.warn(
+            f"{name_of(path)} is not UTF-8, so it is read as Windows-1252. If its accents come out "
+            "wrong, save it as UTF-8, or for text and labelled files give --encoding.",
+            UnicodeWarning,
+            stacklevel=1,
+        )
+        return as_windows
+    # Line by line, what is valid stays exactly as it is.
+    lines = map(ftfy.guess_bytes, data.split(b"\n"))
+    return "\n".join(line if "utf" in name else ftfy.fix_encoding(line) for line, name in lines)
+
+
+def storable(text: str) -> str:
+    """Return the text with a question mark for each half an emoji, which only JSON can hold."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _undecodable(path: Path, line: int, encoding: str) -> ValueError:
@@ -119,21 +115,20 @@ def read_blocks(path: Path, encoding: str | None = None, errors: str = "strict")
     """The text in pieces of about a megabyte, with its line endings as they are, and no BOM."""
     blocks = _byte_blocks(path)
     head, n_lines = next(blocks, b""), 0
-    if encoding:
-        try:
-            codecs.lookup(encoding)
-        except LookupError as error:
-            raise UserError(f"{error}. Give a name such as utf-8 or mac_roman.") from None
-        _check_is_text(path, head, encoding)
-    else:
-        encoding = encoding_of(path, whole_characters(head, _BLOCK_BYTES))
     try:
-        for number, text in enumerate(codecs.iterdecode(chain([head], blocks), encoding, errors)):
+        codec = codecs.lookup(encoding or json.detect_encoding(head)).name
+    except LookupError as error:
+        raise UserError(f"{error}. Give a name such as utf-8 or mac_roman.") from None
+    _check_is_text(path, head, codec)
+    mends = not encoding and codec.startswith("utf-8")
+    texts = codecs.iterdecode(chain([head], blocks), codec, "surrogateescape" if mends else errors)
+    try:
+        for number, text in enumerate(map(partial(_mended, path), texts) if mends else texts):
             yield text if number else text.removeprefix(BOM)
             n_lines += text.count("\n")
     except UnicodeDecodeError as error:
         line = n_lines + error.object[: error.start].count(b"\n") + 1
-        raise _undecodable(path, line, codecs.lookup(encoding).name) from None
+        raise _undecodable(path, line, codec) from None
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
@@ -188,7 +183,6 @@ def files_under(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
     One warning counts a folder's other files. The file that stdout goes to is never among those
     given, since a command that read it as it grew would not end.
     """
-    _guessed.clear()
     if not path.is_dir():
         if path != STDIN and not path.exists():
             raise FileNotFoundError(f"{path} does not exist.")

@@ -3,30 +3,55 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from ..base.errors import UserError
 from .finder import BATCH_CHARACTERS, size_of
+
+CHOOSE_COLUMN = "Choose one with --column."
+
+
+class MissingColumnError(UserError):
+    """A file or a record lacks the column that should have the text."""
+
+
+class Origin(NamedTuple):
+    file: str
+    text_field: str
 
 
 class Record(NamedTuple):
     fields: dict[str, Any]
     text: str
+    origin: Origin = Origin("", "text")
+
+    def other_fields(self) -> dict[str, Any]:
+        """Return its fields without the text."""
+        return {name: v for name, v in self.fields.items() if name != self.origin.text_field}
 
 
 class Batch(NamedTuple):
     texts: list[str]
     rows: Any  # a list of each record's fields, or from Parquet an Arrow table
+    origins: list[Origin]
     first: int = 0  # how many records came before
 
     def names(self) -> Iterable[Collection[str]]:
-        """The names of the fields, for each record or for all at once."""
+        """Return the names of the fields, for each record or for all at once."""
         return self.rows if isinstance(self.rows, list) else [self.rows.column_names]
 
     def fields(self) -> list[dict[str, Any]]:
-        return self.rows if isinstance(self.rows, list) else self.rows.to_pylist()
+        if isinstance(self.rows, list):
+            return self.rows
+        from ..base.arrow import plain_rows
+
+        return plain_rows(self.rows)
+
+    def records(self) -> Iterator[Record]:
+        return map(Record, self.fields(), self.texts, self.origins)
 
 
 def in_batches(records: Iterable[Record | Batch]) -> Iterator[Batch]:
     """Any that is a batch already stays one."""
-    batch, size = Batch([], []), 0
+    batch, size = Batch([], [], []), 0
     for record in records:
         if isinstance(record, Batch):
             if batch.texts:
@@ -35,9 +60,10 @@ def in_batches(records: Iterable[Record | Batch]) -> Iterator[Batch]:
         else:
             batch.texts.append(record.text)
             batch.rows.append(record.fields)
+            batch.origins.append(record.origin)
             size += size_of(record.text)
         if size >= BATCH_CHARACTERS:
             yield batch
-            batch, size = Batch([], [], batch.first + len(batch.texts)), 0
+            batch, size = Batch([], [], [], batch.first + len(batch.texts)), 0
     if batch.texts:
         yield batch

@@ -8,10 +8,10 @@ from typing import IO, NamedTuple
 
 from markupsafe import Markup
 
+from ..base.text_files import storable
 from ..pages import page
 from .batches import Batch
 from .fields import as_text
-from .pieces import storable
 from .tagged import Tagged
 
 _COMMONEST = 12
@@ -33,15 +33,15 @@ def _shown(value: object) -> str:
 
 def render_part(batch: Batch, found: Tagged) -> Part:
     records = []
-    for fields, text, own in zip(batch.fields(), batch.texts, found.by_text(), strict=True):
+    for record, own in zip(batch.records(), found.by_text(), strict=True):
         others = [
             (as_text(name), shown)
-            for name, value in fields.items()
-            if value != text and (name, value) != ("offset", 0) and name != "ents"
+            for name, value in record.other_fields().items()
+            if (name, value) != ("offset", 0) and name != "ents"
             if (shown := _shown(value))
         ]
         marks = ((ent.start, ent.end, ent.label, ent.confidence) for ent in own)
-        records.append((others, page.marked_pieces(storable(text), marks)))
+        records.append((others, page.marked_pieces(storable(record.text), marks)))
     names = Counter(
         zip(found.labels, (" ".join(text.split()) for text in found.texts), strict=True)
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from .pieces import storable
+from ..base.text_files import storable
 
 _ENCODER = msgspec.json.Encoder(enc_hook=str)
 

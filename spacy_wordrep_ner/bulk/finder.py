@@ -11,10 +11,12 @@ from spacy.language import Language
 from spacy.tokens import Span
 
 from ..base.errors import UserError
+from ..base.forking import delaying_forks
+from ..base.text_files import is_missing, storable
 from ..components.crf_ner import CrfNer, last_crf
 from ..components.shared.entities import read_confidence
 from ..components.shared.representation import Representation
-from ..model.scored import Entities
+from ..model.entities import Entities
 from ..pipelines.loading import PipelineSpec
 from ..text.batch import TextBatch
 from ..text.chunks import ChunkTokenizer
@@ -32,7 +34,7 @@ def _lone_recogniser(nlp: Language) -> CrfNer | None:
     """The CRF, if nothing else in the pipeline does anything that entities could depend on."""
     others = [pipe for _, pipe in nlp.pipeline if not isinstance(pipe, Representation)]
     if len(others) == 1 and type(ner := others[0]) is CrfNer and ner.model:
-        return None if ner.model.features.needs_docs else ner
+        return None if ner.model.needs_docs else ner
     return None
 
 
@@ -54,7 +56,7 @@ def _entities(spans: Iterable[Span]) -> list[Entity]:
 def _runs(texts: Sequence[str]) -> Iterator[Sequence[str]]:
     sizes = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + _TEXT_CHARACTERS)
     # A batch that was made to this size stays whole.
-    cuts = np.flatnonzero(np.diff(sizes // (BATCH_CHARACTERS + pieces.PIECE_CHARACTERS))) + 1
+    cuts = np.flatnonzero(np.diff(sizes // (BATCH_CHARACTERS * 3 // 2))) + 1
     edges = [0, *cuts.tolist(), len(texts)]
     return (texts[first:stop] for first, stop in pairwise(edges))
 
@@ -69,7 +71,7 @@ def _checked(texts: Iterable[Any]) -> list[str]:
     found = list(texts.to_pylist() if hasattr(texts, "to_pylist") else texts)
     for row, text in enumerate(found):
         if not isinstance(text, str):
-            if str(text).lower() not in ("none", "nan", "<na>"):
+            if not is_missing(text):
                 raise UserError(f"Text {row} is {text!r:.40}, and neither a string nor missing.")
             found[row] = ""
     return found
@@ -91,9 +93,17 @@ class EntityFinder:
             self._spec = model if isinstance(model, PipelineSpec) else PipelineSpec(model, lang)
             model = self._spec.load()
         self._nlp, self._words_at_start = model, len(model.vocab)
-        self._split: ChunkTokenizer | None = None
-        if _lone_recogniser(model) and ChunkTokenizer.suits(model.tokenizer):
-            self._split = ChunkTokenizer(model)
+        self._chunk_tokenizer: ChunkTokenizer | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_chunk_tokenizer": None}
+
+    def _splitter(self, nlp: Language) -> ChunkTokenizer | None:
+        """Return what stands in for the pipeline's tokeniser as it is now, if anything can."""
+        if not (self._chunk_tokenizer and self._chunk_tokenizer.is_like(nlp.tokenizer)):
+            suits = ChunkTokenizer.suits(nlp.tokenizer)
+            self._chunk_tokenizer = ChunkTokenizer(nlp) if suits else None
+        return self._chunk_tokenizer
 
     @property
     def nlp(self) -> Language:
@@ -104,27 +114,28 @@ class EntityFinder:
 
     def _of_short(self, texts: Sequence[str]) -> tuple[Tagged, Tagged]:
         nlp = self.nlp
-        if self._split and (ner := _lone_recogniser(nlp)):
+        if (ner := _lone_recogniser(nlp)) and (split := self._splitter(nlp)):
             if ner.model and ner.model.borrowed:
                 ner.check_tables(nlp)
             try:
-                batch = self._split(texts, ner.layout)
+                batch = split(texts, ner.layout)
             except UnicodeEncodeError:
-                batch = self._split(list(map(pieces.storable, texts)), ner.layout)
+                batch = split(list(map(storable, texts)), ner.layout)
             best, others = (_in_text(batch, found, ner.labels) for found in ner.find(batch))
             return best, others
         key = (ner := last_crf(nlp)) and ner.spans_key
         both = [
             (_entities(d.ents), _entities(d.spans[key] if key else ()))
-            for d in nlp.pipe(map(pieces.storable, texts))
+            for d in nlp.pipe(map(storable, texts))
         ]
         return Tagged.of([ents for ents, _ in both]), Tagged.of([spans for _, spans in both])
 
     def tag(self, texts: Sequence[str]) -> tuple[Tagged, Tagged]:
         """The entities, and the spans that the recogniser's `spans_key` would get."""
-        short, is_cut = texts, max(map(len, texts), default=0) > pieces.PIECE_CHARACTERS
+        longest = self._nlp.max_length
+        short, is_cut = texts, max(map(len, texts), default=0) > longest
         if is_cut:
-            cut = [list(pieces.pieces([text])) for text in texts]
+            cut = [list(pieces.pieces([text], longest)) for text in texts]
             short = [piece for own in cut for piece in own]
             owners = np.repeat(np.arange(len(texts)), list(map(len, cut)))
             offsets = np.concatenate([np.cumsum([0, *map(len, own[:-1])]) for own in cut])
@@ -137,7 +148,8 @@ class EntityFinder:
             places = {"starts": found.starts + shifts, "ends": found.ends + shifts}
             return found._replace(n_texts=len(texts), rows=owners[found.rows], **places)
 
-        best, others = map(of_texts, zip(*map(self._of_short, _runs(short)), strict=True))
+        with delaying_forks():
+            best, others = map(of_texts, zip(*map(self._of_short, _runs(short)), strict=True))
         return best, others
 
     def __call__(self, texts: Iterable[str | None]) -> list[list[Entity]]:

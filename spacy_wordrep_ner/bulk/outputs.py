@@ -1,52 +1,31 @@
 """The forms that tagged records are written in. Workers render; the parent only writes."""
 
-import codecs
-import csv
-import io
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
-import msgspec
 from spacy.tokens import Doc, DocBin
 from threadpoolctl import threadpool_limits
 
+from ..base.text_files import storable
 from ..corpus.conll import conll_text
 from ..corpus.conllu import conllu_text
 from ..corpus.records import tokenised
 from ..pipelines.loading import PipelineSpec
-from . import entity_page
-from .batches import Batch
-from .fields import add_field, as_text, free_name, json_lines
+from . import entity_page, entity_table
+from .batches import Batch, Record, in_batches
+from .fields import add_field, free_name, json_lines
 from .finder import EntityFinder
-from .pieces import pieces, storable
+from .pieces import pieces
 from .tagged import Tagged
-
-_ENTITY_COLUMNS = ("start", "end", "label", "entity", "confidence")
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
-
-
-def _cell(value: Any) -> Any:
-    """A spreadsheet would run a cell that starts like a formula."""
-    if type(value) in (int, float):
-        return value
-    text = as_text(value)
-    risky = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
-    return f"'{text}" if risky else text
-
-
-def _csv_rows(rows: Iterable[Iterable[Any]]) -> bytes:
-    # With every text in quotes, no other delimiter that a spreadsheet guesses can split one.
-    csv.writer(buffer := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
-    return buffer.getvalue().encode()
 
 
 class Renderer:
     """Tags a batch of records and gives its part of the output."""
 
-    def __init__(self, spec: PipelineSpec, output_format: str, csv_fields: list[str]) -> None:
-        """`csv_fields` are the records' own fields that a table of entities repeats."""
-        self._settings = spec, output_format, csv_fields
-        self._spans_key, self._csv_fields = spec.spans_key, csv_fields
+    def __init__(self, spec: PipelineSpec, output_format: str, names_files: bool) -> None:
+        """With `names_files`, a table of entities says which file each is from."""
+        self._settings = spec, output_format, names_files
+        self._spans_key, self._names_files = spec.spans_key, names_files
         self._finder = EntityFinder(spec)
         self._render = getattr(self, f"_{output_format}")
         # The products are small, and BLAS threads would only compete with other workers.
@@ -54,7 +33,7 @@ class Renderer:
 
     def warm_up(self) -> None:
         """Forked workers then share the opened tables and compiled kernels."""
-        self(Batch(["Ana vive en Lima. ana vive en lima."], [{"": ""}]))
+        self(next(in_batches([Record({"": ""}, "Ana vive en Lima. ana vive en lima.")])))
 
     def __reduce__(self) -> tuple[type["Renderer"], tuple[Any, ...]]:
         return Renderer, self._settings
@@ -86,15 +65,9 @@ class Renderer:
             table = table.append_column(name, found.to_arrow())
         return table.replace_schema_metadata(metadata)
 
-    def _csv(self, batch: Batch) -> bytes:
+    def _csv(self, batch: Batch) -> entity_table.Part:
         found = self._found(batch)[self._spans_key or "ents"]
-        rows = []
-        for number, (fields, own) in enumerate(zip(batch.fields(), found.by_text(), strict=True)):
-            shared = [_cell(fields.get(name)) for name in self._csv_fields if own]
-            for entity in own:
-                cells = map(_cell, msgspec.structs.astuple(entity))
-                rows.append([batch.first + number + 1, *shared, *cells])
-        return _csv_rows(rows)
+        return entity_table.render_part(batch, found, self._names_files)
 
     def _html(self, batch: Batch) -> entity_page.Part:
         return entity_page.render_part(batch, self._found(batch)["ents"])
@@ -113,7 +86,7 @@ class Renderer:
         return DocBin(store_user_data=True, docs=self._docs(batch)).to_bytes()
 
 
-def write(parts: Iterable[Any], output_format: str, csv_fields: list[str], file: IO[bytes]) -> None:
+def write(parts: Iterable[Any], output_format: str, file: IO[bytes]) -> None:
     if output_format == "spacy":
         # A DocBin is one compressed whole, so this form alone is held in memory.
         docs = DocBin(store_user_data=True)
@@ -126,12 +99,9 @@ def write(parts: Iterable[Any], output_format: str, csv_fields: list[str], file:
         from .parquet import write_parquet
 
         write_parquet(parts, file)
+    elif output_format == "csv":
+        entity_table.write_table(parts, file)
     else:
-        if output_format == "csv":
-            ours = ["record", *_ENTITY_COLUMNS]
-            own = [free_name(name, csv_fields) if name in ours else name for name in csv_fields]
-            # Excel takes a file without this mark for a local encoding.
-            file.write(codecs.BOM_UTF8 + _csv_rows([map(_cell, [ours[0], *own, *ours[1:]])]))
         for part in parts:
             file.write(part)
             file.flush()  # so that a run which is stopped ends on a whole record

@@ -2,16 +2,16 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ..base.arrow import plain_values
 from ..base.errors import UserError
-from .batches import Batch
+from .batches import CHOOSE_COLUMN, Batch, MissingColumnError, Origin
 from .fields import as_text
 from .tagged import arrow_type
 
@@ -26,22 +26,48 @@ def texts_of(column: Any) -> list[str]:
     return [text.decode(errors="replace") if text else "" for text in raw]
 
 
-def read_parquet(path: Path, column: str) -> Iterator[Batch]:
+def _schema_of(file: pq.ParquetFile) -> pa.Schema:
+    """Return the schema that the rows go on with. Spark's old timestamps, INT96, are in UTC.
+
+    Of its notes only pandas' stay, since others list the columns, and would hide the new ones.
+    """
+    in_utc = {column.path for column in file.schema if column.physical_type == "INT96"}
+    fields = (
+        field.with_type(pa.timestamp("us", "UTC")) if field.name in in_utc else field
+        for field in file.schema_arrow
+    )
+    notes = (file.schema_arrow.metadata or {}).items()
+    return pa.schema(fields, {name: note for name, note in notes if name == b"pandas"})
+
+
+def _batch(table: pa.Table, origin: Origin, shared: Mapping[str, Any]) -> Batch:
+    for name, value in shared.items():
+        if name not in table.column_names:
+            table = table.append_column(name, pa.repeat(value, len(table)))
+    return Batch(texts_of(table[origin.text_field]), table, [origin] * len(table))
+
+
+def read_parquet(path: Path, column: str, shared: Mapping[str, Any]) -> Iterator[Batch]:
+    """Yield a file's rows, with `shared` as further columns."""
+    origin = Origin(str(path), column)
     try:
-        with pq.ParquetFile(path, buffer_size=_READ_BYTES, pre_buffer=False) as file:
-            schema = file.schema_arrow
+        # In Arrow's usual nanoseconds, the year 9999 would wrap round to 1816.
+        with pq.ParquetFile(
+            path, buffer_size=_READ_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us"
+        ) as file:
+            schema = _schema_of(file)
             if schema.names.count(column) != 1:
-                raise UserError(
+                raise MissingColumnError(
                     f"{path}: there must be one column named {column!r}, and there are "
-                    f"{', '.join(schema.names)}. Choose one with --column."
+                    f"{', '.join(schema.names)}. {CHOOSE_COLUMN}"
                 )
             kind = schema.field(column).type
             if (kind.value_type if pa.types.is_dictionary(kind) else kind) not in _TEXT_TYPES:
                 raise UserError(f"{path}: {column!r} holds {kind}, not text.")
             if not file.metadata.num_rows:
-                yield Batch([], schema.empty_table())
+                yield _batch(schema.empty_table(), origin, shared)
             for rows in file.iter_batches(_READ_ROWS, use_threads=False):
-                yield Batch(texts_of(rows.column(column)), pa.table(rows))
+                yield _batch(pa.table(rows).cast(schema), origin, shared)
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{path} cannot be read as Parquet: {error}") from None
 
@@ -70,19 +96,29 @@ def table_of(batch: Batch) -> Any:
     )
 
 
-def _is_huge(integers: Any) -> bool:
-    """Whether a float could not hold them all."""
-    return any(abs(end or 0) > 2**53 for end in pc.min_max(integers).as_py().values())
-
-
-def _common_field(name: str, kinds: Collection[Any], has_huge: bool) -> Any:
-    if has_huge and len(set(kinds) - {pa.null()}) > 1:
-        return pa.field(name, pa.string())
+def _common_type(kinds: Collection[pa.DataType], columns: Iterable[pa.ChunkedArray]) -> pa.DataType:
+    """Return a type that holds every value of the columns exactly, or else text."""
+    if len(kinds) == 1:
+        return next(iter(kinds))
     try:
-        schemas = [pa.schema([(name, kind)]) for kind in kinds]
-        return pa.unify_schemas(schemas, promote_options="permissive").field(0)
+        schemas = [pa.schema([("", kind)]) for kind in kinds]
+        widest = pa.unify_schemas(schemas, promote_options="permissive").field(0).type
     except pa.ArrowException:
-        return pa.field(name, pa.string())
+        return pa.string()
+    # Finer units of time reach fewer years, and a narrow float holds few whole numbers.
+    choices = [widest, *filter(pa.types.is_timestamp, kinds)]
+    choices += [pa.float64()] if pa.types.is_floating(widest) else []
+    for column in columns:
+        choices = [kind for kind in choices if _holds(kind, column)]
+    return choices[0] if choices else pa.string()
+
+
+def _holds(kind: pa.DataType, column: pa.ChunkedArray) -> bool:
+    try:
+        column.cast(kind)
+    except pa.ArrowException:
+        return False
+    return True
 
 
 def _fitted(table: Any, field: Any) -> Any:
@@ -90,30 +126,34 @@ def _fitted(table: Any, field: Any) -> Any:
         return pa.nulls(len(table), field.type)
     column = table[field.name]
     if field.type == pa.string() and column.type not in _TEXT_TYPES:
-        return _text_column(column.to_pylist())
+        return _text_column(plain_values(column))
     return column.cast(field.type)
 
 
 def write_parquet(tables: Iterable[Any], file: IO[bytes]) -> None:
     """A file has one schema, which only the last record settles, so the tables wait on disk."""
     kinds: dict[str, dict[Any, None]] = defaultdict(dict)
-    metadata, n_tables, huge = None, 0, set()
+    metadata, n_tables = None, 0
     with tempfile.TemporaryFile() as spool:
         for table in tables:
             metadata, n_tables = metadata or table.schema.metadata, n_tables + 1
             for field in table.schema:
                 kinds[field.name][field.type] = None
-                if pa.types.is_integer(field.type) and _is_huge(table[field.name]):
-                    huge.add(field.name)
             with pa.ipc.new_stream(spool, table.schema) as stream:
                 stream.write(table)
-        fields = [_common_field(name, own, name in huge) for name, own in kinds.items()]
+
+        def spooled() -> Iterator[pa.Table]:
+            spool.seek(0)
+            yield from (pa.ipc.open_stream(spool).read_all() for _ in range(n_tables))
+
+        fields = [
+            (name, _common_type(own, (t[name] for t in spooled() if name in t.column_names)))
+            for name, own in kinds.items()
+        ]
         schema, group = pa.schema(fields or [("ents", arrow_type())], metadata), []
-        spool.seek(0)
         with pq.ParquetWriter(file, schema) as writer:
-            for left in range(n_tables - 1, -1, -1):
-                table = pa.ipc.open_stream(spool).read_all()
+            for number, table in enumerate(spooled(), 1):
                 group.append(pa.table([_fitted(table, field) for field in schema], schema=schema))
-                if not left or sum(part.nbytes for part in group) > _GROUP_BYTES:
+                if number == n_tables or sum(part.nbytes for part in group) > _GROUP_BYTES:
                     writer.write(pa.concat_tables(group))
                     group.clear()

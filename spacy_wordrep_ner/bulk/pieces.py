@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-# A longer text is tagged in pieces, cut at the best kind of place that there is.
-PIECE_CHARACTERS = 100_000
+# spaCy's usual `max_length`. A longer text is cut, at the best kind of place that there is.
+PIECE_CHARACTERS = 1_000_000
 _CUTS = [
     re.compile(pattern, re.DOTALL)
     for pattern in (
@@ -31,8 +31,3 @@ def pieces(blocks: Iterable[str], size: int | None = None) -> Iterator[str]:
             start = end
         rest = rest[start:]
     yield rest
-
-
-def storable(text: str) -> str:
-    """JSON can hold half an emoji, which spaCy cannot. It becomes one question mark."""
-    return text if text.isascii() else text.encode(errors="replace").decode()

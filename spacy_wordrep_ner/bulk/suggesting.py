@@ -29,7 +29,7 @@ _WORD = re.compile(r"[^\W\d]+")
 
 
 class Suggestion(NamedTuple):
-    fields: dict[str, Any]
+    fields: dict[str, Any]  # without the text
     text: str
     entities: list[Entity]
     doubts: dict[str, float]  # by word, and for the record's cost
@@ -91,7 +91,8 @@ def _fill(pool: _Pool, finder: EntityFinder, batch: Batch, labels: Collection[st
     promising = np.flatnonzero((worths > pool.least) & (lengths > 0)).tolist()
     if not promising:
         return
-    fields, entities, bounds = batch.fields(), best.rounded().by_text(), spans.bounds().tolist()
+    records, entities = list(batch.records()), best.rounded().by_text()
+    bounds = spans.bounds().tolist()
     for row in promising:
         if worths[row] > pool.least and batch.texts[row].strip():
             by_word: dict[str, float] = defaultdict(float)
@@ -99,7 +100,7 @@ def _fill(pool: _Pool, finder: EntityFinder, batch: Batch, labels: Collection[st
                 for word in (words := spans.texts[span].casefold().split()):
                     by_word[word] += doubts.item(span) / len(words)
             marked = [entity for entity in entities[row] if not labels or entity.label in labels]
-            found = Suggestion(fields[row], batch.texts[row], marked, by_word)
+            found = Suggestion(records[row].other_fields(), batch.texts[row], marked, by_word)
             pool.offer(batch.first + row, worths.item(row), found)
 
 

@@ -82,7 +82,7 @@ class Tagged(NamedTuple):
         every = list(map(Entity, *self.columns().values()))
         return [every[first:stop] for first, stop in pairwise(self.bounds().tolist())]
 
-    def to_arrow(self, is_null: Any = None) -> Any:
+    def to_arrow(self) -> Any:
         """An Arrow array with a list of entities for each text."""
         import pyarrow as pa
 
@@ -91,4 +91,4 @@ class Tagged(NamedTuple):
         pairs = zip(values, fields, strict=True)
         arrays = [pa.array(column, field.type, from_pandas=True) for column, field in pairs]
         every = pa.StructArray.from_arrays(arrays, fields=fields)
-        return pa.ListArray.from_arrays(pa.array(self.bounds(), pa.int32()), every, mask=is_null)
+        return pa.ListArray.from_arrays(pa.array(self.bounds(), pa.int32()), every)

@@ -1,14 +1,15 @@
 """Records with the model's entities, in the forms that annotation tools import."""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate
 from typing import Any
 
-import regex
+import msgspec
+from spacy.language import Language
 
+from ..base.text_files import storable
 from ..corpus.span_records import SPAN_KEYS, UNKNOWN_KEY, span_keys
+from ..corpus.standoff import utf16_places
 from .fields import json_lines
-from .pieces import storable
 from .suggesting import Suggestion
 
 # Under these names, a record's own fields would be taken for labels when it comes back.
@@ -17,7 +18,7 @@ _RESERVED = {*SPAN_KEYS, UNKNOWN_KEY, "tokens", "answer", "text", "data", "predi
 
 def _record(found: Suggestion) -> dict[str, Any]:
     """The text, and the other fields. Those that cannot stay as they are go under `meta`."""
-    others = {name: value for name, value in found.fields.items() if value != found.text}
+    others = dict(found.fields)
     moved = _RESERVED | set(span_keys(others))
     meta = others.pop("meta") if isinstance(others.get("meta"), dict) else {}
     meta = meta | {name: value for name, value in others.items() if name in moved}
@@ -25,19 +26,36 @@ def _record(found: Suggestion) -> dict[str, Any]:
     return {"text": storable(found.text)} | kept | ({"meta": meta} if meta else {})
 
 
-def _prodigy(found: Suggestion) -> dict[str, Any]:
-    return _record(found) | {"spans": found.entities}
+def _prodigy(found: Suggestion, nlp: Language) -> dict[str, Any]:
+    """Prodigy would split the text otherwise, and refuses a span that is not on its tokens."""
+    doc = nlp.make_doc(storable(found.text))
+    tokens = [
+        {
+            "text": t.text,
+            "start": t.idx,
+            "end": t.idx + len(t),
+            "id": t.i,
+            "ws": bool(t.whitespace_),
+        }
+        for t in doc
+    ]
+    spans = [
+        msgspec.structs.asdict(ent) | {"token_start": span.start, "token_end": span.end - 1}
+        for ent in found.entities
+        if (span := doc.char_span(ent.start, ent.end))
+    ]
+    return _record(found) | {"spans": spans, "tokens": tokens}
 
 
-def _doccano(found: Suggestion) -> dict[str, Any]:
-    """Its editor counts what looks like one character as one."""
-    ends = accumulate(map(len, regex.findall(r"\X", found.text)), initial=0)
-    place = {character: number for number, character in enumerate(ends)}
-    whole = (ent for ent in found.entities if ent.start in place and ent.end in place)
-    return _record(found) | {"label": [(place[e.start], place[e.end], e.label) for e in whole]}
+def _doccano(found: Suggestion, _: Language) -> dict[str, Any]:
+    """Unless a project is set otherwise, its editor counts an emoji as two characters."""
+    unit = {character: unit for unit, character in utf16_places(found.text).items()}
+    return _record(found) | {
+        "label": [(unit[e.start], unit[e.end], e.label) for e in found.entities]
+    }
 
 
-def _label_studio(found: Suggestion) -> dict[str, Any]:
+def _label_studio(found: Suggestion, _: Language) -> dict[str, Any]:
     """For its template for named entities, which calls the text `text` and the labels `label`."""
     results = [
         {
@@ -54,13 +72,14 @@ def _label_studio(found: Suggestion) -> dict[str, Any]:
     return {"data": _record(found), "predictions": [prediction]}
 
 
-_TASKS: dict[str, Callable[[Suggestion], dict[str, Any]]] = {
+_TASKS: dict[str, Callable[[Suggestion, Language], dict[str, Any]]] = {
     "prodigy": _prodigy,
     "doccano": _doccano,
     "label-studio": _label_studio,
 }
 
 
-def tasks_for(tool: str, suggestions: Sequence[Suggestion]) -> bytes:
-    tasks = list(map(_TASKS[tool], suggestions))
+def tasks_for(tool: str, suggestions: Sequence[Suggestion], nlp: Language) -> bytes:
+    """Return the file that the tool imports. `nlp` is the pipeline that found the entities."""
+    tasks = [_TASKS[tool](found, nlp) for found in suggestions]
     return json_lines([tasks] if tool == "label-studio" else tasks)

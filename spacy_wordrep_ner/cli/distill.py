@@ -36,7 +36,7 @@ def distill(
     ] = None,
     int8: Annotated[
         bool,
-        typer.Option("--int8", help="Run a transformer faster on a CPU, a little less exactly."),
+        typer.Option("--int8", help="Run a transformer faster, if the CPU can, and less exactly."),
     ] = False,
     terms: Annotated[
         str, typer.Option(help="The licence of the teacher and the text, for meta.json.")
@@ -61,7 +61,7 @@ def distill(
     saving.check_replaceable(output)
     kind = input_format.value if input_format else None
     given = Inputs(texts, kind, column, encoding, skip_bad).records()
-    slow = teachers.load_teacher(teacher, blank(lang), int8) if teacher else None
+    slow = teachers.load_teacher(teacher, lang, int8) if teacher else None
     work = output.resolve().with_name(f".{output.resolve().name}.distilling")
     work.mkdir(0o700, parents=True, exist_ok=True)
     if teacher and slow:
@@ -70,18 +70,18 @@ def distill(
         )
     else:
         records = teachers.given_labels(given)
-    nlp, unseen = distillation.distil(records, lang, work, passes)
+    nlp, unseen = distillation.distil(records, slow.student if slow else blank(lang), work, passes)
     add_terms(nlp, {"name": f"Labels from {teacher or texts[0].name}", "license": terms})
     scores = distillation.agreement(nlp, unseen)
     nlp.meta["performance"] = scores.to_dict()
     saving.save_pipeline(nlp, output)
     shutil.rmtree(work)
 
-    print(f"Saved to {output}, as language {lang!r}.")
+    print(f"Saved to {output}, as language {nlp.lang!r}.")
     print(f"Agreement with the teacher on {len(unseen):,} unseen docs:\n{scores.table()}")
-    if slow and (sample := [text for text, _ in unseen]):
+    if slow and (sample := [passage.text for passage in unseen]):
         ours = distillation.words_a_second(lambda found: list(nlp.pipe(found)), sample)
-        theirs = distillation.words_a_second(slow, sample[:_TIMED_TEXTS])
+        theirs = distillation.words_a_second(slow.find, sample[:_TIMED_TEXTS])
         print(
             f"Words a second: {ours:,.0f}, to the teacher's {theirs:,.0f} ({ours / theirs:,.1f}×)."
         )

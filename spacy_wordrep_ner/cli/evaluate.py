@@ -8,7 +8,15 @@ from typing import Annotated
 import typer
 
 from ..base.errors import UserError
-from .options import BundledLang, Code, Encoding, JoinContractions, SentencesPerDoc, TagNames
+from .options import (
+    BundledLang,
+    Code,
+    Encoding,
+    JoinContractions,
+    SentencesPerDoc,
+    TagNames,
+    split_labels,
+)
 
 
 def evaluate(
@@ -18,6 +26,10 @@ def evaluate(
     report: Annotated[Path | None, typer.Option(help="Also write an HTML report here.")] = None,
     train: Annotated[
         Path | None, typer.Option(help="The training set, so that the report can tell seen names.")
+    ] = None,
+    labels: Annotated[
+        str | None,
+        typer.Option(help="The labels to score, as in PER,ORG. By default those of the file."),
     ] = None,
     sentences_per_doc: SentencesPerDoc = 1,
     lang: BundledLang = None,
@@ -33,6 +45,7 @@ def evaluate(
     from ..components.crf_ner import last_crf
     from ..corpus.documents import corpus_files
     from ..pipelines import evaluation
+    from ..pipelines.example_set import ExampleSet
     from ..pipelines.loading import import_code, load_pipeline
 
     if report:
@@ -47,8 +60,11 @@ def evaluate(
         encoding=encoding,
         tag_names=tag_names,
     )
-    examples = read(test)
-    predictions = tqdm(evaluation.predict(nlp, examples), unit=" docs", leave=False, disable=None)
+    examples = ExampleSet(partial(read, test))
+    marked = {label for summary in examples.summaries.values() for label in summary.labels}
+    scored = evaluation.labels_to_score(nlp, marked, split_labels(labels))
+    found = evaluation.with_only(evaluation.predict(nlp, examples), scored)
+    predictions = tqdm(found, total=len(examples), unit=" docs", leave=False, disable=None)
     tagged = list(predictions) if report else []
     scores = evaluation.score(tagged if report else predictions)
     if not scores.total[2]:
@@ -60,6 +76,9 @@ def evaluate(
         page = evaluation_page(f"{model} on {test.name}", tagged, scores, seen, last_crf(nlp))
         write_bytes(report, page.encode())
     if as_json:
-        print(json.dumps(scores.to_dict() | {"ents_f_interval": scores.interval}, indent=2))
+        more = {"ents_f_interval": scores.interval, "labels": scored}
+        print(json.dumps(scores.to_dict() | more, indent=2))
     else:
         print(f"{scores.table()}\n\n{scores.interval_line()}")
+        if not labels:
+            print(f"Scored the file's labels: {', '.join(scored)}. --labels chooses others.")

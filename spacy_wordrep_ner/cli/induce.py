@@ -38,14 +38,13 @@ def _read(
     from ..bulk.inputs import Inputs
     from ..pipelines.loading import load_pipeline
     from ..representations.raw_text import NumberedText
-    from ..text.tokenizer import blank, chunk_splitter
+    from ..text.tokenizer import blank, split_at_spaces
 
     given = Inputs(texts, input_format.value if input_format else None, column, encoding, skip_bad)
     check_output(output, given.paths)
     if pretokenized:
-        return NumberedText(given.lines(), None)
-    nlp = load_pipeline(model) if model else blank(lang)
-    return NumberedText(given.lines(), chunk_splitter(nlp))
+        return NumberedText(given.lines(), split_at_spaces())
+    return NumberedText(given.lines(), load_pipeline(model) if model else blank(lang))
 
 
 @app.command()

@@ -77,4 +77,4 @@ def suggest(
         logger.info(f"There are only {len(chosen):,} records that differ enough from each other.")
     usual = Tool.label_studio if output and format_suffix(output) == ".json" else Tool.prodigy
     with output_file(output) as file:
-        file.write(tasks_for((tool or usual).value, chosen))
+        file.write(tasks_for((tool or usual).value, chosen, finder.nlp))

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from enum import Enum
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -127,6 +127,7 @@ def tag(
     from ..bulk import inputs, outputs
     from ..bulk.batches import Record, in_batches
     from ..bulk.workers import in_order
+    from ..corpus.name_lists import file_and_column
     from ..model.name_hints import ANY_LABEL
     from ..pipelines.loading import PipelineSpec
 
@@ -138,7 +139,7 @@ def tag(
     given = inputs.Inputs(sources, kind, column, encoding, skip_bad)
     lists = _lists("--names", names), _lists("--never", never, ANY_LABEL)
     if output:
-        others = [path for _, path in chain(*lists)] + ([code] if code else [])
+        others = [file_and_column(path)[0] for _, path in chain(*lists)] + ([code] if code else [])
         check_output(output, given.paths + others)
     form = format_for(output, output_format, OutputFormat)
     if form in ("spacy", "parquet") and not output and sys.stdout.isatty():
@@ -153,13 +154,9 @@ def tag(
     )
     if form in ("jsonl", "parquet"):
         batches = _warning_of_ents(batches)
-    first = list(islice(batches, int(form == "csv")))
-    records = (pair for batch in first for pair in zip(batch.fields(), batch.texts, strict=True))
-    own = (name for fields, text in records for name, value in fields.items() if value != text)
-    csv_fields = [name for name in dict.fromkeys(own) if name not in (column, "ents")]
-    render = outputs.Renderer(spec, form, csv_fields)
+    render = outputs.Renderer(spec, form, names_files=len(given.paths) > 1)
     if workers > 1:
         render.warm_up()
-    results = in_order(render, chain(first, batches), workers)
+    results = in_order(render, batches, workers)
     with closing(results), output_file(output) as file:
-        outputs.write(with_progress("Tagging", results), form, csv_fields, file)
+        outputs.write(with_progress("Tagging", results), form, file)

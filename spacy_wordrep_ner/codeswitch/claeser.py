@@ -12,7 +12,7 @@ from ..base.keys import KeyIndex
 from ..representations.brown import UNSEEN, BrownTable
 from ..representations.gazetteer import GazetteerTable, longest_first
 from ..text.flags import CAPITALISED, HAS_LOWER
-from ..text.layout import DOC, SENTENCE
+from ..text.layout import SENTENCE
 from ..text.tokens import Tokens, bounds_of
 from ..text.words import Words
 from . import language
@@ -116,14 +116,14 @@ class Memory:
         spans = spans[chosen[spans[:, 0]]]
         labels = np.zeros(len(tokens), np.int64)
         names: dict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
-        docs, docs_of = np.cumsum(tokens.breaks == DOC), defaultdict(set)
+        docs, docs_of = tokens.counted_docs(min_docs), defaultdict(set)
         for start, end, label in spans.tolist():
             labels[start:end] = label + 1
-            if end - start > 1:
+            if end - start > 1 and docs[start:end].min() >= 0:
                 name = tuple(tokens.folded_keys[start:end].tolist())
                 names[name][label] += 1
                 docs_of[name].add(docs[start])
-        chosen = chosen & (tokens.doc_counts(tokens.folded_keys) >= min_docs)
+        chosen = chosen & ~tokens.are_rare(tokens.folded_keys, min_docs)
         keys, words = np.unique(tokens.folded_keys[chosen], return_inverse=True)
         counts = np.zeros((len(keys), n_labels + 1), np.int32)
         np.add.at(counts, (words, labels[chosen]), 1)

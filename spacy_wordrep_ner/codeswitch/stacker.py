@@ -10,8 +10,8 @@ from ..base.errors import UserError
 from ..base.iob import bio_names, bio_numbers, in_entity, runs
 from ..corpus.tags import UNTYPED
 from ..model.bundled import bundled_table
+from ..model.entities import NO_ENTITIES, Entities
 from ..model.gold import Gold
-from ..model.scored import NO_ENTITIES, Entities
 from ..model.stacking import InnerModel
 from ..representations.brown import BrownTable
 from ..text.batch import DocBatch
@@ -128,9 +128,9 @@ class Stacker:
         if self.tables:
             memory = tokens, spans, known, len(self.labels), min_docs
             self._memory, recalled = claeser.Memory.of(*memory), claeser.recall_out_of_fold(*memory)
-            claeser.blur_ranks(rows, tokens.doc_counts(tokens.folded_keys) < min_docs)
+            claeser.blur_ranks(rows, tokens.are_rare(tokens.folded_keys, min_docs))
         columns = self._columns(tokens, rows, recalled)
-        self.schema = Schema.of(columns, lambda keys: tokens.doc_counts(keys) < min_docs)
+        self.schema = Schema.of(columns, lambda keys: tokens.are_rare(keys, min_docs))
         self.classes, numbers = np.unique(classes[known], return_inverse=True)
         return self.schema.encode(columns)[known], numbers
 

@@ -10,11 +10,11 @@ from ..base.errors import UserError
 from ..codeswitch import c45_rules
 from ..codeswitch.c45 import C45, Node
 from ..codeswitch.stacker import Stacker, StackerSettings
-from ..model.scored import Entities
+from ..corpus.name_lists import read_names
+from ..model.entities import Entities
 from ..representations.table import Table
 from ..text.batch import DocBatch
 from .shared.component import GetExamples, given
-from .shared.name_lists import read_names
 from .shared.recogniser import NerComponent, ReadCorpus, TaggingSettings
 from .shared.resources import BUNDLED, inner_model
 
@@ -75,7 +75,7 @@ class CodeswitchNer(NerComponent):
         stacker = Stacker.untrained(
             self.settings,
             inner_model(tagger) if "external" in self.settings.features else None,
-            {name: read_names(source) for name, source in given("lists", lists).items()},
+            {name: read_names(source).names for name, source in given("lists", lists).items()},
         )
         docs = [example.predicted for example in examples]
         batch = self._lay_out(docs, gold, self.settings.min_docs).batch

@@ -1,10 +1,12 @@
 """`wordrep_crf_ner`: the CRF entity recogniser."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from spacy import load
 from spacy.language import Language
 from spacy.tokens import Doc, Span
@@ -14,17 +16,18 @@ from ..crf.training import TrainingSettings
 from ..features.defaults import default_features
 from ..features.feature_set import FeatureSet, Spec
 from ..model.bundled import BUNDLED_LANGUAGES, bundled_model, bundled_tables
-from ..model.crf_model import CrfModel
-from ..model.everyday import everyday_texts
+from ..model.crf_model import CrfModel, same_label
+from ..model.entities import Entities
 from ..model.explanation import Explanation, Reason
-from ..model.lesson import Lesson
+from ..model.name_hints import ANY_LABEL, NO_NAMES, NameHints
 from ..model.recall import FindMore, floors_of, with_alternatives, with_more
-from ..model.scored import Entities
 from ..model.span_explainer import SpanExplainer
 from ..model.strongest import strongest_features
-from ..model.teaching import teach
 from ..model.training import train
 from ..representations.table import Table
+from ..teaching.corrections import Correction
+from ..teaching.everyday import everyday_texts
+from ..teaching.teach import teach
 from ..text.batch import DocBatch
 from ..text.layout import Layout
 from ..text.tokenizer import blank
@@ -72,6 +75,8 @@ class CrfNer(NerComponent):
         self._is_bundled = nlp.lang in BUNDLED_LANGUAGES
         self._explainer: SpanExplainer | None = None
         self._setters: Setters = {}
+        # Those of the last teaching in this process. They are not saved as text.
+        self.corrections: list[Correction] = []
 
     @property
     def model(self) -> CrfModel | None:
@@ -113,12 +118,11 @@ class CrfNer(NerComponent):
         model = self._model_for(batch.docs)
         least = LEAST_ALTERNATIVE if self.spans_key else None
         if not self.find_more:
-            best, likely = model.weigh(batch, least)
-            best = self._sure_enough(best)
+            best, likely, _ = model.read(batch, least, self.threshold)
         else:
             floors = floors_of(self.find_more, model.labels)
-            best, likely = model.weigh(batch, min(least or 1, floors.min()))
-            best = with_more(self._sure_enough(best), likely, floors, len(batch.orths))
+            best, likely, _ = model.read(batch, min(least or 1, floors.min()), self.threshold)
+            best = with_more(best, likely, floors, len(batch.orths))
         return best, with_alternatives(best, likely, least) if least else likely
 
     def _tag(self, batch: DocBatch) -> None:
@@ -148,8 +152,18 @@ class CrfNer(NerComponent):
         """
         model = self._model_for([])
         nlp = self._nlp() or blank(str(self._language))  # a sourced one may outlive its pipeline
-        hints = read_hints(names, never, model.labels, nlp)
-        model.names, self._explainer = model.names.with_lists(hints), None
+        banned = never if isinstance(never, Mapping | None) else {ANY_LABEL: never}
+        hints = [model.hints]
+        for argument, lists in {"names": names, "never": banned}.items():
+            for label, source in given(argument, lists).items():
+                label = same_label(label, model.labels)
+                if label not in model.labels and (argument, label) != ("never", ANY_LABEL):
+                    raise UserError(
+                        f"The model has no label {label!r}, only {', '.join(model.labels)}. Teach "
+                        "it that label first, or match the list with spaCy's `entity_ruler`."
+                    )
+                hints.append(read_hints(label, source, argument == "never", nlp))
+        self._model = model.with_hints(NameHints.joined(hints))
 
     def explain(self, span: Span, label: str | None = None) -> Explanation:
         """Why a span of a tagged doc is, or is not, an entity.
@@ -159,7 +173,12 @@ class CrfNer(NerComponent):
         model = self._model_for([span.doc])
         if self._explainer is None or self._explainer.model is not model:
             self._explainer = SpanExplainer(model, self.layout)
-        return self._explainer.explain(span, label, keep_entities=not self.overwrite)
+        why = self._explainer.explain(span, label, keep_entities=not self.overwrite)
+        as_entity = Span(span.doc, span.start, span.end, why.label)
+        if self.find_more and why.score <= 0 and as_entity in span.doc.ents:
+            least = floors_of(self.find_more, model.labels)[model.label_number(why.label)]
+            return replace(why, kept_from=float(least)) if why.confidence >= least else why
+        return why
 
     def strongest_features(self, label: str, most: int = 20) -> list[Reason]:
         return strongest_features(self._model_for([]), label, most)
@@ -230,40 +249,51 @@ class CrfNer(NerComponent):
         if unread := [name for name in tables if name not in {*features.tables, *bundled}]:
             self._say(f"no feature template reads these tables: {', '.join(unread)}")
         batch = self._lay_out(docs, gold, self.settings.min_docs).batch
-        model = train(batch, gold, features, self.settings, borrowed)
-        if self._model:
-            model.names = self._model.names._replace(corrections=())
-        self._model = model
+        layer = train(batch, gold, features, self.settings, len(docs))
+        digests = {name: t.digest for name, t in layer.tables.items() if name in borrowed}
+        hints = self._model.hints.only_lists() if self._model else NO_NAMES
+        self._model, self.corrections = CrfModel([layer], hints, digests), []
         self._is_bundled, self._setters = False, setters
         self._finish_training(batch.layout, examples, nlp)
 
     def _teach(
         self,
-        source: Any,
+        source: str | Path | Language,
         examples: TrainingData,
         nlp: Language | None,
         earlier: Mapping[str, Table],
         labels_marked: Collection[str] | None,
     ) -> None:
         (base, layout), gold = self._base(source, nlp), examples.gold
-        docs, setters, _ = resources.training_docs(base.features, examples, nlp, self)
+        features = base.layers[0].features
+        docs, setters, _ = resources.training_docs(features, examples, nlp, self)
         # Those texts lack the annotations that earlier components gave the examples.
-        texts = [] if base.features.reads_annotations else everyday_texts(for_rehearsal=True)
+        texts = [] if features.reads_annotations else everyday_texts(for_rehearsal=True)
         everyday = list(map(nlp.make_doc, texts)) if nlp else []
-        tokens = self._lay_out(docs, gold, self.settings.min_docs, layout)
-        stated = [labels_marked] if isinstance(labels_marked, str) else labels_marked
-        lesson = Lesson.of(base, tokens.batch, gold, stated)
+        layout = replace(layout, line_breaks=self._line_breaks or layout.line_breaks)
+        batch = DocBatch(docs, layout)
+        np.copyto(batch.sentence_starts, gold.sentence_starts, where=gold.sentence_starts != 0)
+        if self._model and self._model is not base:
+            base = base.with_hints(NameHints.joined([base.hints, self._model.hints.only_lists()]))
         self._say(f"teaching from {len(docs):,} docs and {len(gold.spans):,} entities")
-        if partly := sorted({label for _, _, label in gold.spans} - lesson.complete):
-            self._say(f"not every {' or '.join(partly)} is marked, so only the marked ones count")
-        model, n_names = teach(base, tokens, lesson, everyday, self.settings)
-        self._say(f"names that it remembers one by one: {n_names:,}")
-        if self._model:
-            model.names = model.names.with_lists(self._model.names)
+        marked = [labels_marked] if isinstance(labels_marked, str) else labels_marked or []
+        model, learned, self.corrections = teach(
+            base,
+            batch,
+            gold,
+            marked,
+            everyday,
+            self.settings,
+            lambda position: examples.place_of(int(batch.doc_numbers(np.array(position)))),
+        )
+        n_kept = sum(not correction.problem for correction in self.corrections)
+        self._say(f"labels learned: {', '.join(learned) or 'none'}; corrections kept: {n_kept:,}")
         digests = {name: table.digest for name, table in earlier.items()}
-        model.borrowed = dict(model.borrowed.items() & digests.items())
-        self._model, self._is_bundled, self._setters = model, False, setters
-        self._finish_training(tokens.batch.layout, examples, nlp)
+        self._model = CrfModel(
+            model.layers, model.hints, dict(model.borrowed.items() & digests.items())
+        )
+        self._is_bundled, self._setters = False, setters
+        self._finish_training(layout, examples, nlp)
 
     def _base(self, source: Any, nlp: Language | None) -> tuple[CrfModel, Layout]:
         """Its terms pass to this pipeline."""
@@ -280,6 +310,9 @@ class CrfNer(NerComponent):
     def tables(self) -> list[Table]:
         return list(self.model.tables.values()) if self.model else []
 
+    def _borrowed_digests(self) -> Collection[str]:
+        return self.model.borrowed.values() if self.model else ()
+
     def _content(self) -> dict[str, Any]:
         own = {"model": self.model and self.model.to_dict(), "setters": self._setters}
         return super()._content() | own
@@ -290,7 +323,7 @@ class CrfNer(NerComponent):
         self._is_bundled, self._setters = False, content["setters"]
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_explainer": None}
+        return super().__getstate__() | {"_explainer": None, "corrections": []}
 
 
 def last_crf(nlp: Language) -> CrfNer | None:

@@ -14,7 +14,7 @@ from spacy.tokens import Doc
 from ..base.errors import UserError
 from ..base.iob import IOB_INSIDE, in_entity
 from ..codeswitch import repair
-from ..representations.gazetteer import MAX_NAME_TOKENS, GazetteerTable, longest_first
+from ..representations.gazetteer import GazetteerTable, longest_first
 from ..text.batch import DocBatch
 from ..text.flags import CAPITALISED
 from ..text.layout import SENTENCE
@@ -41,9 +41,9 @@ class RepairSettings:
     protect_labels: Sequence[str]
 
     def __post_init__(self) -> None:
-        if not 1 <= self.min_tokens <= self.max_tokens <= MAX_NAME_TOKENS:
+        if not 1 <= self.min_tokens <= self.max_tokens:
             raise UserError(
-                f"`min_tokens` and `max_tokens` must rise from 1 to at most {MAX_NAME_TOKENS}, "
+                f"`min_tokens` and `max_tokens` must rise from 1, "
                 f"not {self.min_tokens} and {self.max_tokens}."
             )
 
@@ -99,7 +99,7 @@ class Repair(LaidOut):
         """`gazetteers` gives each label a file or a list of names. The earlier label wins a tie."""
         if lists := given("gazetteers", gazetteers):
             self._table = read_gazetteers(lists, nlp or self._nlp())
-        save_without_text(nlp or self._nlp())
+        save_without_text(self)
 
     def _locked(self, batch: DocBatch, types: np.ndarray) -> np.ndarray:
         """The positions that no rule may change."""

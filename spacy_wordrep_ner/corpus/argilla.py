@@ -1,12 +1,16 @@
 """Argilla's records. Predictions and suggestions are a model's, so they are not read."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count, repeat
 from typing import Any
 
 from .marked import Marked, is_span, marks_of, without
 from .standoff import Mark
+from .tags import UNKNOWN
+
+# The marks for each question.
+Answer = dict[str, list[Mark]]
 
 _FLAT_RESPONSES = ".responses"
 _UNFINISHED = ("discarded", "draft")
@@ -47,11 +51,31 @@ def _responses(record: dict[str, Any]) -> Iterator[tuple[str, Any, Any, Any]]:
             yield from zip(repeat(key), values, users, statuses, strict=False)
 
 
+def _agreed(answers: Sequence[Answer]) -> Answer:
+    """Return the spans that all the answers have, and the others without their labels."""
+    agreed: Answer = {}
+    for question in {question for answer in answers for question in answer}:
+        given = [answer.get(question, []) for answer in answers]
+        shared = set(given[0]).intersection(*given)
+        every = dict.fromkeys(mark for marks in given for mark in marks)
+        agreed[question] = [m if m in shared else m._replace(label=UNKNOWN) for m in every]
+    return agreed
+
+
 def response_answers(record: dict[str, Any], origin: str) -> list[Marked]:
-    by_user: dict[Any, dict[str, list[Mark]]] = defaultdict(dict)
+    """Return each user's submitted answer.
+
+    The nested export does not say which answers were submitted, but only that enough were to
+    complete the record. Its answers then count as one.
+    """
+    submitted: dict[Any, Answer] = defaultdict(dict)
+    unsure: dict[Any, Answer] = defaultdict(dict)
     for question, value, user, status in _responses(record):
         if isinstance(value, list) and all(map(is_span, value)) and status not in _UNFINISHED:
-            by_user[user][question] = marks_of(value, origin)
+            (submitted if status else unsure)[user][question] = marks_of(value, origin)
+    answers = list(submitted.values())
+    if unsure and record.get("status") != "pending":
+        answers.append(_agreed(list(unsure.values())))
     answer_keys = [key for key in record if _FLAT_RESPONSES in key]
     fields = without(record, ["fields", "responses", *answer_keys]) | (record.get("fields") or {})
-    return [Marked(fields, marks, origin) for marks in by_user.values()]
+    return [Marked(fields, marks, origin) for marks in answers]

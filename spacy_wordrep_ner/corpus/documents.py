@@ -15,7 +15,6 @@ from spacy.tokens import DocBin
 
 from ..base.errors import UserError
 from ..base.text_files import STDIN, files_under, format_suffix, open_file, read_lines
-from .ancora import read_ancora
 from .brat import read_brat
 from .conll import read_conll
 from .conllu import is_conllu, read_conllu
@@ -27,6 +26,7 @@ from .repeats import without_repeats
 from .tables import is_table, read_table
 from .webanno import is_webanno, read_webanno
 from .word_tag import looks_like_word_tag, read_word_tag
+from .xml_files import read_xml
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _COLUMNS = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".csv", ".tsv", ".txt", ".text")
@@ -100,7 +100,7 @@ def _read_file(
     if suffix == ".spacy":
         return [_read_docbin(path)]
     if suffix == ".xml":
-        return [read_ancora(path)]
+        return [read_xml(path)]
     # Most lines of a file with a token a line are repeats, so each is kept once.
     kept: dict[str, str] = {}
     lines = [kept.setdefault(line, line) for line in read_lines(path, encoding)]
@@ -108,7 +108,7 @@ def _read_file(
         return [read_webanno(path, lines, notes)]
     if is_conllu(lines):
         return [read_conllu(path, lines)]
-    if suffix == ".csv" or is_table(lines):
+    if suffix == ".csv" or is_table(path, lines):
         return read_table(path, lines, tag_names, notes)
     if looks_like_word_tag(lines):
         return [TokenFile(list(read_word_tag(path, lines)), str(path))]

@@ -25,6 +25,8 @@ SENTENCES_PER_DOC = 10
 
 # The examples of a larger corpus are made anew for each pass, and not held in memory.
 MOST_TOKENS_HELD = 320_000
+# The key in the `user_data` of a doc to tag for the file and line that it was read from.
+ORIGIN = "wordrep_origin"
 _OVERLAPPING = "spans that overlap a longer one were dropped"
 _MISALIGNED = (
     "spans start or end inside a token, so training skips them and scoring counts them missed"
@@ -103,6 +105,7 @@ def annotated_example(nlp: Language, document: Annotated, notes: Notes) -> Examp
     _set_entities(reference, _token_spans(reference, spans + unknown) + everything)
     if document.fields:
         reference.user_data[FIELDS] = dict(document.fields)
+    predicted.user_data[ORIGIN] = document.origin
     return Example(predicted, reference)
 
 

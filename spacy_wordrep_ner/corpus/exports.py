@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import UserError
-from . import argilla, label_studio
+from . import argilla, gliner, label_studio
 from .marked import TEXT_KEYS, Marked, without
 from .notes import Notes, NotLabelledError
 from .records import Annotated, Tokenised
@@ -49,6 +49,8 @@ def _answers(record: Any, origin: str) -> list[Marked] | None:
         return argilla.response_answers(record, origin)
     if label_studio.is_flat_task(record):
         return [label_studio.flat_answer(record, origin)]
+    if gliner.is_record(record):
+        return [gliner.answer(record, origin)]
     if has_tokens(record):
         return None
     return span_answers(record, origin)

@@ -7,10 +7,11 @@ from ..base.errors import UserError
 from .standoff import Mark
 from .tags import UNKNOWN
 
-TEXT_KEYS = ("text", "doc_text", "data", "content")
-_START_KEYS = ("start", "start_offset", "startOffset", "start_char", "begin")
-_END_KEYS = ("end", "end_offset", "endOffset", "end_char")
-_LABEL_KEYS = ("label", "labels", "type", "tag", "entity", "entity_group")
+TEXT_KEYS = ("text", "doc_text", "full_text", "data", "content")
+_START_KEYS = ("start", "start_offset", "startOffset", "start_char", "start_position", "begin")
+_END_KEYS = ("end", "end_offset", "endOffset", "end_char", "end_position")
+_LABEL_KEYS = ("label", "labels", "type", "tag", "entity", "entity_group", "entity_type")
+_QUOTE_KEYS = ("text", "entity_value")
 
 
 class Marked(NamedTuple):
@@ -46,7 +47,7 @@ def _parts(span: Any) -> tuple[Any, Any, Any, Any]:
         # A span that Prodigy's annotator rejected may still be an entity of another kind.
         accepted = span.get("answer", "accept") == "accept"
         labels = _first(span, _LABEL_KEYS) if accepted else None
-        return _first(span, _START_KEYS), _first(span, _END_KEYS), labels, span.get("text")
+        return _first(span, _START_KEYS), _first(span, _END_KEYS), labels, _first(span, _QUOTE_KEYS)
     if isinstance(span[0], str) and not span[0].isdigit():
         return span[1], span[2], span[0], None  # Argilla puts the label first
     return span[0], span[1], span[2], None

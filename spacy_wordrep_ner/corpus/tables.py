@@ -9,49 +9,34 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..base.delimited import TAB, Cells, Delimited
 from ..base.errors import UserError
 from .columns import Row, is_header
-from .delimited import DELIMITERS, delimited_rows, delimiter_of
 from .exports import read_export
 from .marked import TEXT_KEYS
 from .notes import Notes, NotLabelledError
 from .records import Document
 from .span_records import SPAN_KEYS
-from .tags import is_tag
 from .token_rows import read_token_rows
 
-_HEADER_ROWS = 20
+_OPENING_LINES = 200
 _LIST = re.compile(r"\s*\[\s*([\[({'\"].*|-?\d[-\d\s,]+)?\]\s*", re.DOTALL)
 _OPENS_SPANS = re.compile(r"\s*\[\s*[\[({]")
 _LIST_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\d+""")
 
 
-def _cells(line: str, delimiter: str) -> Row:
-    return tuple(cell.strip().strip('"') for cell in line.split(delimiter))
+def _names_columns(cells: Cells) -> bool:
+    names = {*cells}
+    of_records = "annotation_id" in names or bool(names & {*TEXT_KEYS} and names & {*SPAN_KEYS})
+    return of_records or is_header(tuple(cells))
 
 
-def _names_records(row: Row) -> bool:
-    return "annotation_id" in row or bool({*row} & {*TEXT_KEYS} and {*row} & {*SPAN_KEYS})
-
-
-def _header_line(lines: Sequence[str], delimiter: str) -> int | None:
-    """Titles and blank lines may come before it."""
-    for number, line in enumerate(lines[:_HEADER_ROWS]):
-        row = _cells(line, delimiter)
-        if is_header(row) or _names_records(row):
-            return number
-        if any(map(is_tag, row)):
-            break
-    return None
-
-
-def is_table(lines: Sequence[str]) -> bool:
-    """Whether a file needs what CoNLL lacks: a header, quotes or blank first cells."""
-    first = next((line for line in lines if line.strip()), "")
-    has_header = any(_header_line(lines, delimiter) is not None for delimiter in DELIMITERS)
-    if has_header or re.fullmatch(r'".*"\t".*"\s*', first):
+def is_table(path: Path, lines: Sequence[str]) -> bool:
+    """Return whether a file needs what CoNLL lacks: a header, quotes or blank first cells."""
+    table = Delimited(path, lines, _names_columns)
+    if table.header or re.fullmatch(r'".*"\t".*"', table.first_line):
         return True
-    opening = lines[: _HEADER_ROWS * 10]
+    opening = lines[:_OPENING_LINES]
     return sum(line[0] == "\t" and "\t" in line.strip() for line in opening) > len(opening) / 4
 
 
@@ -76,8 +61,6 @@ def _records(path: Path, rows: Sequence[tuple[int, list[str]]]) -> Iterator[tupl
     names = [name.strip() for name in rows[0][1]]
     for line, cells in rows[1:]:
         origin = f"{path}, line {line}"
-        if any(cells[len(names) :]):
-            raise UserError(f"{origin}: {len(cells)} cells under {len(names)} names.")
         named = zip(names, cells, strict=False)
         yield origin, {k: v if k in TEXT_KEYS else _value(v, origin) for k, v in named if k}
 
@@ -110,27 +93,23 @@ def _token_rows(path: Path, rows: Sequence[tuple[int, list[str]]], width: int) -
 def read_table(
     path: Path, lines: Sequence[str], tag_names: Sequence[str] | None, notes: Notes
 ) -> Sequence[Document]:
-    if lines and lines[0].startswith("sep="):  # a hint for Excel
-        lines = ["\n", *lines[1:]]
-    if (delimiter := delimiter_of(lines)) is None:
+    table = Delimited(path, lines, _names_columns)
+    if table.delimiter is None:
         raise NotLabelledError(f"{path}: found no columns. Expected a word and its tag in a row.")
-    header_line = _header_line(lines, delimiter)
-    lines = ["\n"] * (header_line or 0) + list(lines[header_line:])
     # Programs that write tabs often leave a quote that is a token as it is.
-    if delimiter == "\t" and any('"' in line.rstrip("\r\n").split("\t") for line in set(lines)):
-        found = [(number, line.split("\t")) for number, line in enumerate(lines, 1)]
-    else:
-        found = list(delimited_rows(path, lines, delimiter))
-    if not (rows := [(line, cells) for line, cells in found if any(map(str.strip, cells))]):
+    has_bare_quote = any('"' in line.rstrip("\r\n").split(TAB) for line in set(lines))
+    rows = [(table.header_line, table.header)] if table.header else []
+    rows += table.rows(quoted=not (table.delimiter == TAB and has_bare_quote))
+    if not rows:
         raise NotLabelledError(f"{path} holds no tokens.")
     if _holds_records(rows):
         return read_export(path, _records(path, rows), tag_names, notes)
-    measured = rows[:1] if header_line is not None else rows
+    measured = rows[:1] if table.header else rows
     width = max(n for _, cells in measured for n, cell in enumerate(cells, 1) if cell.strip())
-    if header_line is None:
+    if not table.header:
         width = min(width, Counter(len(cells) for _, cells in rows).most_common(1)[0][0])
     by_line = _token_rows(path, rows, width)
-    header = by_line[header_line] if header_line is not None else ()
+    header = by_line[table.header_line - 1] if table.header else ()
     # Joined files repeat their header.
     by_line = [() if row == header else row for row in by_line]
     for line, row in enumerate(by_line if header else (), 1):

@@ -1,7 +1,7 @@
 """Spans from per-token tags in any of the usual schemes, and back."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from ..base.errors import UserError
 from ..base.iob import bio_names, bio_numbers
@@ -15,6 +15,16 @@ UNKNOWN = ""
 UNKNOWN_TAG = "-"
 BARE_TYPE = re.compile(r"[^\W\d_][\w:./-]*")
 PREFIXED_TAG = re.compile(r"([BILUESM]|[bi](?=-))(?:[-_](.+))?")
+_FURTHER_TAG = re.compile(r"[,;|+/ ]([BILUES]-\w|O$)")
+
+
+def check_single(tags: Iterable[str], origin_of: Callable[[str], str]) -> None:
+    """Refuse a cell such as `B-ORG,B-LOC`, which would else be read as one odd label."""
+    if tag := min(filter(_FURTHER_TAG.search, tags), default=None):
+        raise UserError(
+            f"{origin_of(tag)}: {tag!r} gives one token several tags, and entities cannot overlap. "
+            "Keep one tag for each token."
+        )
 
 
 def is_tag(cell: str) -> bool:

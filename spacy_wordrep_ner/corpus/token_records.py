@@ -9,7 +9,7 @@ from .json_records import read_json
 from .marked import without
 from .records import Sentence, Tokenised
 from .span_records import span_keys
-from .tags import named_tag, spans_of
+from .tags import check_single, named_tag, spans_of
 
 _WORD_KEYS = ("tokens", "words")
 _TAG_KEYS = ("ner_tags", "tags", "labels", "ner", "label")
@@ -85,5 +85,6 @@ def token_document(
         and all(value and isinstance(value, str) for value in words + tags)
     ):
         raise UserError(f"{origin}: `{word_key}` needs `ner_tags` beside it, a tag for each.")
+    check_single(tags, lambda _: origin)
     fields = without(record, [word_key, tag_key, *span_keys(record)])
     return Tokenised([Sentence(words, spans_of(tags))], fields)

@@ -12,7 +12,7 @@ from ..base.errors import UserError
 from .columns import OPENING_ROWS, Columns, Row, find_columns, tag_column
 from .notes import Notes, NotLabelledError
 from .records import Sentence, TokenFile
-from .tags import BARE_TYPE, PREFIXED_TAG, UNKNOWN_TAG, is_tag, named_tag, spans_of
+from .tags import BARE_TYPE, PREFIXED_TAG, UNKNOWN_TAG, check_single, is_tag, named_tag, spans_of
 
 _DOCUMENT_MARK = re.compile(r"\s*(-DOCSTART-|#\s*newdoc\b)", re.IGNORECASE)
 _WORD_RANGE = re.compile(r"(\d+)[-.]\d+")
@@ -82,6 +82,7 @@ def _renamed_tags(
         lines = (n for n, row in enumerate(rows, 1) if row in tokens and row[column] == tag)
         return f"{path}, line {next(lines)}"
 
+    check_single(tags, origin)
     renamed = {}
     if all(tag.removeprefix("-").isdecimal() for tag in tags):
         highest = origin(max(tags, key=int))

@@ -27,7 +27,7 @@ def fit_temperature(
     rows = weights.word_rows(words)
     losses = _PRIOR_WEIGHT * np.log(_TEMPERATURES / usual) ** 2
     chains = [weights.chain.scaled(1 / temperature) for temperature in _TEMPERATURES]
-    for tokens, bounds, gold, _ in held_out:
+    for tokens, bounds, gold in held_out:
         emissions = constrain(weights.emissions(rows, tokens), None)
         path, spans, _ = decode(emissions, bounds, weights.chain, scheme)
         gold_spans = set(

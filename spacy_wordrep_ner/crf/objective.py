@@ -20,26 +20,12 @@ class Block(NamedTuple):
     tokens: TokenInputs
     bounds: np.ndarray  # (sequences + 1,)
     gold: np.ndarray  # (tokens,) tags
-    base: np.ndarray | None = None  # (tokens, width) scores that the weights add to
-
-
-class Base(NamedTuple):
-    """A trained model that stays as it is, while the weights learn what to add to it."""
-
-    transitions: np.ndarray
-    # (tags,) those that paths may use, and those whose edges the margin is about.
-    in_play: np.ndarray
-    contested: np.ndarray
-    # The L2 penalty on each column of weights, and on each transition.
-    column_penalties: np.ndarray
-    transition_penalties: np.ndarray
 
 
 class TrainingSet(NamedTuple):
     layout: WeightLayout
     words: WordInputs
     batches: Sequence[Block]
-    base: Base | None = None
 
 
 def _gold_transitions(batches: Sequence[Block], n_tags: int) -> np.ndarray:
@@ -72,17 +58,13 @@ class Objective:
         self.margin = margin
         self.miss_margin = miss_margin
         self.allowed = data.layout.scheme.allowed if allowed is None else allowed
-        if data.base:
-            self.allowed = self.allowed & data.base.in_play & data.base.in_play[:, None]
         self._gold_transitions = _gold_transitions(data.batches, len(data.layout.scheme))
         uses = self._uses()
         stiffness = Weights(data.layout, np.float32(shrinkage) * uses.vector)
         # Every name uses the states, and they are the last thing that should shrink.
         for block in stiffness.states:
             block[:] = 0
-        by_column = stiffness.vector[: -stiffness.transitions.size].reshape(-1, data.layout.width)
-        by_column += data.base.column_penalties if data.base else l2
-        stiffness.transitions += data.base.transition_penalties if data.base else l2
+        stiffness.vector += l2
         self._stiffness = np.multiply(stiffness.vector, 2, out=stiffness.vector)
         uses.transitions += _DOUBT_INSIDE * self._gold_transitions
         # Of a guess at the Hessian's diagonal.
@@ -92,18 +74,14 @@ class Objective:
         layout = self.data.layout
         weights = Weights(layout, vector)
         gradient = Weights(layout, vector * self._stiffness)
-        transitions = weights.transitions + (self.data.base.transitions if self.data.base else 0)
-        chain = Chain(transitions, self.allowed)
+        chain = Chain(weights.transitions, self.allowed)
         rows = weights.word_rows(self.data.words)
         row_gradient = np.zeros_like(rows)
         loss = float(vector @ gradient.vector) / 2
-        loss -= float((self._gold_transitions * transitions).sum())
+        loss -= float((self._gold_transitions * weights.transitions).sum())
         expected_transitions = chain.no_moves()
         for batch in self.data.batches:
-            scores = weights.scores(rows, batch.tokens)
-            if batch.base is not None:
-                scores += batch.base
-            emissions = sums.tag_scores(scores, layout.tag_columns)
+            emissions = weights.emissions(rows, batch.tokens)
             batch_loss, residuals = self._compare(batch, emissions, chain, expected_transitions)
             loss += batch_loss
             _spread_tokens(residuals @ layout.basis.T, batch.tokens, row_gradient, gradient)
@@ -119,15 +97,8 @@ class Objective:
     ) -> tuple[float, np.ndarray]:
         """The batch's loss but for gold transitions, and its gradient in the emissions."""
         gold_cells = np.arange(len(emissions)) * emissions.shape[1] + batch.gold
-        if base := self.data.base:
-            # Tags that cannot learn to make up for a head start get none.
-            contested = base.contested[batch.gold]
-            emissions += np.float32(self.margin) * (contested[:, None] | base.contested)
-            emissions.ravel()[gold_cells[contested]] -= self.margin
-        else:
-            contested = batch.gold != OUTSIDE
-            emissions.ravel()[gold_cells] -= self.margin
-        emissions[contested, OUTSIDE] += self.miss_margin
+        emissions.ravel()[gold_cells] -= self.margin
+        emissions[batch.gold != OUTSIDE, OUTSIDE] += self.miss_margin
         rescale(emissions)
         sequences = np.stack([batch.bounds[:-1], batch.bounds[1:]], axis=1)
         posterior = chain.posterior(emissions, sequences)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -51,6 +51,8 @@ class TrainingSettings:
     min_docs: int
     max_steps: int
     tolerance: float
+    # Whether calibrating may measure on the last docs. If not, it takes the usual scale.
+    holds_out: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         TagScheme([], self.scheme)
@@ -148,7 +150,7 @@ def _fit_factored(
         temperature, n_steps = start.temperature, n_steps - n_early
         weights = start.weights
         weights.vector *= np.float32(temperature)
-    elif settings.calibrate and not data.base and len(data.batches) >= _FEWEST_BATCHES:
+    elif settings.calibrate and settings.holds_out and len(data.batches) >= _FEWEST_BATCHES:
         n_held_out = min(max(len(data.batches) // _HELD_OUT_PART, 1), _MOST_HELD_OUT)
         weights = descend(data.batches[:-n_held_out], n_early)
         temperature = fit_temperature(weights, data.words, data.batches[-n_held_out:], temperature)

@@ -21,12 +21,9 @@ from ..corpus.scoring import Scores
 from ..model.bundled import BUNDLED_TERMS, bundled_encoder
 from ..pipelines.evaluation import character_spans
 from ..representations.context.encoder import Encoder
-from ..text.tokenizer import blank
-from .labelled import Found, labelled
+from .labelled import Passage, labelled
 from .lessons import Lessons, Source
 from .training import Settings, Trainer
-
-Records = Sequence[tuple[str, Found]]
 
 # The CRF only weighs the encoder's verdicts against the order of the tags, and calibrates them.
 CRF_SETTINGS = {
@@ -49,41 +46,41 @@ class HeldOut:
     """Keeps a sample of a stream from the encoder. Which docs, depends on their text alone."""
 
     def __init__(self) -> None:
-        self._heap: list[tuple[int, str, Found]] = []
+        self._heap: list[tuple[int, Passage]] = []
         self._size = 0
         # So that the CRF meets every label, however rare.
-        self.of_each_label: list[tuple[str, Found]] = []
+        self.of_each_label: list[Passage] = []
         self.n_docs = 0
 
-    def rest_of(self, records: Iterable[tuple[str, Found]]) -> Iterator[tuple[str, Found]]:
+    def rest_of(self, passages: Iterable[Passage]) -> Iterator[Passage]:
         seen: Counter[str] = Counter()
-        for text, found in records:
+        for passage in passages:
             self.n_docs += 1
-            labels, draw = {span[2] for span in found}, zlib.crc32(text.encode())
+            labels, draw = {span[2] for span in passage.found}, zlib.crc32(passage.text.encode())
             if is_new := any(seen[label] < _DOCS_PER_LABEL for label in labels):
                 seen.update(labels)
-                self.of_each_label.append((text, found))
+                self.of_each_label.append(passage)
             if is_new or draw > _HELD_OUT_SHARE * 2**32:
-                yield text, found
+                yield passage
                 continue
-            heapq.heappush(self._heap, (-draw, text, found))
-            self._size += len(text)
+            heapq.heappush(self._heap, (-draw, passage))
+            self._size += len(passage.text)
             while self._size > _HELD_OUT_CHARACTERS:
-                _, text, found = heapq.heappop(self._heap)
-                self._size -= len(text)
-                yield text, found
+                _, passage = heapq.heappop(self._heap)
+                self._size -= len(passage.text)
+                yield passage
 
-    def halves(self) -> tuple[Records, Records]:
-        records = [(text, found) for _, text, found in sorted(self._heap)]
-        return records[::2], records[1::2]
+    def halves(self) -> tuple[list[Passage], list[Passage]]:
+        passages = [passage for _, passage in sorted(self._heap)]
+        return passages[::2], passages[1::2]
 
 
-def pipeline_of(encoder: Encoder, language: str, records: Records) -> Language:
-    """The encoder with a CRF, which is fitted on text that the encoder has not seen."""
-    nlp, notes = blank(language), Notes()
+def pipeline_of(encoder: Encoder, nlp: Language, records: Sequence[Passage]) -> Language:
+    """Add the encoder to an empty pipeline, with a CRF fitted on text that it has not seen."""
+    notes = Notes()
     examples: list[Example] = [
         annotated_example(nlp, Annotated(text, [span[:3] for span in found], ""), notes)
-        for text, found in records
+        for text, found, _ in records
     ]
     context: Any = nlp.add_pipe("wordrep_context")
     context.use(encoder)
@@ -94,14 +91,14 @@ def pipeline_of(encoder: Encoder, language: str, records: Records) -> Language:
 
 
 def distil(
-    records: Iterable[tuple[str, Found]], language: str, work: Path, passes: float | None = None
-) -> tuple[Language, Records]:
+    records: Iterable[Passage], nlp: Language, work: Path, passes: float | None = None
+) -> tuple[Language, Sequence[Passage]]:
     """The bundled encoder, trained on until it labels as the records do.
 
     Also gives records that the pipeline has not seen. `work` holds the checkpoint.
     """
     held_out = HeldOut()
-    text = labelled(blank(language), held_out.rest_of(records))
+    text = labelled(nlp, held_out.rest_of(records))
     if held_out.n_docs < _FEWEST_DOCS or not text.labels:
         raise UserError(
             f"There are {held_out.n_docs:,} docs and {len(text.spans):,} entities to learn from. "
@@ -114,14 +111,14 @@ def distil(
     trainer = Trainer(Lessons([Source(text)]), start, settings)
     trainer.fit(work / f"{run.hexdigest()[:24]}.checkpoint")
     for_crf, for_scores = held_out.halves()
-    return pipeline_of(trainer.encoder(), language, [*for_crf, *held_out.of_each_label]), for_scores
+    return pipeline_of(trainer.encoder(), nlp, [*for_crf, *held_out.of_each_label]), for_scores
 
 
-def agreement(nlp: Language, records: Records) -> Scores:
-    docs = nlp.pipe(text for text, _ in records)
+def agreement(nlp: Language, records: Sequence[Passage]) -> Scores:
+    docs = nlp.pipe(text for text, _, _ in records)
     return Scores(
         (character_spans(doc), [span[:3] for span in found])
-        for doc, (_, found) in zip(docs, records, strict=True)
+        for doc, (_, found, _) in zip(docs, records, strict=True)
     )
 
 

@@ -3,11 +3,10 @@
 import random
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from tqdm import tqdm
 from transformers import (
     AutoModelForTokenClassification,
     AutoTokenizer,
@@ -16,6 +15,7 @@ from transformers import (
 )
 
 from ..base.files import replacing
+from ..base.messages import long_progress
 from .precision import is_fast
 
 _BATCH_PIECES = 1200
@@ -27,7 +27,7 @@ _WARM_UP = 0.06
 _CHECKPOINT_STEPS = 100
 
 
-class Passage(NamedTuple):
+class TaggedWords(NamedTuple):
     text: str
     starts: Sequence[int]  # each word's first character
     allowed: np.ndarray  # (words, tags) the tags that the corpus leaves possible
@@ -61,7 +61,7 @@ def batches_by_length(lengths: Sequence[int], size: int) -> list[list[int]]:
 
 
 def _loss(
-    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, passages: Sequence[Passage]
+    model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, passages: Sequence[TaggedWords]
 ) -> torch.Tensor:
     """Return the negative log of the probability of any allowed tag, at each word's first piece."""
     encoded = tokenizer(
@@ -73,7 +73,8 @@ def _loss(
         return_tensors="pt",
     )
     offsets = encoded.pop("offset_mapping").numpy()
-    allowed = np.ones((*offsets.shape[:2], model.config.num_labels), bool)
+    config: Any = model.config
+    allowed = np.ones((*offsets.shape[:2], config.num_labels), bool)
     for row, passage in enumerate(passages):
         pieces = first_pieces(offsets[row], passage.starts)
         seen = pieces < offsets.shape[1]
@@ -84,14 +85,14 @@ def _loss(
     possible = logits.masked_fill(~torch.from_numpy(allowed).to(device), -torch.inf)
     losses = [
         (logits[..., columns].logsumexp(-1) - possible[..., columns].logsumexp(-1)).sum()
-        for columns in tag_layers(model.config.id2label).values()
+        for columns in tag_layers(config.id2label).values()
     ]
     return torch.stack(losses).sum() / _BATCH_PIECES
 
 
 def _batches(
-    tokenizer: PreTrainedTokenizerBase, epochs: Sequence[Sequence[Passage]]
-) -> list[list[Passage]]:
+    tokenizer: PreTrainedTokenizerBase, epochs: Sequence[Sequence[TaggedWords]]
+) -> list[list[TaggedWords]]:
     batches, shuffler = [], random.Random(0)
     for epoch in epochs:
         passages = shuffler.sample(epoch, len(epoch))
@@ -103,7 +104,7 @@ def _batches(
 
 
 def fine_tune(
-    base: str, epochs: Sequence[Sequence[Passage]], tags: Sequence[str], output: Path
+    base: str, epochs: Sequence[Sequence[TaggedWords]], tags: Sequence[str], output: Path
 ) -> None:
     """Train on each epoch's passages, and save an ordinary Hugging Face token classifier.
 
@@ -137,8 +138,8 @@ def fine_tune(
             part.load_state_dict(state)
 
     done = schedule.last_epoch
-    with tqdm(batches[done:], "Fine-tuning", len(batches), initial=done, mininterval=10) as progress:
-        for batch in progress:
+    with long_progress("Fine-tuning", total=len(batches), initial=done, unit=" steps") as progress:
+        for batch in batches[done:]:
             loss = _loss(model, tokenizer, batch)
             loss.backward()
             torch.nn.utils.clip_grad_norm_(layers.parameters(), 1.0)
@@ -146,6 +147,7 @@ def fine_tune(
             schedule.step()
             optimiser.zero_grad()
             progress.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
+            progress.update()
             if schedule.last_epoch % _CHECKPOINT_STEPS == 0:
                 with replacing(checkpoint) as scratch, scratch.open("wb") as file:
                     torch.save([part.state_dict() for part in changing], file)

@@ -11,9 +11,10 @@ from spacy.util import minibatch
 from ..base import archive
 from ..base.files import write_bytes
 from ..base.keys import KeyIndex
+from ..base.strings import hash_texts
 from ..text.batch import DocBatch
 from ..text.layout import DOC, Layout
-from ..text.tokens import Tokens
+from ..text.tokens import Tokens, count_docs
 from ..text.type_cache import TypeFacts, basic_facts
 
 # Start, end, label and confidence.
@@ -23,6 +24,12 @@ _KIND = "labelled text"
 _BATCH_DOCS = 2000
 
 
+class Passage(NamedTuple):
+    text: str
+    found: Found
+    source: str = ""  # the same for all passages of a file or record. By default its own text.
+
+
 class Labelled(NamedTuple):
     words: list[str]  # each type's text; the first is the edge of a sentence
     labels: list[str]
@@ -30,6 +37,7 @@ class Labelled(NamedTuple):
     breaks: np.ndarray  # (tokens,)
     spans: np.ndarray  # (spans, 3): start, end and label number, in order
     confidences: np.ndarray  # (spans,) 0 if the span ends inside a token
+    sources: np.ndarray  # (docs,) a key for each one's file or record
 
     def save(self, path: Path) -> None:
         content = self._asdict() | {"words": archive.pack_texts(self.words)}
@@ -44,9 +52,17 @@ class Labelled(NamedTuple):
     def doc_bounds(self) -> np.ndarray:
         return np.append(np.flatnonzero(self.breaks == DOC), len(self.breaks))
 
+    def count_sources(self, by_type: Iterable[np.ndarray], size: int) -> list[np.ndarray]:
+        """For each (types, columns) array of numbers below `size`, count their files or records."""
+        numbers = np.unique(self.sources, return_inverse=True)[1].astype(np.int32)
+        sources = np.repeat(numbers, np.diff(self.doc_bounds()))
+        order = np.argsort(sources, kind="stable")
+        types, sources = self.types[order], sources[order]
+        return [count_docs(own, types, sources, size) for own in by_type]
 
-def _of_batch(nlp: Language, records: Sequence[tuple[str, Found]]) -> Labelled:
-    batch = DocBatch([nlp.tokenizer(text) for text, _ in records], Layout())
+
+def _of_batch(nlp: Language, records: Sequence[Passage]) -> Labelled:
+    batch = DocBatch([nlp.tokenizer(text) for text, _, _ in records], Layout())
     words: list[str] = []
 
     def look_up(batch: DocBatch) -> tuple[np.ndarray, TypeFacts]:
@@ -58,13 +74,13 @@ def _of_batch(nlp: Language, records: Sequence[tuple[str, Found]]) -> Labelled:
     places = np.column_stack([every, every + 1])
     tokens.to_positions(places)
     # Characters are counted as if the texts were laid end to end.
-    offsets = np.cumsum([0, *(len(text) + 1 for text, _ in records)])
+    offsets = np.cumsum([0, *(len(text) + 1 for text, _, _ in records)])
     starts = batch.characters + np.repeat(offsets[:-1], np.diff(batch.bounds))
     starts, ends = starts[places[:, 0]], (starts + batch.lengths)[places[:, 1] - 1]
 
     found = [
         (at + a, at + b, label, confidence)
-        for at, (_, own) in zip(offsets.tolist(), records, strict=False)
+        for at, (_, own, _) in zip(offsets.tolist(), records, strict=False)
         for a, b, label, confidence in sorted(own)
     ]
     labels = sorted({span[2] for span in found})
@@ -77,7 +93,9 @@ def _of_batch(nlp: Language, records: Sequence[tuple[str, Found]]) -> Labelled:
     aligned = (starts[firsts] == spans[:, 0]) & (ends[stops - 1] == spans[:, 1])
     confidences = np.array([span[3] for span in found], np.float16)[kept] * aligned
     spans[:, 0], spans[:, 1] = firsts, stops
-    return Labelled(words, labels, tokens.types, tokens.breaks, spans, confidences)
+    docs = batch.doc_numbers(tokens.positions[tokens.breaks == DOC])
+    sources = hash_texts([passage.source or passage.text for passage in records])[docs]
+    return Labelled(words, labels, tokens.types, tokens.breaks, spans, confidences, sources)
 
 
 def joined(parts: Sequence[Labelled]) -> Labelled:
@@ -91,14 +109,13 @@ def joined(parts: Sequence[Labelled]) -> Labelled:
         spans.append(np.column_stack([part.spans[:, :2] + offset, own[part.spans[:, 2]]]))
         offset += len(part.types)
     breaks, confidences = [p.breaks for p in parts], [p.confidences for p in parts]
-    return Labelled(
-        list(number_of), labels, *map(np.concatenate, (types, breaks, spans, confidences))
-    )
+    columns = types, breaks, spans, confidences, [part.sources for part in parts]
+    return Labelled(list(number_of), labels, *map(np.concatenate, columns))
 
 
-def labelled(nlp: Language, records: Iterable[tuple[str, Found]]) -> Labelled:
+def labelled(nlp: Language, records: Iterable[Passage]) -> Labelled:
     """Tokenise the texts, and read them as a model will when it tags."""
     return joined(
         [_of_batch(nlp, batch) for batch in minibatch(records, _BATCH_DOCS)]
-        or [_of_batch(nlp, [("", [])])]
+        or [_of_batch(nlp, [Passage("", [])])]
     )

@@ -1,6 +1,6 @@
 """The encoder in torch, for training. `representations/context/forward.py` is the same network."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,28 +12,13 @@ from ..representations.context.encoder import Encoder
 from ..representations.context.forward import AFFIX_STEP, LEXICON_STEP
 from ..representations.context.layers import CEILING, UNIT, Layer
 from ..representations.context.lexicon import AFFIX_ROWS, LIMIT
-from ..representations.context.wiring import LATER_LAYERS, REACH, candidates_at, wire
+from ..representations.context.shape import Shape
+from ..representations.context.wiring import candidates_at, wire
 
 _HIGHEST = CEILING / UNIT
 _GATE_UNIT = 1024
 # A token is a candidate if its odds of being in a name are better than this, as a logarithm.
 _GATE_LOG_ODDS = -4.0
-
-
-class Widths(NamedTuple):
-    lexicon: int = 48
-    affixes: int = 32
-    word: int = 128
-    window: int = 64
-    means: int = 32
-    deep: int = 96
-
-    @classmethod
-    def of(cls, encoder: Encoder) -> "Widths":
-        affixes, (window, deep) = encoder.content["affixes"].shape[1], encoder.widths
-        inputs, word = encoder.layers["word"].weights.shape
-        means = len(encoder.layers["rows"].bias) - len(WINDOW) * window - deep
-        return cls(inputs - affixes, affixes, word, window, means, deep)
 
 
 def rounded_vectors(vectors: Tensor) -> Tensor:
@@ -57,21 +42,15 @@ def _means(items: Tensor, groups: np.ndarray) -> Tensor:
 
 
 class Student(nn.Module):
-    def __init__(self, widths: Widths, n_scores: int) -> None:
+    def __init__(self, shape: Shape, n_scores: int) -> None:
         super().__init__()
-        self.widths = w = widths
-        self.affixes = nn.EmbeddingBag(AFFIX_ROWS, w.affixes, mode="sum")
+        shape.check()
+        self.shape = shape
+        self.affixes = nn.EmbeddingBag(AFFIX_ROWS, shape.affixes, mode="sum")
         nn.init.normal_(self.affixes.weight, std=0.05)
-        self.gate = nn.Linear(w.window, 1)
+        self.gate = nn.Linear(shape.window, 1)
         nn.init.constant_(self.gate.bias, -2.0)
-        sizes = {
-            "word": (w.lexicon + w.affixes, w.word),
-            "rows": (w.word, len(WINDOW) * w.window + w.means + w.deep),
-            "deep0": (len(REACH) * w.window + 2 * w.means, w.deep),
-            "head": (w.deep, n_scores),
-        }
-        for number, (offsets, pools) in enumerate(LATER_LAYERS, 1):
-            sizes[f"deep{number}"] = ((len(offsets) + 2 * pools) * w.deep, w.deep)
+        sizes = shape.layer_sizes() | {"head": (shape.deep, n_scores)}
         self.layers = nn.ModuleDict({name: nn.Linear(*size) for name, size in sizes.items()})
 
     def _layer(self, name: str, *inputs: Tensor) -> Tensor:
@@ -92,7 +71,7 @@ class Student(nn.Module):
 
         `vectors` and `affix_rows` have a row for each type, and `window` numbers them.
         """
-        w, device = self.widths, vectors.device
+        w, device = self.shape, vectors.device
         affixes = self.affixes(affix_rows).clamp(-_HIGHEST, _HIGHEST)
         words = self._layer("word", vectors * (LEXICON_STEP / UNIT), affixes).clamp(0, _HIGHEST)
         rows = self._layer("rows", words)
@@ -110,10 +89,12 @@ class Student(nn.Module):
         means = [_rows(_means(by_token, g), g[candidates]) for g in (wiring.sentences, wiring.docs)]
         deep = self._layer("deep0", _rows(states, wiring.tokens), *means)
         deep = (deep + _rows(own, types[candidates])).clamp(0, _HIGHEST)
-        for number, (offsets, pools) in enumerate(LATER_LAYERS, 1):
+        for number, (offsets, pools) in enumerate(w.later_layers, 1):
             means = [_rows(_means(deep, g), g) for g in (wiring.runs, wiring.mentions) * pools]
             added = self._layer(
-                f"deep{number}", _rows(deep, candidates_at(wiring.neighbours, offsets)), *means
+                f"deep{number}",
+                _rows(deep, candidates_at(wiring.neighbours, np.array(offsets))),
+                *means,
             )
             deep = (deep + added.relu()).clamp(max=_HIGHEST)
         return odds, candidates, states, deep
@@ -126,6 +107,7 @@ class Student(nn.Module):
         return {
             "affixes": affixes.astype(np.int8),
             "gate": np.rint(values["gate.weight"][0] * _GATE_UNIT).astype(np.int16),
+            "later_layers": self.shape.later_layers,
             "threshold": round(threshold.item()),
             "layers": {
                 name: Layer.saved(values[f"layers.{name}.weight"].T, values[f"layers.{name}.bias"])

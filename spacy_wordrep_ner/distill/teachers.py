@@ -2,65 +2,97 @@
 
 import hashlib
 import json
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from spacy import util
 from spacy.language import Language
-from tqdm import tqdm
+from spacy.training.batchers import minibatch_by_words
 
 from ..base.errors import UserError
 from ..base.files import write_bytes
+from ..base.messages import long_progress
+from ..base.text_files import storable
 from ..bulk.batches import Record
 from ..bulk.finder import EntityFinder
-from ..bulk.pieces import pieces, storable
+from ..bulk.pieces import pieces
 from ..components.shared.resources import BUNDLED
-from .labelled import Found
-
-Teacher = Callable[[Sequence[str]], list[Found]]
+from ..text.tokenizer import blank
+from .labelled import Found, Passage
 
 # A longer text is cut into passages, which the student takes for docs.
 _PASSAGE_CHARACTERS = 2000
-_SHARD_PASSAGES = 500
+# A transformer labels this much in some seconds, and no more is lost when a run is stopped.
+_SHARD_CHARACTERS = 40_000
 
 
-def load_teacher(name: str, nlp: Language, in_int8: bool = False) -> Teacher:
-    """A spaCy pipeline's name or folder, or else a Hugging Face token classifier's."""
+class Teacher(NamedTuple):
+    find: Callable[[Sequence[str]], list[Found]]
+    student: Language  # an empty pipeline, on whose tokens the entities begin and end
+
+
+def _with_tokenizer_of(teacher: Language) -> Language:
+    nlp = blank(str(teacher.lang), teacher.config["nlp"]["tokenizer"])
+    with tempfile.TemporaryDirectory() as folder:
+        teacher.tokenizer.to_disk(Path(folder) / "rules", exclude=["vocab"])  # type: ignore[union-attr]
+        nlp.tokenizer.from_disk(Path(folder) / "rules", exclude=["vocab"])  # type: ignore[union-attr]
+    return nlp
+
+
+def load_teacher(name: str, language: str, in_int8: bool = False) -> Teacher:
+    """Open a spaCy pipeline, or else a Hugging Face token classifier, by its name or folder."""
     if name != BUNDLED and not (Path(name) / "config.cfg").is_file() and not util.is_package(name):
         from .transformer import TransformerTeacher
 
-        return TransformerTeacher(name, nlp, in_int8)
-    find = EntityFinder(name)
-    return lambda texts: [
-        [(ent.start, ent.end, ent.label, ent.confidence or 1.0) for ent in found]
-        for found in find(texts)
-    ]
+        return Teacher(TransformerTeacher(name, blank(language), in_int8), blank(language))
+    finder = EntityFinder(name, language if name == BUNDLED else None)
+
+    def find(texts: Sequence[str]) -> list[Found]:
+        return [
+            [(e.start, e.end, e.label, e.confidence or 1.0) for e in own] for own in finder(texts)
+        ]
+
+    return Teacher(find, _with_tokenizer_of(finder.nlp))
 
 
-def passages(records: Iterable[Record]) -> Iterator[str]:
+def _source(record: Record) -> str:
+    """A long file comes as several records, and counts as one."""
+    is_piece = record.fields.keys() >= {"source", "offset"}
+    return storable(str(record.fields["source"])) if is_piece else storable(record.text)
+
+
+def passages(records: Iterable[Record]) -> Iterator[Passage]:
     for record in records:
-        yield from filter(str.strip, pieces([storable(record.text)], _PASSAGE_CHARACTERS))
+        source, texts = _source(record), pieces([storable(record.text)], _PASSAGE_CHARACTERS)
+        yield from (Passage(text, [], source) for text in texts if text.strip())
 
 
 def label(
-    texts: Iterable[str], teacher: Teacher, identity: str, folder: Path
-) -> Iterator[tuple[str, Found]]:
-    """A shard is known by its text and the teacher's `identity`, and is labelled only once."""
-    with tqdm(desc="Labelling", unit=" words", unit_scale=True, disable=None) as progress:
-        for shard in util.minibatch(texts, _SHARD_PASSAGES):
-            digest = hashlib.sha256(json.dumps([identity, shard]).encode()).hexdigest()[:24]
+    unlabelled: Iterable[Passage], teacher: Teacher, identity: str, folder: Path
+) -> Iterator[Passage]:
+    """Yield the passages with the teacher's entities.
+
+    A shard is known by its text and the teacher's `identity`, and is labelled only once.
+    """
+    with long_progress("Labelling", unit=" words", unit_scale=True) as progress:
+        for shard in minibatch_by_words(
+            unlabelled, _SHARD_CHARACTERS, get_length=lambda p: len(p.text)
+        ):
+            texts = [passage.text for passage in shard]
+            digest = hashlib.sha256(json.dumps([identity, texts]).encode()).hexdigest()[:24]
             if not (path := folder / f"{digest}.json").exists():
-                write_bytes(path, json.dumps(teacher(shard)).encode())
-            found = json.loads(path.read_bytes())
-            yield from (
-                (text, list(map(tuple, own))) for text, own in zip(shard, found, strict=True)
-            )
-            progress.update(sum(text.count(" ") + 1 for text in shard))
+                write_bytes(path, json.dumps(teacher.find(texts)).encode())
+            for passage, found in zip(shard, json.loads(path.read_bytes()), strict=True):
+                yield passage._replace(found=list(map(tuple, found)))
+            progress.update(sum(text.count(" ") + 1 for text in texts))
 
 
-def given_labels(records: Iterable[Record]) -> Iterator[tuple[str, Found]]:
-    """The `ents` that `tag` writes, or `spans` of the same form."""
-    for fields, text in records:
+def given_labels(records: Iterable[Record]) -> Iterator[Passage]:
+    """Yield the records with the `ents` that `tag` writes, or `spans` of the same form."""
+    for record in records:
+        fields, text, _ = record
         try:
             spans = fields["spans"] if "spans" in fields else fields["ents"]
             found = [(s["start"], s["end"], s["label"], s.get("confidence")) for s in spans]
@@ -75,4 +107,4 @@ def given_labels(records: Iterable[Record]) -> Iterator[tuple[str, Found]]:
                 "in its text and a label. Give --teacher to label plain text, or run `wordrep-ner "
                 "convert` on another labelled format."
             ) from None
-        yield storable(text), sure
+        yield Passage(storable(text), sure, _source(record))

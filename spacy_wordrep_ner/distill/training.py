@@ -6,22 +6,24 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
-from llvmlite.binding import get_host_cpu_features
 from torch import Tensor, nn
 from torch.nn import functional
-from tqdm import tqdm
 
 from ..base import archive
 from ..base.files import replacing
 from ..base.keys import KeyIndex, first_positions
+from ..base.messages import long_progress
 from ..crf.sums import tag_scores
 from ..representations.context.encoder import Encoder
 from ..representations.context.forward import LEXICON_STEP
 from ..representations.context.layers import UNIT
 from ..representations.context.lexicon import AFFIX_ROWS, Lexicon, affix_rows, find_rows, short_keys
-from ..text.tokens import count_docs, windows
+from ..representations.context.shape import Shape
+from ..text.tokens import windows
+from ..text.words import may_be_private, plain
 from .lessons import SPELLINGS, Lesson, Lessons
-from .student import Student, Widths, rounded_vectors
+from .precision import is_fast
+from .student import Student, rounded_vectors
 
 _WARM_UP = 0.03
 _CHECKPOINT_SECONDS = 60
@@ -52,7 +54,7 @@ class Settings(NamedTuple):
     passes: float
     rate: float
     word_rate: float
-    # Nothing is learned about a word that fewer docs have.
+    # Nothing is learned about a word that fewer files or records have.
     min_docs: int = 3
 
 
@@ -70,11 +72,12 @@ class _Vocabulary(nn.Module):
         self.affix_rows = np.stack(rows, axis=1).reshape(-1, rows[0].shape[1])
         self.folded_keys = np.stack(keys, axis=1).ravel()
         distinct, numbers = np.unique(short_keys(keys[0]), return_inverse=True)
-        n_docs = count_docs(numbers[:, None], text.types, text.breaks, len(distinct))
+        numbers[[may_be_private(plain(word)) for word in text.words]] = -1
+        (n_docs,) = text.count_sources([numbers[:, None]], len(distinct))
         self._learned_keys, self._n_docs = distinct[n_docs >= min_docs], n_docs[n_docs >= min_docs]
         # Nor is anything learned about an affix that too few docs have, which would show its word.
-        counts = (count_docs(found, text.types, text.breaks, AFFIX_ROWS) for found in rows)
-        self.rare_affixes = np.flatnonzero(np.max(list(counts), axis=0) < min_docs)
+        counts = text.count_sources(rows, AFFIX_ROWS)
+        self.rare_affixes = np.flatnonzero(np.max(counts, axis=0) < min_docs)
         self._prior = prior
         self.projection = nn.Linear(prior.facts.shape[1], width, bias=False)
         self.learned = nn.Embedding(len(self._learned_keys), width, sparse=True)
@@ -113,17 +116,17 @@ class Trainer(nn.Module):
         lessons: Lessons,
         start: Encoder | Prior,
         settings: Settings,
-        widths: Widths | None = None,
+        shape: Shape | None = None,
     ) -> None:
         """It starts from an encoder's weights, or afresh from what a prior knows of words."""
         super().__init__()
         torch.manual_seed(0)
         self._lessons, self._settings = lessons, settings
         self._prior = Prior.of(start) if isinstance(start, Encoder) else start
-        widths = Widths.of(start) if isinstance(start, Encoder) else widths or Widths()
+        shape = start.shape if isinstance(start, Encoder) else shape or Shape()
         columns = lessons.scheme.shared_columns()
-        self.student = Student(widths, int(columns.max()) + 1)
-        self.vocabulary = _Vocabulary(lessons, self._prior, widths.lexicon, settings.min_docs)
+        self.student = Student(shape, int(columns.max()) + 1)
+        self.vocabulary = _Vocabulary(lessons, self._prior, shape.lexicon, settings.min_docs)
         if isinstance(start, Encoder):
             self.student.start_from(start, with_head=list(start.labels) == lessons.text.labels)
             nn.init.eye_(self.vocabulary.projection.requires_grad_(False).weight)
@@ -178,12 +181,10 @@ class Trainer(nn.Module):
             for part, state in zip(parts, states, strict=True):
                 part.load_state_dict(state)
         self.train()
-        # Without the instructions for it, a CPU is slower in bfloat16.
-        in_bfloat16 = self._device.type == "cuda" or get_host_cpu_features().get(
-            "avx512bf16", False
-        )
+        in_bfloat16 = self._device.type == "cuda" or is_fast(torch.bfloat16)
         steps = range(done, len(batches))
-        for step in tqdm(steps, "Training the encoder", len(batches), initial=done, disable=None):
+        counts = {"total": len(batches), "initial": done, "unit": " steps"}
+        for step in long_progress("Training the encoder", iterable=steps, **counts):
             torch.manual_seed(step)
             with torch.autocast(self._device.type, torch.bfloat16, enabled=in_bfloat16):
                 loss = self._loss(self._lessons.lesson(batches[step], step))

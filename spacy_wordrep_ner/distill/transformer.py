@@ -6,16 +6,21 @@ from functools import partial
 import numpy as np
 import torch
 from spacy.language import Language
+from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
 from ..base.errors import UserError
+from ..base.messages import logger
 from ..corpus.tags import spans_of
 from ..crf.chain import Chain
 from . import int8
-from .fine_tuning import batches_by_length, first_pieces
+from .fine_tuning import batches_by_length, first_pieces, tag_layers
 from .labelled import Found
+from .precision import is_fast
 
 _LONGEST = 192  # pieces: more context adds little, and attention grows with its square
+# For the marks around a text, and the two positions that RoBERTa leaves unused.
+_SPARE_POSITIONS = 4
 _BATCH_PIECES = {"cpu": 1024, "cuda": 32_768}
 _SAMPLE_TEXTS = 40
 # In nats. Models that were trained on IOB1 start entities with I, so it cannot be forbidden.
@@ -26,26 +31,40 @@ class TransformerTeacher:
     def __init__(self, name: str, nlp: Language, in_int8: bool = False) -> None:
         """Each of the words that `nlp` finds gets the tag of its first piece."""
         self._nlp = nlp
-        self._tokenizer = AutoTokenizer.from_pretrained(name)
-        self._model = AutoModelForTokenClassification.from_pretrained(name)
+        self._tokenizer = tokenizer = AutoTokenizer.from_pretrained(name)
+        if not getattr(tokenizer, "is_fast", False):
+            raise UserError(
+                f"The tokeniser of {name} cannot say where its pieces stand in the text. Choose a "
+                "model that has a fast tokeniser, in a file tokenizer.json."
+            )
+        # A checkpoint in half precision would be slow on a CPU, or not run.
+        self._model = AutoModelForTokenClassification.from_pretrained(name, dtype=torch.float32)
         self._model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
         self._to_quantise = in_int8 and self._model.device.type == "cpu"
+        if self._to_quantise and not is_fast(torch.int8):
+            logger.info("This processor is no faster in 8-bit integers, so they are not used.")
+            self._to_quantise = False
+        positions = getattr(self._model.config, "max_position_embeddings", None) or _LONGEST * 2
+        self._longest = min(_LONGEST, min(positions, tokenizer.model_max_length) - _SPARE_POSITIONS)
         names = self._model.config.id2label
         if "O" not in names.values():
             raise UserError(
                 f"{name} is no entity recogniser: its labels are {', '.join(names.values())[:60]}, "
                 "and none is O."
             )
-        self._columns = sorted(names, key=lambda column: names[column] != "O")
-        self._tags = [names[column] for column in self._columns]
-        stray = [[b[:2] == "I-" and a[2:] != b[2:] for b in self._tags] for a in self._tags]
+        self._columns = sorted(tag_layers(names)[""], key=lambda column: names[column] != "O")
+        self._tags = tags = [names[column] for column in self._columns]
+        # Where a label has no B, its I is how an entity starts.
+        stray = [
+            [f"B{b[1:]}" in tags and b[0] == "I" and a[2:] != b[2:] for b in tags] for a in tags
+        ]
         self._chain = Chain(np.array(stray) * _STRAY_INSIDE, np.ones_like(stray))
 
     def _windows(self, text: str, offsets: np.ndarray) -> Iterator[slice]:
         """Runs of pieces that fit the model, cut after a sentence where there is one."""
         start = 0
-        while len(offsets) - start > _LONGEST:
-            places = range(start + _LONGEST, start + _LONGEST // 3, -1)
+        while len(offsets) - start > self._longest:
+            places = range(start + self._longest, start + self._longest // 3, -1)
             stops = (at for at in places if text[offsets[at - 1, 1] - 1 :][:2] in (". ", ".\n"))
             gaps = (at for at in places if offsets[at - 1, 1] < offsets[at, 0])
             end = next(stops, None) or next(gaps, places[0])
@@ -58,13 +77,20 @@ class TransformerTeacher:
         """(pieces, tags) log-probabilities for each window."""
         device, tokenizer = self._model.device, self._tokenizer
         first, last = tokenizer("")["input_ids"][:1], tokenizer("")["input_ids"][1:]
-        found = [np.empty(0)] * len(windows)
+        found = [np.empty((0, len(self._tags)), np.float32)] * len(windows)
         for batch in batches_by_length([len(w) + 2 for w in windows], _BATCH_PIECES[device.type]):
-            ids = [first + windows[number] + last for number in batch]
-            inputs = tokenizer.pad({"input_ids": ids}, padding_side="right", return_tensors="pt")
+            if not (batch := [number for number in batch if windows[number]]):
+                continue
+            ids = [
+                torch.tensor(first + windows[number] + last, device=device).long()
+                for number in batch
+            ]
+            # Padding is masked, so any piece serves where the tokeniser has none for it.
+            padded = pad_sequence(ids, True, tokenizer.pad_token_id or 0)
+            mask = pad_sequence(list(map(torch.ones_like, ids)), True)
             with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
-                logits = self._model(**inputs.to(device)).logits
-            rows = logits.float().log_softmax(-1)[..., self._columns].cpu().numpy()
+                logits = self._model(input_ids=padded, attention_mask=mask).logits
+            rows = logits[..., self._columns].float().log_softmax(-1).cpu().numpy()
             for number, row in zip(batch, rows, strict=True):
                 found[number] = row[len(first) :][: len(windows[number])]
         return found

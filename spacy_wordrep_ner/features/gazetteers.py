@@ -16,7 +16,7 @@ _ROLES = ("a whole name", "first word of a name", "inside a name", "last word of
 def _roles(matches: np.ndarray, flags: np.ndarray, n_lists: int) -> np.ndarray:
     """(tokens, lists): each token's role in the longest match over it, and that match's case."""
     roles = np.zeros((len(flags), n_lists), np.uint64)
-    longest = np.zeros((len(flags), n_lists), np.uint8)
+    longest = np.zeros((len(flags), n_lists), np.int32)
     for match in range(len(matches)):
         start, end, lists = matches[match, 0], matches[match, 1], matches[match, 2]
         capitalised = 1 if flags[start] & flags[end - 1] & CAPITALISED else 0

@@ -35,26 +35,6 @@ def lower(tables: Tables, window: int = 2, context: bool = False) -> list[WordTe
     return [Identity(["lower"], window, context)]
 
 
-class Fingerprint(WordTemplate):
-    """A few bits of a word's hash: enough to remember a rare name, and too few to read it back."""
-
-    def __init__(self, bits: int, lesson: int) -> None:
-        """Each time that a model is taught, it gets one more."""
-        super().__init__([f"fingerprint{lesson or ''}"], window=0)
-        self._shift = np.uint64(64 - bits)
-
-    def keys(self, words: Words) -> np.ndarray:
-        return (words.folded_keys[:, None] >> self._shift) + np.uint64(1)
-
-    def describe(self, words: Words, rows: list[int], column: int) -> list[str]:
-        return ["that of a rare word seen in training"] * len(rows)
-
-
-@templates.register("fingerprint")
-def fingerprint(tables: Tables, bits: int, lesson: int = 0) -> list[WordTemplate]:
-    return [Fingerprint(bits, lesson)]
-
-
 class Shape(WordTemplate):
     reveals_text = False
 

@@ -1,20 +1,25 @@
 """The model that comes with the package, and the word tables that come beside it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..base import archive
 from ..features.template import tables_of
 from ..representations import storing
+from ..representations.brown import RARITY_PER_NAT, BrownTable
 from ..representations.context.encoder import Encoder
 from ..representations.table import AnyTable, Table
+from ..text.words import LOWER, Words
 from .crf_model import CrfModel
 
 # "xx" is spaCy's code for text in several languages.
 BUNDLED_LANGUAGES = ("es", "pt", "en", "xx")
 BUNDLED_FOLDER = Path(__file__).parent.parent / "data"
+_COMMON_RARITY = 12 * RARITY_PER_NAT
 BUNDLED_TERMS = {
     "name": "The bundled tables of spacy-wordrep-ner (see its data/NOTICE.md)",
     "license": "CC BY-SA 4.0",
@@ -29,7 +34,7 @@ def _saved(part: str) -> dict[str, Any]:
 
 def pack_bundled(part: str, content: dict[str, Any]) -> bytes:
     """What goes in the file of the "model" or of the "tables"."""
-    return archive.pack(f"bundled {part}", storing.stored(content, part))
+    return archive.pack(f"bundled {part}", storing.stored(content))
 
 
 def bundled_model() -> CrfModel:
@@ -38,7 +43,7 @@ def bundled_model() -> CrfModel:
 
 
 def bundled_encoder() -> Encoder:
-    return _saved("model")["tables"]["context"]
+    return bundled_model().tables["context"]  # type: ignore[return-value]
 
 
 def bundled_tables() -> dict[str, Table]:
@@ -56,3 +61,9 @@ def terms_of(tables: Iterable[Table]) -> list[dict[str, str]]:
     held = set(tables)
     derived = any(isinstance(table, Encoder) for table in held)
     return [BUNDLED_TERMS] if derived or (held and held & set(_saved("tables").values())) else []
+
+
+def are_common_words(texts: Sequence[str]) -> np.ndarray:
+    """Mark the words that are common in lower case, in Spanish or in English."""
+    words, tables = Words(texts), (bundled_table(name, BrownTable) for name in ("es", "en"))
+    return np.any([table.rarities(words)[:, LOWER] < _COMMON_RARITY for table in tables], axis=0)

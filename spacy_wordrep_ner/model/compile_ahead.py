@@ -12,7 +12,6 @@ import numpy as np
 def encoder() -> None:
     from ..representations.context import forward
     from ..representations.context.layers import OUTPUT_BLOCK, Layer
-    from ..representations.context.wiring import LATER_LAYERS
 
     layer = Layer(
         Layer.saved(np.ones((8 * OUTPUT_BLOCK, OUTPUT_BLOCK)), np.ones(OUTPUT_BLOCK))
@@ -21,7 +20,9 @@ def encoder() -> None:
     forward.through(layer, rows, 0)
     states = np.zeros((0, OUTPUT_BLOCK), np.int16)
     by_token = none, states, none, np.zeros(0, np.uint8), np.zeros(0, np.uint64)
-    forward.deep_layers((layer,) * (len(LATER_LAYERS) + 1), rows, *by_token)
+    forward.deep_layers(
+        (layer,) * 4, np.zeros((0, 3), np.int64), np.zeros(0, bool), rows, *by_token
+    )
 
 
 def decoder() -> None:

@@ -1,153 +1,108 @@
-"""A trained CRF: it sends each sentence to the right weights, and decodes."""
+"""A trained model: one CRF, any that were taught on top of it, and hints about names."""
 
-import gc
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..base.errors import UserError
 from ..base.iob import in_entity
-from ..crf.scheme import TagScheme
-from ..features.casing import caseless_tokens
-from ..features.feature_set import FeatureSet, Spec
 from ..features.template import Tables
 from ..text.batch import DocBatch
-from ..text.tokens import Tokens
-from .name_hints import NameHints
-from .scored import NO_ENTITIES, Entities, Scored, joined
-from .weight_set import Learned, WeightSet
+from . import released
+from .entities import NO_ENTITIES, Entities, joined
+from .layer import Layer
+from .name_hints import NO_NAMES, NameHints
+from .scored import Scored
+
+# A taught label with less confidence is no reason to give up another entity.
+_LEAST_TAUGHT = 0.25
 
 
-def _new(found: Entities, batch: DocBatch) -> Entities:
+class Reading(NamedTuple):
+    """What a model makes of a batch. Entities that the batch keeps are not among these."""
+
+    best: Entities
+    likely: Entities  # every span of the least probability that was asked for
+    parts: list[list[Scored]]  # by layer
+
+
+def same_label(label: str, known: Sequence[str]) -> str:
+    """Return the known label that this is but for its case, or else the label itself."""
+    alike = (other for other in known if other.casefold() == label.casefold())
+    return label if label in known else next(alike, label)
+
+
+def _not_preset(found: Entities, batch: DocBatch) -> Entities:
     return found.take(~in_entity(batch.kept_iob[found.spans[:, 0]])) if batch.has_presets else found
 
 
 class CrfModel:
-    """It builds its features when first used, so that loading and saving it cost little."""
+    """Each layer decodes alone. A later one takes the words it wants, and changes no others."""
 
     def __init__(
         self,
-        labels: Sequence[str],
-        specs: Sequence[Spec],
-        signature: Sequence[str],
-        learned: dict[str, Learned | bytes],
-        tables: Tables,
-        borrowed: dict[str, str],
+        layers: Sequence[Layer],
+        hints: NameHints = NO_NAMES,
+        borrowed: dict[str, str] | None = None,
     ) -> None:
-        """`learned` has "cased" weights, "caseless" ones, or both.
+        """`borrowed` gives the digest of each table that an earlier component must have set."""
+        self.layers, self.hints, self.borrowed = list(layers), hints, borrowed or {}
+        self.labels = tuple(dict.fromkeys(label for own in layers for label in own.labels))
 
-        `borrowed` gives the digest of each table that an earlier component must have set.
-        """
-        self.labels, self.tables, self.borrowed = tuple(labels), tables, borrowed
-        self._specs, self._signature, self._learned = specs, list(signature), learned
-        self.names = NameHints()
-        # The labels after these were taught later.
-        self.n_original = len(labels)
+    def with_hints(self, hints: NameHints) -> "CrfModel":
+        return CrfModel(self.layers, hints, self.borrowed)
 
-    @classmethod
-    def of(
-        cls, features: FeatureSet, learned: dict[str, Learned], borrowed: Collection[str] = ()
-    ) -> "CrfModel":
-        labels = next(iter(learned.values())).weights.layout.scheme.labels
-        digests = {name: t.digest for name, t in features.tables.items() if name in borrowed}
-        model = cls(
-            labels, features.specs, features.signature, {**learned}, features.tables, digests
-        )
-        model.features = features
-        return model
-
-    def with_weights(self, features: FeatureSet, learned: dict[str, Learned]) -> "CrfModel":
-        model = self.of(features, learned, self.borrowed)
-        model.names, model.n_original = self.names, self.n_original
-        return model
+    @property
+    def tables(self) -> Tables:
+        return {name: table for layer in self.layers for name, table in layer.tables.items()}
 
     @cached_property
-    def features(self) -> FeatureSet:
-        # The first kernel call imports much of numba, which would set off full collections.
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            features = FeatureSet(self._specs, self.tables)
-        finally:
-            if collecting:
-                gc.enable()
-        if features.signature != self._signature:
-            changed = sorted(set(features.signature) ^ set(self._signature))
-            raise UserError(
-                f"The templates no longer give what this model was trained with: {changed}. "
-                "Register the templates as they were, or train again."
-            )
-        return features
-
-    @cached_property
-    def weight_sets(self) -> list[WeightSet]:
-        """The first takes all text, but for caseless text if there is a second."""
-        found = self._learned.items()
-        return [WeightSet(self.features, name == "caseless", learned) for name, learned in found]
-
-    @cached_property
-    def scheme(self) -> TagScheme:
-        return self.weight_sets[0].weights.layout.scheme
+    def needs_docs(self) -> bool:
+        return any(layer.features.needs_docs for layer in self.layers)
 
     def label_number(self, label: str) -> int:
-        if label not in self.labels:
+        if (label := same_label(label, self.labels)) not in self.labels:
             known = ", ".join(self.labels)
             raise UserError(f"The model has no label {label!r}. Its labels: {known}.")
         return self.labels.index(label)
 
-    def route(self, batch: DocBatch) -> Iterator[tuple[WeightSet, Tokens]]:
-        """Each set of weights with its share of the tokens."""
-        first, last = self.weight_sets[0], self.weight_sets[-1]
-        tokens = Tokens.of(batch, first.cache.look_up)
-        if last is not first and (caseless := caseless_tokens(tokens.flags, tokens.breaks)).any():
-            rest = tokens.select(caseless)
-            types, facts = last.cache.look_up(batch, rest.positions)
-            yield last, Tokens(batch, rest.positions, rest.breaks, types, facts)
-            tokens = tokens.select(~caseless)
-        if len(tokens):
-            yield first, tokens
-
-    def scored(self, batch: DocBatch) -> Iterator[Scored]:
-        return (Scored(*part, self.names, self.n_original) for part in self.route(batch))
-
-    def weigh(self, batch: DocBatch, least: float | None) -> tuple[Entities, Entities]:
-        """The best reading's entities, and with `least` all spans of at least that probability.
-
-        The entities that the batch keeps are not among them.
-        """
-        best, likely = [], []
-        for part in self.scored(batch):
-            found, others = part.decode(least)
-            part.tokens.to_positions(found.spans)
-            best.append(found)
-            if least:
-                part.tokens.to_positions(others.spans)
+    def read(self, batch: DocBatch, least: float | None = None, threshold: float = 0.0) -> Reading:
+        """Find the entities that reach the `threshold`, and with `least` other likely spans."""
+        parts = [
+            [Scored(layer, *part, self.hints, is_taught=depth > 0) for part in layer.route(batch)]
+            for depth, layer in enumerate(self.layers)
+        ]
+        best: list[Entities] = []
+        likely: list[Entities] = []
+        for layer, own in zip(self.layers[::-1], parts[::-1], strict=True):
+            taken = joined(best).cover(len(batch.orths)) if best else None
+            for part in own:
+                found, others = part.entities(least, taken)
+                if floor := max(threshold, _LEAST_TAUGHT if part.is_taught else 0):
+                    found = found.take(found.confidences >= floor)
+                if part.is_taught:
+                    numbers = np.array(list(map(self.labels.index, layer.labels)))
+                    for spans in (found.spans, others.spans):
+                        spans[:, 2] = numbers[spans[:, 2]]
+                best.append(found)
                 likely.append(others)
-        return _new(joined(best), batch), _new(joined(likely), batch) if least else NO_ENTITIES
+        others = _not_preset(joined(likely), batch) if least else NO_ENTITIES
+        return Reading(_not_preset(joined(best), batch), others, parts)
 
     def predict(self, batch: DocBatch) -> Entities:
-        return self.weigh(batch, None)[0]
+        return self.read(batch).best
 
     def to_dict(self) -> dict[str, Any]:
-        found = self._learned.items()
-        return {
-            "labels": self.labels,
-            "features": self._specs,
-            "signature": self._signature,
-            "weight_sets": {name: v if isinstance(v, bytes) else v.to_bytes() for name, v in found},
-            "tables": self.tables,
-            "borrowed": self.borrowed,
-            "names": self.names._asdict(),
-            "n_original": self.n_original,
-        }
+        layers = [layer.to_dict() for layer in self.layers]
+        return {"layers": layers, "hints": self.hints.to_dict(), "borrowed": self.borrowed}
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "CrfModel":
-        parts = "labels", "features", "signature", "weight_sets", "tables", "borrowed"
-        model = cls(*(saved[part] for part in parts))
-        model.names = NameHints(**saved.get("names", {}))
-        model.n_original = saved.get("n_original", model.n_original)
-        return model
+        saved = saved if "layers" in saved else released.in_layers(saved)
+        layers = [Layer(**layer) for layer in saved["layers"]]
+        return cls(layers, NameHints.from_dict(saved["hints"]), saved["borrowed"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_dict, (self.to_dict(),)

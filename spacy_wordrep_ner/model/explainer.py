@@ -14,7 +14,15 @@ from ..text.batch import DocBatch
 from ..text.tokens import Tokens
 from .context_reasons import context_reasons, resembling
 from .crf_model import CrfModel
-from .explanation import FROM_HINTS, Explanation, Reason, Word, totals_by_word, with_pulls
+from .explanation import (
+    FROM_HINTS,
+    FROM_TAUGHT,
+    Explanation,
+    Reason,
+    Word,
+    totals_by_word,
+    with_pulls,
+)
 from .scored import Scored
 
 # Tags further than this from a span keep their best values while readings are compared.
@@ -32,7 +40,8 @@ class _Part:
         self.context_scores = weight_set.add_states(np.zeros_like(scored.scores), scored.states)
         self.plain = tag_scores(scored.scores, weight_set.weights.layout.tag_columns)
         hinted = scored.emissions(self.bounds)
-        self.hints, self.has_taught = scored.hints_by_source, scored.has_taught
+        self.hints = scored.hints
+        self.gives_way = bool(scored.layer.n_original) or scored.outranked is not None
         self.emissions, self.permitted = hinted, hinted > -np.inf
         self.token_of = dict(zip(tokens.types.tolist(), range(len(tokens)), strict=True))
         path = scored.chain.best_path(hinted, self.bounds)
@@ -134,13 +143,10 @@ def _hint_reasons(
     lead = float((beside[rows, own] - beside[rows, rival]).sum())
     if not abs(lead) > 1e-4:
         return []
-    near = [
-        source
-        for source, hints in part.hints.items()
-        if ((hints["start"] <= places[-1]) & (hints["end"] > places[0])).any()
-    ]
-    source = near[-1] if near else "taught" if part.has_taught else ""
-    return [Reason(FROM_HINTS.get(source, "the lowest score that a tag can have"), lead)]
+    hints = part.hints[(part.hints["start"] <= places[-1]) & (part.hints["end"] > places[0])]
+    if len(hints):
+        return [Reason(FROM_HINTS[hints["kind"].max()], lead)]
+    return [Reason(FROM_TAUGHT if part.gives_way else "the lowest score that a tag can have", lead)]
 
 
 def _words_around(tokens: Tokens, first: int, last: int) -> list[Word]:
@@ -197,26 +203,49 @@ class Explainer:
 
     def __init__(self, model: CrfModel, batch: DocBatch) -> None:
         self.model, self.batch = model, batch
-        self._parts = list(map(_Part, model.scored(batch)))
+        self._by_layer = [list(map(_Part, parts)) for parts in model.read(batch).parts]
 
-    def _locate(self, start: int, end: int) -> tuple[_Part, _Sentence, int, int]:
-        places = [(part, part.tokens.positions.searchsorted([start, end])) for part in self._parts]
+    def _locate(
+        self, parts: list[_Part], start: int, end: int
+    ) -> tuple[_Part, _Sentence, int, int] | None:
+        places = [(part, part.tokens.positions.searchsorted([start, end])) for part in parts]
         places = [(part, edges) for part, edges in places if edges[1] > edges[0]]
         if len(places) == 1:
             part, (first, last) = places[0][0], places[0][1].tolist()
             offset, stop = part.around(first, last)
             if last <= stop:
                 return part, _Sentence(part, offset, stop), first - offset, last - offset
-        raise UserError(
-            f"{self.batch.docs[0][start:end].text!r} can never be an entity: it is blank, or it "
-            "crosses a sentence boundary."
-        )
+        return None
 
     def explain(self, start: int, end: int, label: str | None) -> Explanation:
         """Explain tokens `start` to `end` as `label`, or else as the likeliest."""
-        labels, doc = self.model.scheme.labels, self.batch.docs[0]
-        numbers = range(len(labels)) if label is None else [self.model.label_number(label)]
-        part, sentence, first, last = self._locate(start, end)
+        label = label and self.model.labels[self.model.label_number(label)]
+        explanations = [
+            self._in_layer(*place, start, end, label)
+            for layer, parts in zip(self.model.layers, self._by_layer, strict=True)
+            if label in (None, *layer.labels) and (place := self._locate(parts, start, end))
+        ]
+        if not explanations:
+            raise UserError(
+                f"{self.batch.docs[0][start:end].text!r} can never be an entity: it is blank, or "
+                "it crosses a sentence boundary."
+            )
+        # The last layer that finds it has the say.
+        found = [why for why in explanations if why.score > 0]
+        return found[-1] if found else max(explanations, key=lambda why: why.score)
+
+    def _in_layer(
+        self,
+        part: _Part,
+        sentence: _Sentence,
+        first: int,
+        last: int,
+        start: int,
+        end: int,
+        label: str | None,
+    ) -> Explanation:
+        labels, doc = sentence.scheme.labels, self.batch.docs[0]
+        numbers = range(len(labels)) if label is None else [labels.index(label)]
         readings = [(*sentence.best_with(first, last, number), number) for number in numbers]
         score, path, number = max(readings, key=lambda reading: reading[0])
         rival_score, rival = sentence.best_without(first, last, path)

@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 from ..pages import page
+from .name_hints import CORRECTED, CORRECTED_ORDINARY, LISTED, LISTED_ORDINARY, NEVER
 
 _SHOWN = 6
 _LEAST_REASON = 0.3
 _MOST_FOR, _MOST_REASONS = 2, 3
 # Reasons that belong to no word, and that a person can follow.
 REST_OF_DOC = "context: the rest of the doc"
+FROM_TAUGHT = "labels that it was taught choose first"
 FROM_HINTS = {
-    "list": "a list of names that it was given",
-    "correction": "a correction that it was taught",
-    "never": "a list of names that it must never find",
-    "taught": "labels that it was taught choose first",
+    **dict.fromkeys([LISTED, LISTED_ORDINARY], "a list of names that it was given"),
+    **dict.fromkeys([CORRECTED, CORRECTED_ORDINARY], "a correction that it was taught"),
+    NEVER: "a list of names that it must never find",
 }
 _WORD_FEATURE = re.compile(r"(.+?): (?:context, resembling |(?:word|lower) = “)([^”]+)”?")
 
@@ -80,6 +81,8 @@ class Explanation:
     words: list[Word] = field(default_factory=list)
     # For a word of the span, the well-known names that the model reads much like it.
     resembles: dict[str, list[str]] = field(default_factory=dict)
+    # The least probability that `find_more` asked for, if only that made the span an entity.
+    kept_from: float | None = None
 
     def reasons_for(self, most: int = _SHOWN) -> list[Reason]:
         return [reason for reason in self.reasons[:most] if reason.weight > 0]
@@ -99,6 +102,11 @@ class Explanation:
     def verdict(self) -> str:
         if self.score > 0:
             return f"“{self.text}” is {self.label}, with confidence {self.confidence:.2f}."
+        if self.kept_from:
+            return (
+                f"“{self.text}” is kept as {self.label}: its probability is {self.confidence:.2g}, "
+                f"and find_more keeps spans from {self.kept_from:g}."
+            )
         return f"“{self.text}” is not {self.label}: its probability is {self.confidence:.2g}."
 
     @property
@@ -118,16 +126,22 @@ class Explanation:
         # A comma counts too, but tells a reader little.
         telling = [word for word in self.words if any(map(str.isalnum, word.text))]
         found = [Reason(self._in_words(word), word.pull, word.text) for word in telling]
-        found += [reason for reason in self.reasons if reason.feature in FROM_HINTS.values()]
+        found += [
+            reason
+            for reason in self.reasons
+            if reason.feature in (FROM_TAUGHT, *FROM_HINTS.values())
+        ]
         elsewhere = sum(totals_by_word(self.reasons).values()) - sum(w.pull for w in self.words)
         elsewhere += sum(reason.weight for reason in self.reasons if reason.feature == REST_OF_DOC)
         found.append(Reason("the rest of the text", elsewhere))
-        side = 1 if self.score > 0 else -1
+        side = 1 if self.score > 0 or self.kept_from else -1
         ranked = sorted(found, key=lambda reason: -side * reason.weight)
         agreeing = [reason for reason in ranked if side * reason.weight >= _LEAST_REASON]
         opposing = [reason for reason in ranked[-1:] if -side * reason.weight >= _LEAST_REASON]
         if not agreeing:
-            usual = "nothing here suggests it" if side < 0 else "no word speaks for the runner-up"
+            usual = (
+                "no word speaks for the runner-up" if self.score > 0 else "nothing here suggests it"
+            )
             agreeing = [Reason(usual, self.score - sum(reason.weight for reason in found))]
         return agreeing[: _MOST_FOR if opposing else _MOST_REASONS] + opposing
 

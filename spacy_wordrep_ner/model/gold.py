@@ -1,6 +1,7 @@
 """Gold entities and sentence starts, moved from the reference tokens to the predicted ones."""
 
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -83,9 +84,15 @@ def joined_gold(parts: Sequence[Gold], misaligned: list[str]) -> Gold:
             + ("; ..." if len(misaligned) > _MOST_WARNINGS else "."),
             stacklevel=2,
         )
+    # Labels that differ only in case are one, in its commonest spelling.
+    counts = Counter(label for part in parts for _, _, label in part.spans)
+    usual = {
+        label.casefold(): label
+        for label in sorted(counts, key=lambda own: (counts[own], own.isupper(), own))
+    }
     spans, offset = [], 0
     for part in parts:
-        spans += [(start + offset, end + offset, label) for start, end, label in part.spans]
+        spans += [(a + offset, b + offset, usual[label.casefold()]) for a, b, label in part.spans]
         offset += len(part.known)
     known = np.concatenate([np.empty(0, bool), *(part.known for part in parts)])
     starts = np.concatenate([np.empty(0, np.int8), *(part.sentence_starts for part in parts)])

@@ -22,10 +22,10 @@ class Numbering:
         self.counts, self.docs = np.empty(0, np.float32), np.empty(0, np.int32)
 
     def add(
-        self, keys: np.ndarray, item_counts: np.ndarray, items: np.ndarray, breaks: np.ndarray
+        self, keys: np.ndarray, item_counts: np.ndarray, items: np.ndarray, docs: np.ndarray
     ) -> np.ndarray:
         """Gives the keys' numbers so far. `items` has the row of `keys` for each token of some
-        whole docs, and those docs are counted as far as `breaks` go."""
+        whole docs, and `docs` is as for `count_docs`."""
         known = self._index.size
         numbers = self._index.add(keys)
         firsts = first_positions(numbers.ravel(), known, self._index.size)
@@ -35,7 +35,7 @@ class Numbering:
             old = getattr(self, name)
             setattr(self, name, np.append(old, values.astype(old.dtype)))
         self._n_items += len(keys)
-        self.docs += count_docs(numbers, items[: len(breaks)], breaks, len(self.docs))
+        self.docs += count_docs(numbers, items, docs, len(self.docs))
         found = numbers >= 0
         weights = np.broadcast_to(item_counts.astype(np.float32)[:, None], numbers.shape)
         np.add.at(self.counts, numbers[found], weights[found])

@@ -1,7 +1,6 @@
 """From words and their gold tags to the arrays that the CRF trains on."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,28 +12,17 @@ from ..crf.spool import SpooledBlocks
 from ..crf.training import Fitted, TrainingSettings, fit
 from ..crf.weights import States, TokenInputs, WeightLayout, WordInputs
 from ..features.feature_set import FeatureSet
-from ..features.spelling import Fingerprint
 from ..text.batch import DocBatch
 from ..text.layout import SENTENCE
-from ..text.tokens import Tokens, bounds_of
+from ..text.tokens import Tokens, bounds_of, windows
 from ..text.type_cache import TypeFacts
 from .gold import Gold
 from .numbering import Numbering
 from .weight_set import Learned
-from .widening import laid_out_as
 
 _WITHOUT_CONTEXT = 0.3
 # Features are made for about this many tokens at a time. Those of a larger corpus go to disk.
 _PART_TOKENS, _MOST_TOKENS_HELD = 25_000, 400_000
-
-
-class Start(NamedTuple):
-    """The trained weights that the new ones will add to."""
-
-    layout: WeightLayout
-    scores: Callable[[DocBatch], np.ndarray]  # of each word
-    # The docs from this position on are not the user's, and must not make a word seem common.
-    first_rehearsed: int
 
 
 class Problem:
@@ -46,61 +34,51 @@ class Problem:
         caseless: bool,
         batch: DocBatch,
         gold: Gold,
-        rare_names: np.ndarray,
         settings: TrainingSettings,
-        start: Start | None = None,
+        n_own_docs: int,
     ) -> None:
+        """Only the first `n_own_docs` docs are the user's, and can make a word seem common."""
         self.features, self.caseless = features, caseless
         self.settings = settings
         self.tokens = tokens = Tokens.of(batch, self._read_types)
-        if start:
-            scheme, tag_columns = start.layout.scheme, start.layout.tag_columns
-        else:
-            scheme = TagScheme(sorted({label for _, _, label in gold.spans}), settings.scheme)
-            tag_columns = settings.tag_columns(scheme)
+        scheme = TagScheme(sorted({label for _, _, label in gold.spans}), settings.scheme)
         tags, known = _gold_tags(tokens, gold, scheme)
 
-        # The rest of the tokens are not the user's.
-        n_own = int(tokens.positions.searchsorted(start.first_rehearsed)) if start else len(tokens)
-        self._number_words(rare_names, n_own)
-        self._number_tokens(known, n_own)
+        docs = tokens.counted_docs(settings.min_docs)
+        docs[tokens.positions >= batch.bounds[n_own_docs]] = -1
+        self._number_words(docs)
+        self._number_tokens(known, docs)
         reach_of = np.array([features.reach(found) for found, _ in features.word_columns], int)
         common = np.flatnonzero(self._of_words.counts >= settings.min_count)
         reaches = np.ones(len(self._of_words.keys) + len(self._of_tokens.keys), np.uint8)
         reaches[common] = reach_of[self._of_words.columns[common]]
-        layout = WeightLayout(scheme, tag_columns, *features.layout_sizes(reaches))
-        blocks = self._blocks(tags, known, len(scheme), start and start.scores(batch))
+        layout = WeightLayout(scheme, settings.tag_columns(scheme), *features.layout_sizes(reaches))
+        blocks = self._blocks(tags, known, len(scheme))
         held = SpooledBlocks(blocks) if len(tokens) > _MOST_TOKENS_HELD else list(blocks)
         numbers = self._of_words.numbers(self._word_keys)
         self.data = TrainingSet(layout, WordInputs(numbers, features.word_values(self.words)), held)
         tokens.facts = tokens.facts._replace(context=np.empty(0))
 
-    def _number_words(self, rare_names: np.ndarray, n_own: int) -> None:
-        features, tokens, min_docs = self.features, self.tokens, self.settings.min_docs
+    def _number_words(self, docs: np.ndarray) -> None:
+        tokens, min_docs = self.tokens, self.settings.min_docs
         counts = np.bincount(tokens.types, minlength=len(self.words))
         counts[0] = np.count_nonzero(tokens.breaks)
         self._of_words = found = Numbering()
-        numbers = found.add(self._word_keys, counts, tokens.types, tokens.breaks[:n_own])
+        found.add(self._word_keys, counts, tokens.types, docs)
         found.docs[found.items == 0] = min_docs  # the edge of a sentence is no word
-        kept = ~found.private(features.word_columns, min_docs) & (found.counts > 0)
-        for column, (template, _) in enumerate(features.word_columns):
-            if isinstance(template, Fingerprint):
-                kept[found.columns == column] = False
-                if template is features.word[-1]:  # the others are those of earlier lessons
-                    kept[numbers[tokens.types[rare_names], column]] = True
-        found.keep(kept)
+        found.keep(~found.private(self.features.word_columns, min_docs) & (found.counts > 0))
 
-    def _number_tokens(self, known: np.ndarray, n_own: int) -> None:
+    def _number_tokens(self, known: np.ndarray, docs: np.ndarray) -> None:
         self._of_tokens = found = Numbering()
         for place, part in self.tokens.in_parts(_PART_TOKENS):
-            breaks = part.breaks[: max(n_own - place.start, 0)]
-            found.add(self.features.token_keys(part), known[place], np.arange(len(part)), breaks)
+            # A pair may show any word of the window.
+            sees_private = windows(docs[place], part.breaks).min(axis=1) < 0
+            counted = np.where(sees_private, np.int32(-1), docs[place])
+            found.add(self.features.token_keys(part), known[place], np.arange(len(part)), counted)
         private = found.private(self.features.token_columns, self.settings.min_docs)
         found.keep((found.counts >= self.settings.min_count) & ~private, len(self._of_words.keys))
 
-    def _blocks(
-        self, tags: np.ndarray, known: np.ndarray, n_tags: int, base: np.ndarray | None
-    ) -> Iterator[Block]:
+    def _blocks(self, tags: np.ndarray, known: np.ndarray, n_tags: int) -> Iterator[Block]:
         features, random = self.features, np.random.default_rng(0)
         for place, part in self.tokens.in_parts(_PART_TOKENS):
             inputs = TokenInputs(
@@ -109,8 +87,8 @@ class Problem:
                 self._of_tokens.numbers(features.token_keys(part)),
                 features.encoder.features_of(part) if features.encoder else [],
             )
-            own = tags[place], known[place], n_tags, None if base is None else base[place]
-            yield from _batches(inputs, part.breaks, *own) if known[place].any() else ()
+            if known[place].any():
+                yield from _batches(inputs, part.breaks, tags[place], known[place], n_tags)
 
     def _read_types(self, batch: DocBatch) -> tuple[np.ndarray, TypeFacts]:
         types, texts = batch.number_types(KeyIndex())
@@ -121,7 +99,7 @@ class Problem:
         """The weights and their temperature. Those of a problem `like` this one are a start."""
         title = "Training caseless weights" if self.caseless else "Training"
         keys = np.concatenate([self._of_words.keys, self._of_tokens.keys])
-        start = like and Fitted(laid_out_as(like[0], keys, self.data.layout), like[1])
+        start = like and Fitted(like[0].laid_out_as(keys, self.data.layout), like[1])
         fitted = fit(self.data, self.settings, title, start)
         weights, kept = fitted.weights.compacted()
         names = self._names()[kept].tolist()
@@ -180,7 +158,6 @@ def _batches(
     tags: np.ndarray,
     known: np.ndarray,
     n_tags: int,
-    base_scores: np.ndarray | None,
 ) -> list[Block]:
     """Tokens without a label are still seen by their neighbours, but leave the sequences."""
     numbers = np.flatnonzero(known)
@@ -212,6 +189,5 @@ def _batches(
             inside = slice(*tokens.searchsorted(np.array([start, end], np.int32)))
             states.append(States(tokens[inside] - start, values[inside]))
         batch_inputs = TokenInputs(inputs.window[rows], parts, inputs.features[rows], states)
-        base = None if base_scores is None else base_scores[rows]
-        batches.append(Block(batch_inputs, block - start, tags[rows], base))
+        batches.append(Block(batch_inputs, block - start, tags[rows]))
     return batches

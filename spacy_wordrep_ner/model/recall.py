@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..base.errors import UserError
-from ..base.jit import kernel
-from .scored import Entities, joined
+from ..representations.gazetteer import first_come
+from .crf_model import same_label
+from .entities import Entities, joined
 
 # The least probability that is kept: for every label, or for some by name.
 FindMore = float | Mapping[str, float] | None
@@ -15,7 +16,8 @@ _LEAST = 1e-4
 
 def floors_of(find_more: FindMore, labels: Sequence[str]) -> np.ndarray:
     """For each label, the least probability that is kept, or infinity."""
-    wanted = find_more if isinstance(find_more, Mapping) else dict.fromkeys(labels, find_more)
+    given = find_more if isinstance(find_more, Mapping) else dict.fromkeys(labels, find_more)
+    wanted = {same_label(label, labels): least for label, least in given.items()}
     for label, least in wanted.items():
         if label not in labels:
             raise UserError(f"`find_more`: no label {label!r} among {', '.join(labels)}.")
@@ -24,28 +26,20 @@ def floors_of(find_more: FindMore, labels: Sequence[str]) -> np.ndarray:
     return np.array([wanted.get(label) or np.inf for label in labels])
 
 
-@kernel
-def _first_come(spans: np.ndarray, size: int) -> np.ndarray:
-    """Marks the spans that overlap no earlier one that is marked."""
-    taken, chosen = np.zeros(size, np.bool_), np.zeros(len(spans), np.bool_)
-    for span in range(len(spans)):
-        free = True
-        for token in range(spans[span, 0], spans[span, 1]):
-            free &= not taken[token]
-        chosen[span] = free
-        for token in range(spans[span, 0], spans[span, 1] if free else 0):
-            taken[token] = True
-    return chosen
-
-
 def with_more(best: Entities, likely: Entities, floors: np.ndarray, size: int) -> Entities:
-    """The best reading's entities of the wanted labels stay. Then come the likeliest other spans of
-    those labels, which push out the entities of any other."""
+    """Return the entities with the likeliest other spans of the wanted labels.
+
+    An entity of a wanted label stays. Any other gives way only to a span that covers all of it,
+    so whatever was inside an entity still is.
+    """
     wanted = np.isfinite(floors[best.spans[:, 2]])
     more = likely.take(likely.confidences >= floors[likely.spans[:, 2]])
     more = more.take(np.argsort(-more.confidences, kind="stable"))
-    ranked = joined([best.take(wanted), more, best.take(~wanted)])
-    return ranked.take(_first_come(ranked.spans, size))
+    cuts = best.cover(size + 1)
+    cuts[best.spans[:, 0]] = False
+    more = more.take(~cuts[more.spans[:, 0]] & ~cuts[more.spans[:, 1]])
+    more = more.take(first_come(more.spans, best.take(wanted).cover(size)))
+    return joined([best.take(~best.touch(more.cover(size))), more])
 
 
 def with_alternatives(best: Entities, likely: Entities, least: float) -> Entities:

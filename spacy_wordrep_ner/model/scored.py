@@ -1,7 +1,6 @@
 """Some words of a batch with their scores, ready to decode."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from spacy.attrs import ENT_TYPE
@@ -9,31 +8,17 @@ from spacy.attrs import ENT_TYPE
 from ..base.iob import IOB_INSIDE, in_entity, runs
 from ..crf.alternatives import likely_spans
 from ..crf.decoding import constrain, decode, in_blocks
-from ..crf.hints import NO_HINTS, apply_hints, banned
+from ..crf.hints import NO_HINTS, OUTRANKED, add_bonuses, apply_bans, banned
 from ..crf.scheme import OUTSIDE, TagScheme
 from ..crf.sums import tag_scores
 from ..text.flags import CAPITALISED
 from ..text.layout import SENTENCE
 from ..text.tokens import Tokens, bounds_of
-from .name_hints import NameHints, in_order
+from . import released
+from .entities import Entities, joined
+from .layer import Layer
+from .name_hints import NameHints
 from .weight_set import WeightSet
-
-
-class Entities(NamedTuple):
-    spans: np.ndarray  # (entities, 3): first position, position after the last, label number
-    confidences: np.ndarray
-
-    def take(self, chosen: np.ndarray) -> "Entities":
-        return Entities(self.spans[chosen], self.confidences[chosen])
-
-
-NO_ENTITIES = Entities(np.empty((0, 3), np.int64), np.empty(0))
-
-
-def joined(parts: list[Entities]) -> Entities:
-    if len(parts) < 2:
-        return parts[0] if parts else NO_ENTITIES
-    return Entities(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def permitted_tags(tokens: Tokens, scheme: TagScheme) -> np.ndarray | None:
@@ -58,23 +43,26 @@ def permitted_tags(tokens: Tokens, scheme: TagScheme) -> np.ndarray | None:
 
 
 class Scored:
-    """Spans here count words, and not positions."""
+    """One layer's scores for the words that go to one of its sets of weights."""
 
     def __init__(
-        self, weight_set: WeightSet, tokens: Tokens, names: NameHints, n_original: int
+        self, layer: Layer, weight_set: WeightSet, tokens: Tokens, names: NameHints, is_taught: bool
     ) -> None:
-        self.weight_set, self.tokens = weight_set, tokens
+        self.layer, self.weight_set, self.tokens = layer, weight_set, tokens
+        self.is_taught = is_taught
         self.scheme, self.chain = weight_set.weights.layout.scheme, weight_set.weights.chain
-        self._n_original, self.has_taught = n_original, n_original < len(self.scheme.labels)
         self.states = weight_set.states(tokens)
         self.scores = weight_set.add_states(weight_set.sparse_scores(tokens), self.states)
         self.bounds = bounds_of(tokens.breaks, SENTENCE)
         self.permitted = permitted_tags(tokens, self.scheme)
-        self.hints_by_source: dict[str, np.ndarray] = {}
-        self._hints = NO_HINTS
-        if any(names):
-            self.hints_by_source = names.by_source(tokens, self.name_like, self.scheme.labels)
-            self._hints = in_order(self.hints_by_source)
+        # Marks the words of its entities that a later layer has taken.
+        self.outranked: np.ndarray | None = None
+        self.hints = NO_HINTS
+        if len(names):
+            self.hints = names.find(tokens, self.name_like, self.scheme.labels, is_taught)
+        for table in layer.fingerprinted:
+            hints = np.concatenate([self.hints, table.hints(tokens, self.name_like)])
+            self.hints = hints[np.argsort(hints["start"], kind="stable")]
 
     @cached_property
     def name_like(self) -> np.ndarray:
@@ -90,19 +78,26 @@ class Scored:
         first, stop = bounds.item(0), bounds.item(-1)
         emissions = tag_scores(self.scores[first:stop], self.weight_set.weights.layout.tag_columns)
         constrain(emissions, None if self.permitted is None else self.permitted[first:stop])
-        if len(self._hints) or self.has_taught:
-            own = self._hints[slice(*self._hint_starts.searchsorted([first, stop]))].copy()
-            own["start"] -= first
-            own["end"] -= first
-            apply_hints(emissions, bounds - first, own, self._n_original, self.chain, self.scheme)
-        return emissions
+        if not (len(self.hints) or self.layer.n_original or self.outranked is not None):
+            return emissions
+        own = self.hints[slice(*self._hint_starts.searchsorted([first, stop]))].copy()
+        own["start"] -= first
+        own["end"] -= first
+        block = emissions, bounds - first, own, self.chain, self.scheme
+        add_bonuses(*block)
+        if self.layer.n_original:
+            released.let_later_choose(*block, self.layer.n_original)
+        if self.outranked is not None:
+            emissions[self.outranked[first:stop], OUTSIDE + 1 :] -= OUTRANKED
+        apply_bans(*block)
+        return constrain(emissions, None)
 
     @cached_property
     def _hint_starts(self) -> np.ndarray:
-        return self._hints["start"].copy()
+        return self.hints["start"].copy()
 
-    def decode(self, least: float | None = None) -> tuple[Entities, Entities]:
-        """The best reading's entities, and with `least` all spans of at least that probability."""
+    def _decode(self, least: float | None) -> tuple[Entities, Entities]:
+        """Return what `entities` does, but counted in words, and with nothing taken."""
         best, likely = [], []
         for bounds in in_blocks(self.bounds, len(self.scheme)):
             first = bounds.item(0)
@@ -113,8 +108,27 @@ class Scored:
             for found in best[-1:] + likely[-1:] if first else ():
                 found.spans[:, :2] += first
         others = joined(likely)
-        if least and (bans := banned(self._hints)):
+        if least and (bans := banned(self.hints)):
             others = others.take(
                 np.array([tuple(s) not in bans for s in others.spans.tolist()], bool)
             )
         return joined(best), others
+
+    def entities(self, least: float | None, taken: np.ndarray | None) -> tuple[Entities, Entities]:
+        """Return the best reading's entities, and with `least` all spans of that probability.
+
+        `taken` marks the positions that later layers have. An entity that loses words to them is
+        read again, so that the rest of it can be found, and all others stay exactly as they were.
+        """
+        best, likely = self._decode(least)
+        if taken is not None:
+            taken = taken[self.tokens.positions]
+            likely = likely.take(~likely.touch(taken))
+            if (displaced := best.touch(taken)).any():
+                freed = best.take(displaced).cover(len(taken))
+                self.outranked = taken & freed
+                again = self._decode(None)[0]
+                best = joined([best.take(~displaced), again.take(~again.touch(taken | ~freed))])
+        for found in (best, likely) if least else [best]:
+            self.tokens.to_positions(found.spans)
+        return best, likely

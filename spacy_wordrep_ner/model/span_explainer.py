@@ -30,7 +30,7 @@ class SpanExplainer:
         # Nothing cheap tells whether an extension's values have changed.
         self._may_keep = all(
             isinstance(template, PartOfSpeech) or not template.reads_annotations
-            for template in model.features.token
+            for template in model.layers[0].features.token
         )
         self._last: tuple[object, Explainer] | None = None
 

@@ -44,7 +44,7 @@ class InnerModel(OutputTable):
     @classmethod
     def of_bundled(cls) -> "InnerModel":
         model = bundled_model()
-        saved = storing.stored(model.to_dict(), "", with_data=False)
+        saved = storing.stored(model.to_dict(), [table.digest for table in model.tables.values()])
         inner = cls.from_content({"model": saved, "source": BUNDLED_TERMS})
         inner.needs = tuple(model.tables.values())
         return inner

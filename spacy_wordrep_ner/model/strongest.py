@@ -9,9 +9,11 @@ from .explanation import Reason
 
 def strongest_features(model: CrfModel, label: str, most: int) -> list[Reason]:
     """The single features that most favour a label's tags, on average, over all other tags."""
-    weight_set, scheme = model.weight_sets[0], model.scheme
+    label = model.labels[model.label_number(label)]
+    layer = next(layer for layer in model.layers if label in layer.labels)
+    weight_set = layer.weight_sets[0]
     layout = weight_set.weights.layout
-    own = scheme.label_of == model.label_number(label)
+    own = layout.scheme.label_of == layer.labels.index(label)
     lead = layout.basis[:, own].mean(axis=1) - layout.basis[:, ~own].mean(axis=1)
     if not len(layout.reaches):
         return typical_names(weight_set, lead, most)
@@ -19,7 +21,7 @@ def strongest_features(model: CrfModel, label: str, most: int) -> list[Reason]:
     first_rows = layout.offsets // layout.width
     rows = np.argsort(-leads, kind="stable")[:most]
     features = first_rows.searchsorted(rows, side="right") - 1
-    slots = model.features.slots
+    slots = layer.features.slots
     return [
         Reason(
             f"{slots[row - first_rows[feature]]}: {weight_set.feature_names[feature]}",

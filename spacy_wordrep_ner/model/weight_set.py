@@ -9,7 +9,7 @@ import numpy as np
 from ..base import archive
 from ..base.keys import KeyIndex
 from ..crf.sums import add_states
-from ..crf.weights import States, TokenInputs, Weights, WordInputs
+from ..crf.weights import States, TokenInputs, WeightLayout, Weights, WordInputs
 from ..features.feature_set import FeatureSet
 from ..text.tokens import Tokens
 from ..text.type_cache import TypeCache, TypeFacts
@@ -29,6 +29,24 @@ class Learned(NamedTuple):
     def feature_names(self) -> list[str]:
         return archive.unpack_texts(archive.unpack(_NAMES, self.names))
 
+    def laid_out_as(self, keys: np.ndarray, layout: WeightLayout) -> Weights:
+        """Return the weights for a layout with the features of these `keys`. New ones get 0."""
+        own, moved = self.weights.layout, Weights(layout)
+        places = KeyIndex.of(keys).find(self.keys)
+        found = np.flatnonzero(places >= 0)
+        reaches = np.minimum(own.reaches[found], layout.reaches[places[found]]).astype(np.int64)
+        slots = np.arange(reaches.sum()) - np.repeat(reaches.cumsum() - reaches, reaches)
+
+        def rows(weights: Weights, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            offsets, width = weights.layout.offsets, layout.width
+            numbers = np.repeat(offsets[features] // width, reaches) + slots
+            return weights.vector[: offsets[-1]].reshape(-1, width), numbers
+
+        (source, taken), (target, put) = rows(self.weights, found), rows(moved, places[found])
+        target[put] = source[taken]
+        moved.vector[target.size :] = self.weights.vector[source.size :]
+        return moved
+
     def to_bytes(self) -> bytes:
         return archive.pack(_WEIGHTS, self._asdict() | {"weights": self.weights.to_dict()})
 
@@ -42,7 +60,6 @@ class WeightSet:
     def __init__(self, features: FeatureSet, caseless: bool, learned: Learned | bytes) -> None:
         """Bytes are opened when first needed, since many programs never meet caseless text."""
         self.features, self.caseless, self._given = features, caseless, learned
-        self.name = "caseless" if caseless else "cased"
         # A cycle would keep a dropped model's memory until the next full collection.
         proxy = weakref.proxy(self)
         self.cache = TypeCache(lambda texts: proxy._describe_types(texts))

@@ -1,6 +1,6 @@
 """Running any spaCy pipeline over labelled examples."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,11 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..base.errors import UserError
 from ..components.shared.resources import copy_doc
 from ..corpus.examples import read_examples
 from ..corpus.scoring import Scores, Span
+from ..model.crf_model import same_label
 
 _BATCH_DOCS = 256
 
@@ -28,6 +30,18 @@ def read_test_set(nlp: Language, path: Path, **options: Any) -> Iterator[Example
     """A pipeline with no tagger gets the corpus's parts of speech, as in the CoNLL shared task."""
     tagged = any("token.tag" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names)
     return read_examples(nlp, path, keep_pos=not tagged, **options)
+
+
+def labels_to_score(
+    nlp: Language, marked: Collection[str], chosen: Iterable[str] | None
+) -> list[str]:
+    """Return those `chosen`, or else all that are `marked`, as the pipeline spells them."""
+    own = [label for name in nlp.pipe_names for label in nlp.pipe_labels.get(name, ())]
+    known = [*own, *sorted(marked)]
+    labels = sorted({same_label(same_label(label, known), own) for label in chosen or marked})
+    if unknown := [label for label in labels if label not in known]:
+        raise UserError(f"Neither the model nor the file has the label {unknown[0]!r}.")
+    return labels
 
 
 def in_vocab_of(nlp: Language, examples: Iterable[Example]) -> Iterator[Example]:
@@ -61,3 +75,17 @@ def score(predictions: Iterable[Example]) -> Scores:
 def score_pipeline(nlp: Language, examples: Iterable[Example]) -> Scores:
     """For examples that another pipeline's vocab may hold."""
     return score(predict(nlp, in_vocab_of(nlp, examples)))
+
+
+def with_only(predictions: Iterable[Example], labels: Sequence[str]) -> Iterator[Example]:
+    """Drop the entities of other labels, in place. Labels that differ only in case are one."""
+    for example in predictions:
+        for doc in (example.predicted, example.reference):
+            if any(ent.label_ not in labels for ent in doc.ents):
+                renamed = [(ent, same_label(ent.label_, labels)) for ent in doc.ents]
+                kept = [
+                    tokens.Span(doc, e.start, e.end, own) for e, own in renamed if own in labels
+                ]
+                others = [ent for ent, own in renamed if own not in labels]
+                doc.set_ents(kept, outside=others, default="unmodified")
+        yield example

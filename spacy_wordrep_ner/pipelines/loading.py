@@ -9,7 +9,6 @@ from spacy.language import Language
 
 from ..base.errors import UserError
 from ..components.crf_ner import last_crf
-from ..components.shared.name_lists import read_names
 from ..components.shared.recogniser import NerComponent
 from ..components.shared.resources import BUNDLED
 from ..model.bundled import BUNDLED_LANGUAGES
@@ -62,13 +61,6 @@ def load_pipeline(
     return nlp
 
 
-def _names_by_label(files: Sequence[tuple[str, Path]]) -> dict[str, Any]:
-    names: dict[str, list[str]] = {}
-    for label, path in files:
-        names.setdefault(label, []).extend(read_names(path))
-    return names
-
-
 class PipelineSpec(NamedTuple):
     """All that a process needs to open a pipeline as a command's options ask."""
 
@@ -96,7 +88,10 @@ class PipelineSpec(NamedTuple):
                 raise UserError(
                     f"This needs a wordrep_crf_ner component, and {self.model} has none."
                 )
-            ner.add_names(_names_by_label(self.names), never=_names_by_label(self.never))
+            for label, file in self.names:
+                ner.add_names({label: file})
+            for label, file in self.never:
+                ner.add_names(never={label: file})
             floors_of(self.find_more, ner.labels)
             ner.find_more, ner.spans_key = (
                 self.find_more or ner.find_more,

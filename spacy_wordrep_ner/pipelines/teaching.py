@@ -14,7 +14,7 @@ from ..base.messages import quietly
 from ..components.crf_ner import CrfNer, last_crf
 from ..corpus.documents import Corpus
 from ..corpus.scoring import as_table
-from ..model.everyday import everyday_texts
+from ..teaching.everyday import everyday_texts
 from . import evaluation, recipes, training_set
 from .loading import is_bundled, load_pipeline
 
@@ -37,19 +37,11 @@ class Base(NamedTuple):
         return nlp, ner
 
     def examples(self, train: Corpus, dev: Corpus | None, joined: bool) -> training_set.Split:
-        """For the bundled model, this also chooses the tokeniser, among the `overrides`."""
-        if not is_bundled(self.model):
-            nlp = self.load()[0]
-            read = partial(training_set.examples_for, nlp, joined=joined)
-            return training_set.apart_from(read(dev) if dev else None, read(train))
-        recipe = recipes.load_recipe(
-            "default", self.overrides | {"nlp.lang": self.language or "es"}
-        )
-        split = training_set.split_corpus(recipe, train, dev, joined, hold_out=False)
-        if not self.language:
-            training_set.check_language(recipe, train, split.train)
-        if style := recipe["nlp"]["tokenizer"].get("style"):
-            self.overrides["nlp.tokenizer.style"] = style
+        """Return the corpora in the base's own tokens, since others would change its entities."""
+        read = partial(training_set.examples_for, self.load()[0], joined=joined)
+        split = training_set.apart_from(read(dev) if dev else None, read(train))
+        if is_bundled(self.model) and not self.language:
+            training_set.check_language(recipes.load_recipe("default"), train, split.train)
         return split
 
     def taught(self, examples: Sequence[Example], labels: list[str] | None) -> Language:
@@ -104,6 +96,9 @@ def what_changed(
     """Paragraphs for a person to read."""
     before, _ = base.load()
     report = [f"Entities that it finds in your examples:\n{_found_table(before, taught, examples)}"]
+    if corrections := getattr(last_crf(taught), "corrections", ()):
+        title = "Corrections. Anyone with the model can confirm a guess at these names:"
+        report.append("\n  ".join([title, *map(str, corrections)]))
     n_entities = sum(len(example.reference.ents) for example in examples)
     if dev:
         report.append(f"On the dev set:\n{_score_table(before, taught, dev)}")
@@ -111,7 +106,8 @@ def what_changed(
         rest = [example for n, example in enumerate(examples) if n % _HELD_OUT_PART]
         if any(example.reference.ents for example in rest):
             with quietly():
-                trial = base.taught(rest, labels and sorted(set(labels) & _labels(before, rest)))
+                known = _labels(before, rest)
+                trial = base.taught(rest, [own for own in labels or () if own.casefold() in known])
             table = _score_table(before, trial, examples[::_HELD_OUT_PART])
             report.append(f"On a fifth of them, when taught from the rest:\n{table}")
     texts = everyday_texts(for_rehearsal=False)
@@ -124,4 +120,5 @@ def what_changed(
 
 def _labels(nlp: Language, examples: Sequence[Example]) -> set[str]:
     known = {label for labels in nlp.pipe_labels.values() for label in labels}
-    return known | {ent.label_ for example in examples for ent in example.reference.ents}
+    marked = {ent.label_ for example in examples for ent in example.reference.ents}
+    return set(map(str.casefold, known | marked))

@@ -98,9 +98,7 @@ def apart_from(dev: ExampleSet | None, examples: ExampleSet) -> Split:
     return Split(examples.only(rest) if rest else examples, dev)
 
 
-def split_corpus(
-    config: Config, train: Corpus, dev: Corpus | None, joined: bool, hold_out: bool = True
-) -> Split:
+def split_corpus(config: Config, train: Corpus, dev: Corpus | None, joined: bool) -> Split:
     """`joined` rejoins Portuguese contractions."""
     examples = _with_best_tokens(config, train, joined)
     if config["nlp"]["lang"] == "pt" and has_split_contractions(e.reference for e in examples):
@@ -110,5 +108,5 @@ def split_corpus(
             stacklevel=1,
         )
     if dev is None:
-        return _hold_out(examples) if hold_out else apart_from(None, examples)
+        return _hold_out(examples)
     return apart_from(_examples(config, dev, joined), examples)

@@ -1,56 +1,43 @@
 """Raw text as a stream of word numbers, kept on disk so that memory follows the vocabulary."""
 
 import tempfile
-from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, count
+from collections.abc import Iterable, Iterator
+from itertools import count
 
 import numpy as np
+from spacy.language import Language
+from spacy.training.batchers import minibatch_by_words
 from tqdm import tqdm
 
 from ..base.errors import UserError
+from ..base.keys import KeyIndex
+from ..text.chunks import batch_maker
+from ..text.layout import Layout
 from ..text.words import plain
-
-Tokenise = Callable[[str], Iterable[str]]
 
 LINE_END = 0
 _BLOCK_TOKENS = 2**22
-_REMEMBERED_CHUNKS = 2_000_000
-_LINE_END_CHUNK = "\n"
-
-
-class _Chunks(dict[str, tuple[int, ...]]):
-    """The word numbers of each chunk between spaces. spaCy, too, splits each chunk on its own."""
-
-    def __init__(self, tokenise: Tokenise | None) -> None:
-        self.numbers: dict[str, int] = defaultdict(count(LINE_END + 1).__next__)
-        self.numbers[_LINE_END_CHUNK] = LINE_END
-        self._tokenise = tokenise
-
-    def __missing__(self, chunk: str) -> tuple[int, ...]:
-        if len(self) > _REMEMBERED_CHUNKS:
-            self.clear()
-        words = map(plain, self._tokenise(chunk) if self._tokenise else [chunk])
-        self[chunk] = numbers = tuple(self.numbers[word] for word in words if word.strip())
-        return numbers
+_BATCH_CHARACTERS = 500_000
+_WHITESPACE = -1
 
 
 class NumberedText:
-    """Reads the lines once. With no `tokenise`, whitespace alone separates words."""
+    """Reads the lines once, and splits them with the pipeline's tokeniser."""
 
-    def __init__(self, lines: Iterable[str], tokenise: Tokenise | None):
+    def __init__(self, lines: Iterable[str], nlp: Language):
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        chunks = _Chunks(tokenise)
-        block = array("i")
-        for line in tqdm(lines, "Reading text", unit=" lines", leave=False, disable=None):
-            block.extend(chain.from_iterable(map(chunks.__getitem__, line.split())))
-            block.append(LINE_END)
-            if len(block) >= _BLOCK_TOKENS:
-                self._file.write(block)
-                del block[:]
-        self._file.write(block)
-        self.words = list(chunks.numbers)
+        number_of: dict[str, int] = defaultdict(count(LINE_END + 1).__next__, {"\n": LINE_END})
+        make_batch, types, by_type = batch_maker(nlp), KeyIndex(), np.empty(0, np.int32)
+        lines = tqdm(lines, "Reading text", unit=" lines", leave=False, disable=None)
+        for some in minibatch_by_words(lines, _BATCH_CHARACTERS):
+            batch = make_batch(some, Layout(aware=False))
+            own, new_words = batch.number_types(types)
+            new = [number_of[w] if w.strip() else _WHITESPACE for w in map(plain, new_words)]
+            by_type = np.append(by_type, np.array(new, np.int32))
+            numbers = np.insert(by_type[own], batch.bounds[1:], LINE_END)
+            self._file.write(numbers[numbers != _WHITESPACE].tobytes())
+        self.words = list(number_of)
         self.counts = np.zeros(len(self.words), np.int64)
         for numbers in self.blocks():
             self.counts += np.bincount(numbers, minlength=len(self.words))

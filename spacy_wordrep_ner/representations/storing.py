@@ -1,24 +1,11 @@
-"""Tables inside what a component saves. Within one pipeline, each is stored once."""
+"""Tables inside what a component saves."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Collection
 from typing import Any
 
 from .table import Table
 
 _KIND = "__table__"
-# While a pipeline is being saved: the name of the component that has stored each digest.
-_holders: ContextVar[dict[str, str] | None] = ContextVar("holders", default=None)
-
-
-@contextmanager
-def sharing_tables() -> Iterator[None]:
-    token = _holders.set({})
-    try:
-        yield
-    finally:
-        _holders.reset(token)
 
 
 def _mapped(value: Any, is_leaf: Callable[[Any], bool], change: Callable[[Any], Any]) -> Any:
@@ -31,17 +18,18 @@ def _mapped(value: Any, is_leaf: Callable[[Any], bool], change: Callable[[Any], 
     return value
 
 
-def stored(content: Any, component: str, with_data: bool = True) -> Any:
-    """The content with each table as plain values: its data, or else who holds that."""
-    holders = _holders.get()
-    holders = {} if holders is None or not with_data else holders
+def stored(content: Any, elsewhere: Collection[str] = ()) -> Any:
+    """Return the content with each table as plain values, and its data only the first time.
+
+    The tables whose digests are in `elsewhere` are saved by something else, and get no data.
+    """
+    seen = set(elsewhere)
 
     def store(table: Table) -> dict[str, Any]:
         saved = {_KIND: table.kind, "digest": table.digest, "needs": list(map(store, table.needs))}
-        if table.digest in holders or not (table.data and with_data):
-            return saved | {"data": None, "holder": holders.get(table.digest)}
-        holders[table.digest] = component
-        return saved | {"data": table.data}
+        data = None if table.digest in seen else table.data
+        seen.add(table.digest)
+        return saved | {"data": data}
 
     return _mapped(content, lambda value: isinstance(value, Table), store)
 
@@ -54,6 +42,8 @@ def opened(content: Any, open_holder: Callable[[str], object] | None = None) -> 
         table = Table.kinds[saved[_KIND]].known_as(saved["digest"], saved["data"], needs)
         if not table.data and saved.get("holder") and open_holder:
             open_holder(saved["holder"])
+        if table.data:
+            table.check()
         return table
 
     return _mapped(content, lambda value: isinstance(value, dict) and _KIND in value, open_table)

@@ -54,6 +54,7 @@ class Table:
     def from_content(cls: type[AnyTable], content: dict[str, Any]) -> AnyTable:
         table = cls.from_bytes(archive.pack(f"{cls.kind} table", content))
         table.content = content
+        table.check()
         return table
 
     @cached_property
@@ -64,6 +65,9 @@ class Table:
                 "whole pipeline, and disable what you do not need."
             )
         return archive.unpack(f"{self.kind} table", self.data)
+
+    def check(self) -> None:
+        """Refuse content that the kernels could not read safely."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.known_as, (self.digest, self.data, self.needs)

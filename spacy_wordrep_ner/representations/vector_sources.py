@@ -6,7 +6,6 @@ import re
 import shutil
 import struct
 import tempfile
-import warnings
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
@@ -21,11 +20,10 @@ from tqdm import tqdm
 from ..base.errors import UserError
 from ..base.text_files import (
     COMPRESSED,
-    encoding_of,
+    NotTextError,
     format_suffix,
     open_file,
     read_lines,
-    whole_characters,
 )
 from .embeddings import BLOCK_ROWS, Embeddings
 
@@ -34,9 +32,7 @@ _GENSIM_SUFFIXES = (".kv", ".model", ".wv", ".wordvectors", ".gensim")
 _HEADER = re.compile(r"(\d+)[ \t]+(\d+)\s*")
 # Buckets, dimensions, shortest and longest n-gram, hashes, seed, and the marks around a word.
 _FLORET_HEADER = re.compile(rb"(?:\d+ ){6}[^\s\d] [^\s\d]\s")
-# word2vec cuts a long word at a number of bytes, which may leave the start of a character.
-_CUT_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]{0,2}(?=[ \t])")
-_HEAD_BYTES = 2**20
+_HEAD_BYTES = 1024
 
 Entry = tuple[str, np.ndarray]
 
@@ -79,7 +75,10 @@ def _from_file(path: Path) -> Embeddings:
         return _from_gensim(getattr(model, "wv", model))
     if format_suffix(path) == ".bin":
         return _from_entries(path, _binary_entries(path))
-    return _from_entries(path, _entries(path, _text_encoding(path, head)))
+    try:
+        return _from_entries(path, _entries(path))
+    except NotTextError:
+        raise UserError(f"{path} is not text. A binary word2vec file must end in .bin.") from None
 
 
 def _from_fasttext(path: Path) -> Embeddings:
@@ -99,16 +98,6 @@ def _from_fasttext(path: Path) -> Embeddings:
                 f"{path} is cut short, or is a quantised, supervised or floret model. Give the "
                 ".vec file that fastText or floret writes beside it."
             ) from None
-
-
-def _text_encoding(path: Path, head: bytes) -> str:
-    """Words that were cut inside a character say nothing of the encoding, so they are left out."""
-    sample = whole_characters(head, _HEAD_BYTES)
-    uncut = _CUT_CHARACTER.sub(b"", sample)
-    try:
-        return encoding_of(path, sample if uncut.isascii() else uncut)
-    except ValueError:
-        raise UserError(f"{path} is not text. A binary word2vec file must end in .bin.") from None
 
 
 def _from_gensim(vectors: Any) -> Embeddings:
@@ -158,10 +147,9 @@ def _from_entries(path: Path, entries: Iterator[Entry]) -> Embeddings:
     return Embeddings.spooled(words, blocks())
 
 
-def _entries(path: Path, encoding: str) -> Iterator[Entry]:
+def _entries(path: Path) -> Iterator[Entry]:
     """A word and its numbers on each line, after a header or, as in GloVe, without one."""
-    undecoded: list[ValueError] = []
-    numbered = enumerate(read_lines(path, encoding, skip=undecoded.append), 1)
+    numbered = enumerate(read_lines(path), 1)
     lines = ((n, line) for n, line in numbered if line.strip())
     first = next(lines, None)
     if first is None:
@@ -183,13 +171,7 @@ def _entries(path: Path, encoding: str) -> Iterator[Entry]:
                 f"{line.strip()[:60]!r}. A binary word2vec file must end in .bin."
             ) from None
         yield word, vector
-    if undecoded:
-        warnings.warn(
-            f"Skipped the vectors of words that are cut or garbled: {len(undecoded):,}. "
-            f"The first: {undecoded[0]}",
-            stacklevel=1,
-        )
-    if header and count + len(undecoded) < int(header[1]):
+    if header and count < int(header[1]):
         raise UserError(f"{path} is cut short: it has {count:,} of {int(header[1]):,} vectors.")
 
 

@@ -94,6 +94,12 @@ class DocBatch:
             for doc, orth in zip(docs, orths, strict=True)
         ]
 
+    def text_of(self, start: int, end: int) -> str:
+        """Return the words from one position up to another, with single spaces where they part."""
+        texts, ends = self.texts(np.arange(start, end)), self.characters + self.lengths
+        gaps = [0, *(self.characters[start + 1 : end] - ends[start : end - 1]).tolist()]
+        return " ".join("".join(" " * gap + t for gap, t in zip(gaps, texts, strict=True)).split())
+
     def rejoin_split_words(self, flags: np.ndarray) -> bool:
         """Let the first token of each stand for the whole word. Says whether any token changed."""
         if (

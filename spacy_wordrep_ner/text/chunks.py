@@ -6,7 +6,7 @@ here a kernel finds the chunks, and the tokeniser is asked only about those that
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -19,10 +19,10 @@ from spacy.vocab import Vocab
 from ..base.keys import KeyIndex, first_positions
 from ..base.strings import Strings, hash_texts
 from . import markup
-from .batch import TextBatch
+from .batch import DocBatch, TextBatch
 from .chunk_kernels import TOKEN, character_kinds, find_chunks, lay_out
 from .layout import Layout
-from .tokenizer import MarkupTokenizer, QuickTokenizer, has_usual_rules
+from .tokenizer import RULE_NAMES, MarkupTokenizer, has_known_rules
 
 # Then the cache, or the tokeniser's vocab, starts afresh, which keeps memory flat.
 _MOST_CHUNKS, _MOST_ASKED = 500_000, 50_000
@@ -32,11 +32,10 @@ _LETTERS = re.compile(r"[A-Za-zÀ-ÖØ-öø-ÿ]+")
 
 def _copy(tokenizer: Any, rules: dict[str, Any]) -> Any:
     """With a vocab of its own, which computes nothing about words and can be thrown away."""
-    names = "prefix_search", "suffix_search", "infix_finditer", "token_match", "url_match"
-    settings = {name: getattr(tokenizer, name) for name in (*names, "faster_heuristics")}
+    settings = {name: getattr(tokenizer, name) for name in (*RULE_NAMES, "faster_heuristics")}
     copy = type(tokenizer)(Vocab(), max_cache_size=0, **settings)
-    if isinstance(copy, QuickTokenizer):
-        copy.made_for = tokenizer.made_for
+    if isinstance(copy, MarkupTokenizer):
+        copy.language = tokenizer.language
     copy.rules = rules
     return copy
 
@@ -51,15 +50,15 @@ class ChunkTokenizer:
     @staticmethod
     def suits(tokenizer: Any) -> bool:
         """Any other class may look beyond a chunk, as may a rule with more than single spaces."""
-        return type(tokenizer) in (Tokenizer, MarkupTokenizer, QuickTokenizer) and all(
+        return type(tokenizer) in (Tokenizer, MarkupTokenizer) and all(
             rule == " ".join(rule.split()) or len(rule) == 1 for rule in tokenizer.rules or ()
         )
 
     def __init__(self, nlp: Language) -> None:
         tokenizer: Any = nlp.tokenizer
-        self._rules = dict(tokenizer.rules or {})
+        self._rules, self._original = dict(tokenizer.rules or {}), tokenizer
         self._reads_markup = isinstance(tokenizer, MarkupTokenizer) and tokenizer.reads_markup
-        self._kinds = character_kinds(with_patterns=has_usual_rules(nlp))
+        self._kinds = character_kinds(with_patterns=has_known_rules(tokenizer, str(nlp.lang)))
         self._tokenizer = _copy(tokenizer, {})
         # spaCy matches its rules on the tokens that the affixes give, whatever lies between them.
         split = (Tokenizer.__call__(self._tokenizer, r) for r in self._rules if not r.isalpha())
@@ -70,6 +69,14 @@ class ChunkTokenizer:
         self._tokenizer.rules = self._rules
         self._lock = threading.Lock()
         self._clear()
+
+    def is_like(self, tokenizer: Any) -> bool:
+        """Return whether this is the tokeniser that it was made from, with the same rules."""
+        return (
+            tokenizer is self._original
+            and all(getattr(tokenizer, n) is getattr(self._tokenizer, n) for n in RULE_NAMES)
+            and (tokenizer.rules or {}) == self._rules
+        )
 
     def _clear(self) -> None:
         self._index = KeyIndex()
@@ -138,3 +145,10 @@ class ChunkTokenizer:
                 chars, text_bounds, chunks, firsts, numbers, self._edges, self._tokens
             )
         return TextBatch(joined, text_bounds, columns, layout)
+
+
+def batch_maker(nlp: Language) -> Callable[[Sequence[str], Layout], DocBatch]:
+    """Return the quickest way to turn texts into a batch of the pipeline's tokens."""
+    if ChunkTokenizer.suits(nlp.tokenizer):
+        return ChunkTokenizer(nlp)
+    return lambda texts, layout: DocBatch(list(map(nlp.tokenizer, texts)), layout)

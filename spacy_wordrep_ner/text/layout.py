@@ -7,6 +7,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ..base.iob import IOB_BEGIN, IOB_INSIDE
 from ..base.jit import inlined, kernel
 from . import flags as is_
 from .lines import ends_of_items
+from .token_rules import INVISIBLE
 from .words import MASKED
 
 # What lies before a word. Features stop at any break, and entities at a SENTENCE or a DOC.
@@ -32,9 +34,18 @@ INSIDE_GOLD = 4
 _HEADLINE_WORDS = 3
 _LONGEST_LINK_TEXT = 30
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
-_RESPELLED = re.compile("[&\ufb00-\ufb06]")
-_ANY_MASKED = re.compile("[&\ufb00-\ufb06@./-]")
+_RESPELLED = re.compile(rf"[&%=\\\ufb00-\ufb06]|{INVISIBLE}")
+_RESPELLED_OR_MASKED = re.compile(rf"[@./-]|{_RESPELLED.pattern}")
+_ESCAPE = re.compile(rf"""\\u[0-7][0-9a-fA-F]{{3}}|^\\[nrt"'/]$|{INVISIBLE}""")
+_ESCAPED = {"n": "\n", "r": " ", "t": "\t"}
+# In logs and paths, these do the work of a colon and of a tab.
+_SEPARATORS = {"=": ":", "\\": "\t"}
 _UNMASKED = "\u2063"
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    code = escape[0][1:]
+    return chr(int(code[1:], 16)) if code.startswith("u") else _ESCAPED.get(code, code)
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,8 @@ class Layout:
     crossed: tuple[str, ...] = ()
     # Which of mentions, links and phone numbers are told apart by their spelling.
     unmasked: tuple[str, ...] = ()
+    # Whether the escapes and separators of JSON, links and logs are read as what they stand for.
+    reads_code: bool = True
 
     def __post_init__(self) -> None:
         if self.line_breaks not in LINE_BREAK_READINGS:
@@ -65,12 +78,12 @@ class Layout:
     def spellings(self, texts: list[str]) -> list[str]:
         if not self.aware:
             return texts
-        spelled, ends = texts.copy(), None
+        spelled, joined, ends, done = texts.copy(), "".join(texts), None, 0
         # Few words need it, and one search through them all is quicker than a look at each.
-        for odd in (_ANY_MASKED if self.unmasked else _RESPELLED).finditer("".join(texts)):
+        while odd := (_RESPELLED_OR_MASKED if self.unmasked else _RESPELLED).search(joined, done):
             ends = ends or list(accumulate(map(len, texts)))
             row = bisect_right(ends, odd.start())
-            spelled[row] = self._spelling(texts[row])
+            spelled[row], done = self._spelling(texts[row]), ends[row]
         return spelled
 
     def _spelling(self, text: str) -> str:
@@ -78,6 +91,8 @@ class Layout:
             return _UNMASKED + text  # which `plain` does not take for one
         if "&" in text and ";" in text:
             text = html.unescape(text)
+        if self.reads_code:
+            text = _SEPARATORS.get(text) or _ESCAPE.sub(_unescaped, unquote(text)) or " "
         return unicodedata.normalize("NFKC", text) if _LIGATURE.search(text) else text
 
 

@@ -13,7 +13,7 @@ from .batch import DocBatch
 from .flags import REJOINED
 from .layout import DOC, SENTENCE, find_words
 from .type_cache import TypeFacts
-from .words import plain
+from .words import may_be_private, plain
 
 _NO_CAUSES = np.empty(0, np.uint8)
 _OFFSETS = np.array(WINDOW)
@@ -54,14 +54,15 @@ def _to_positions(spans: np.ndarray, positions: np.ndarray) -> None:
 
 
 @kernel
-def count_docs(numbers: np.ndarray, items: np.ndarray, breaks: np.ndarray, size: int) -> np.ndarray:
-    """In how many docs each number occurs. Token t has those in `numbers[items[t]]`; -1 is none."""
-    counts, last_doc = np.zeros(size, np.int32), np.zeros(size, np.int32)
-    doc = 0
-    for token in range(len(items)):
-        doc += breaks[token] == DOC
+def count_docs(numbers: np.ndarray, items: np.ndarray, docs: np.ndarray, size: int) -> np.ndarray:
+    """Return in how many docs each number occurs. Token t has those in `numbers[items[t]]`.
+
+    `docs` has each token's doc, whose tokens come together. In either array, -1 is none.
+    """
+    counts, last_doc = np.zeros(size, np.int32), np.full(size, -1, np.int32)
+    for token, doc in enumerate(docs):
         for number in numbers[items[token]]:
-            if number >= 0 and last_doc[number] != doc:
+            if number >= 0 and doc >= 0 and last_doc[number] != doc:
                 last_doc[number] = doc
                 counts[number] += 1
     return counts
@@ -124,11 +125,24 @@ class Tokens:
         breaks[np.diff(self.batch.doc_numbers(self.positions[numbers]), prepend=-1) > 0] = DOC
         return Tokens(self.batch, self.positions[numbers], breaks, self.types[numbers], self.facts)
 
-    def doc_counts(self, keys: np.ndarray) -> np.ndarray:
-        """For a key at each token, the number of docs that have it."""
-        index = KeyIndex()
+    def counted_docs(self, min_docs: int) -> np.ndarray:
+        """Return each token's doc, or -1 if its word must not be saved however many docs have it.
+
+        With `min_docs` at 1 the text is public, and every word may be saved.
+        """
+        docs = np.cumsum(self.breaks == DOC, dtype=np.int32) - 1
+        if min_docs > 1:
+            _, firsts, types = np.unique(self.types, return_index=True, return_inverse=True)
+            texts = self.batch.layout.spellings(self.batch.texts(self.positions[firsts]))
+            docs[np.array([may_be_private(plain(text)) for text in texts], bool)[types]] = -1
+        return docs
+
+    def are_rare(self, keys: np.ndarray, min_docs: int) -> np.ndarray:
+        """Mark the tokens whose key too few docs have for a model to save it."""
+        index, docs = KeyIndex(), self.counted_docs(min_docs)
         numbers = index.add(keys)
-        return count_docs(numbers[:, None], np.arange(len(self)), self.breaks, index.size)[numbers]
+        counts = count_docs(numbers[:, None], np.arange(len(self)), docs, index.size)
+        return counts[numbers] < min_docs
 
     def in_parts(self, size: int) -> Iterator[tuple[slice, "Tokens"]]:
         """Runs of whole docs, each with its place."""

@@ -29,6 +29,7 @@ MASKED = re.compile(
     r"|(?P<phone>\d{3}-\d{3}-\d{4})",
     re.IGNORECASE,
 )
+_PRIVATE, _YEAR = re.compile(r"[\d@]|://|www\."), re.compile(r"(?<!\S)(19|20)\d\d(?!\S)")
 _DASHED_WORD = re.compile(r"-*([^\W\d_].*?(?<!-))-*")
 _MAPPED = 0x10000
 _LAST_CASED_BLOCK = 0x3000
@@ -56,6 +57,17 @@ def plain(word: str) -> str:
     if "-" in (text[:1], text[-1:]) and (match := _DASHED_WORD.fullmatch(text)):
         return match[1]
     return text
+
+
+def may_be_private(word: str) -> bool:
+    """Return whether a plain word could be part of a phone number, a record's or an address."""
+    return word not in (MENTION, LINK) and bool(_PRIVATE.search(word))
+
+
+def is_identifier(words: Sequence[str]) -> bool:
+    """Return whether a name's plain words spell an address or a long number, unlike "Canal 13"."""
+    text = "".join(words)
+    return sum(map(str.isdigit, _YEAR.sub("", " ".join(words), 1))) > 3 or "@" in text[1:]
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import warnings
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -14,11 +14,12 @@ from spacy.training import Example
 from ...base import archive
 from ...base.errors import ModelFileError
 from ...base.files import write_bytes
+from ...base.forking import delaying_forks
 from ...model.bundled import BUNDLED_TERMS, terms_of
 from ...model.stacking import InnerModel
 from ...representations import storing
 from ...representations.table import Table
-from .saving import PipelineSaver, save_without_text
+from .saving import is_trained, note_others_strings, save_without_text
 from .terms import add_terms, remove_terms
 
 AnyComponent = TypeVar("AnyComponent", bound="Component")
@@ -93,7 +94,7 @@ class Component(Pipe):
         self._language = nlp.lang
         self._nlp: Callable[[], Language | None] = weakref.ref(nlp)
         self._assumed_terms = nlp.lang in self.bundled_in and add_terms(nlp, BUNDLED_TERMS)
-        PipelineSaver.of(nlp)
+        note_others_strings(nlp)
         self._register_extensions()
 
     def _register_extensions(self) -> None:
@@ -111,6 +112,10 @@ class Component(Pipe):
 
     def tables(self) -> list[Table]:
         return []
+
+    def _borrowed_digests(self) -> Collection[str]:
+        """Return the tables that an earlier component must supply, and so saves."""
+        return ()
 
     def sources(self) -> list[dict[str, str]]:
         """The name and licence of the bundled data and the other models that this one holds."""
@@ -140,28 +145,31 @@ class Component(Pipe):
         raise NotImplementedError
 
     def __call__(self, doc: Doc) -> Doc:
-        self.annotate([doc])
+        with delaying_forks():
+            self.annotate([doc])
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         for docs in _batches(stream, batch_size):
             try:
-                self.annotate(docs)
+                with delaying_forks():
+                    self.annotate(docs)
             except Exception as error:
                 self.get_error_handler()(self.name, self, docs, error)
             else:
                 yield from docs
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        nlp = self._nlp()
-        trained = {"trained": nlp is not None and PipelineSaver.of(nlp).has_met_training_text}
-        return archive.pack(self.factory, storing.stored(self._content() | trained, self.name))
+        content = self._content() | {"trained": is_trained(self)}
+        return archive.pack(self.factory, storing.stored(content, self._borrowed_digests()))
 
     def _load(self, data: bytes, open_holder: Callable[[str], object] | None) -> None:
         content = storing.opened(archive.unpack(self.factory, data), open_holder)
         self._restore(content)
         if content["trained"]:
-            save_without_text(self._nlp())
+            save_without_text(self)
+        if nlp := self._nlp():
+            note_others_strings(nlp)
         if self._assumed_terms:
             self._record_terms()
 
@@ -176,7 +184,7 @@ class Component(Pipe):
         self: AnyComponent, path: Path | str, *, exclude: Iterable[str] = ()
     ) -> AnyComponent:
         def open_holder(name: str) -> None:
-            """A component that was excluded, and stores one of our tables."""
+            """In format 2, a component that was excluded may store one of our tables."""
             sibling = Path(path).parent / Path(name).name / _FILE
             storing.opened(archive.unpack(None, sibling.read_bytes()))
 

@@ -16,6 +16,7 @@ from ...representations.embeddings import Embeddings
 from ...representations.table import WordTable
 from ...representations.vector_sources import read_vectors
 from ...representations.vectors import VectorTable
+from ...text.words import may_be_private
 from .component import GetExamples, is_placeholder
 from .representation import Representation
 from .saving import save_without_text
@@ -26,7 +27,11 @@ _MIN_DOCS = 3
 def common_words(docs: Iterable[Doc], min_docs: int = _MIN_DOCS) -> list[str]:
     """The words that enough docs have for a model to hold them."""
     counts = Counter(word for doc in docs for word in {token.text for token in doc})
-    return sorted(word for word, count in counts.items() if count >= min_docs)
+    return sorted(
+        word
+        for word, count in counts.items()
+        if count >= min_docs and not (min_docs > 1 and may_be_private(word))
+    )
 
 
 def find_embeddings(
@@ -94,4 +99,4 @@ class FromVectors(Representation):
         self._sources = (source,)
         self._from_bundled = source is None and not (nlp and nlp.vocab.vectors.size)
         self._record_terms(nlp)
-        save_without_text(nlp)
+        save_without_text(self)

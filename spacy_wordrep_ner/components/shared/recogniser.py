@@ -13,8 +13,8 @@ from spacy.training import Example
 
 from ...base.errors import UserError
 from ...base.messages import logger
+from ...model.entities import Entities
 from ...model.gold import Gold
-from ...model.scored import Entities
 from ...model.training import training_tokens
 from ...text.batch import DocBatch
 from ...text.layout import Layout
@@ -136,7 +136,7 @@ class NerComponent(LaidOut):
                 f"With max_epochs = -1, spaCy gives {self.name!r} only its first examples. Set "
                 f"max_epochs = 1, or put a reader under [initialize.components.{self.name}.corpus]."
             )
-        save_without_text(nlp)
+        save_without_text(self)
         if needs_spans and not examples.gold.spans:
             raise UserError(
                 f"None of the {len(examples)} examples has an entity that lines up with its "
@@ -146,11 +146,9 @@ class NerComponent(LaidOut):
             )
         return examples
 
-    def _lay_out(
-        self, docs: Sequence[Doc], gold: Gold, min_docs: int, base: Layout | None = None
-    ) -> Tokens:
+    def _lay_out(self, docs: Sequence[Doc], gold: Gold, min_docs: int) -> Tokens:
         """The training tokens, read in the way that suits their labels."""
-        tokens = training_tokens(docs, gold, self._line_breaks, base)
+        tokens = training_tokens(docs, gold, Layout(line_breaks=self._line_breaks or "auto"))
         if crossed := tokens.batch.layout.crossed:
             self._say(f"entities may cross the end of a {' or '.join(crossed)}, as the labelled do")
         few_and_long = len(docs) < min(_FEW_DOCS * min_docs, len(tokens) / _LONG_DOC)

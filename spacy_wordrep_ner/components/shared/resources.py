@@ -1,6 +1,7 @@
 """The tables and annotations that a recogniser gathers before it trains."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from .component import components_before, given
 from .from_vectors import find_embeddings
 from .name_lists import NameList, corpus_names, read_gazetteers
 from .representation import Representation
-from .saving import PipelineSaver
+from .saving import to_disk_without_text
 from .setters import Setters, run_and_watch
 from .training_data import TrainingData
 
@@ -83,7 +84,7 @@ def inner_model(tagger: str | Path | Language) -> InnerModel:
     if tagger == BUNDLED:
         return InnerModel.of_bundled()
     nlp = tagger if isinstance(tagger, Language) else spacy.load(tagger)
-    return InnerModel.of_pipeline(nlp, PipelineSaver(nlp, has_met_training_text=True).to_disk)
+    return InnerModel.of_pipeline(nlp, partial(to_disk_without_text, nlp))
 
 
 def join_tables(*groups: Mapping[str, Table]) -> dict[str, Table]:

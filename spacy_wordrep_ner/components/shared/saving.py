@@ -1,78 +1,99 @@
-"""What a whole pipeline must do as it is saved: share tables, and leave the training text out.
+"""Keeping the training text out of a saved pipeline.
 
-spaCy saves each component apart, and every string that the vocab has met. It has no hook to change
-either, so a pipeline with one of our components gets its own `to_disk` and `to_bytes`.
+spaCy saves every string that a vocab has met, and has no hook to change that. So its `to_disk` and
+`to_bytes` are wrapped. They do as before unless the pipeline, or a component of ours, was trained.
 """
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import srsly
 from spacy.language import Language
+from spacy.pipeline import EditTreeLemmatizer
 from spacy.strings import StringStore
 
-from ...representations.storing import sharing_tables
+_KNOWN_PACKAGES = ("spacy", __name__.partition(".")[0])
+_STRINGS = Path("vocab/strings.json")
+_spacy_to_disk, _spacy_to_bytes = Language.to_disk, Language.to_bytes
 
-_MSGPACK_HASH = re.compile(rb"(?s)(?=\xcf(.{8}))")
+
+def _may_save_hashes(nlp: Language) -> bool:
+    """Return whether another package's component saves anything, and so may need any string."""
+    return any(
+        type(component).__module__.partition(".")[0] not in _KNOWN_PACKAGES
+        and (hasattr(component, "to_disk") or hasattr(component, "to_bytes"))
+        for _, component in nlp.components
+    )
 
 
-def _needed_hashes(nlp: Language) -> Iterator[int]:
-    """Words that have vectors, and any that another library's component saves by its hash."""
-    yield from getattr(nlp.vocab.vectors, "key2row", ())
-    for _, component in nlp.components:
-        if hasattr(component, "to_bytes") and not hasattr(component, "sources"):
-            saved = component.to_bytes(exclude=["vocab"])
-            yield from (int.from_bytes(found, "big") for found in _MSGPACK_HASH.findall(saved))
+def _not_from_text(nlp: Language) -> set[str]:
+    """Return the vocab's strings but for words, which only text brings in, and their forms."""
+    forms = ((w.orth_, w.lower_, w.norm_, w.prefix_, w.suffix_, w.shape_) for w in nlp.vocab)
+    return set(nlp.vocab.strings).difference(*forms)
+
+
+def note_others_strings(nlp: Language) -> None:
+    """Remember the strings that another component may need, before text brings in the same ones."""
+    if _may_save_hashes(nlp):
+        noted = vars(nlp).setdefault("_wordrep_others_strings", set())
+        noted |= _not_from_text(nlp)
+        if nlp.path and (nlp.path / _STRINGS).is_file():
+            noted |= set(StringStore().from_disk(nlp.path / _STRINGS))
 
 
 def _needed_strings(nlp: Language) -> StringStore:
     """Any other string comes back with the text that has it."""
     strings: Any = nlp.vocab.strings
-    needed = {strings[key] for key in _needed_hashes(nlp) if key in strings}
-    needed.update(str(label) for _, pipe in nlp.components for label in getattr(pipe, "labels", ()))
+    keys, needed = list(getattr(nlp.vocab.vectors, "key2row", ())), set[str]()
+    for _, component in nlp.components:
+        needed.update(map(str, getattr(component, "labels", ())))
+        if isinstance(component, EditTreeLemmatizer):  # the one of spaCy's that saves hashes
+            trees = (component.trees[number] for number in range(len(component.trees)))
+            keys += [tree[part] for tree in trees for part in ("orig", "subst") if part in tree]
+    needed.update(strings[key] for key in keys if key in strings)
+    if _may_save_hashes(nlp):
+        needed |= _not_from_text(nlp) | vars(nlp).get("_wordrep_others_strings", set())
     return StringStore(sorted(needed))
 
 
-class PipelineSaver:
-    def __init__(self, nlp: Language, has_met_training_text: bool = False) -> None:
-        self._nlp = nlp
-        self.has_met_training_text = has_met_training_text
-
-    @classmethod
-    def of(cls, nlp: Language) -> "PipelineSaver":
-        """The pipeline's saver, which is put in place on first use."""
-        saver = getattr(nlp.to_disk, "__self__", None)
-        if not isinstance(saver, cls):
-            saver = cls(nlp)
-            vars(nlp).update(to_disk=saver.to_disk, to_bytes=saver.to_bytes)
-        return saver
-
-    def _filters(self, exclude: list[str]) -> bool:
-        return self.has_met_training_text and {"vocab", "strings"}.isdisjoint(exclude)
-
-    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        nlp, left_out = self._nlp, list(exclude)
-        filters = self._filters(left_out)
-        with sharing_tables():
-            type(nlp).to_disk(nlp, path, exclude=left_out + ["strings"] * filters)
-        if filters:
-            _needed_strings(nlp).to_disk(Path(path) / "vocab" / "strings.json")
-
-    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        nlp, left_out = self._nlp, list(exclude)
-        with sharing_tables():
-            data = type(nlp).to_bytes(nlp, exclude=left_out)
-        if not self._filters(left_out):
-            return data
-        parts: Any = srsly.msgpack_loads(data)
-        vocab: Any = srsly.msgpack_loads(parts["vocab"])
-        parts["vocab"] = srsly.msgpack_dumps(vocab | {"strings": _needed_strings(nlp).to_bytes()})
-        return srsly.msgpack_dumps(parts)
+def save_without_text(holder: object) -> None:
+    """From now on this pipeline, or any with this component, saves only the strings it needs."""
+    vars(holder)["_wordrep_trained"] = True
 
 
-def save_without_text(nlp: Language | None) -> None:
-    """From now on, this pipeline saves only the strings that it needs."""
-    if nlp is not None:
-        PipelineSaver.of(nlp).has_met_training_text = True
+def is_trained(holder: object) -> bool:
+    return getattr(holder, "_wordrep_trained", False)
+
+
+def _leaves_text_out(nlp: Language, exclude: list[str]) -> bool:
+    holders = [nlp, *(component for _, component in nlp.components)]
+    return any(map(is_trained, holders)) and {"vocab", "strings"}.isdisjoint(exclude)
+
+
+def to_disk_without_text(nlp: Language, path: str | Path, exclude: Iterable[str] = ()) -> None:
+    _spacy_to_disk(nlp, path, exclude=[*exclude, "strings"])
+    _needed_strings(nlp).to_disk(Path(path) / _STRINGS)
+
+
+@wraps(_spacy_to_disk)
+def _to_disk(nlp: Language, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+    if _leaves_text_out(nlp, left_out := list(exclude)):
+        to_disk_without_text(nlp, path, left_out)
+    else:
+        _spacy_to_disk(nlp, path, exclude=left_out)
+
+
+@wraps(_spacy_to_bytes)
+def _to_bytes(nlp: Language, *, exclude: Iterable[str] = ()) -> bytes:
+    data = _spacy_to_bytes(nlp, exclude=(left_out := list(exclude)))
+    if not _leaves_text_out(nlp, left_out):
+        return data
+    parts: Any = srsly.msgpack_loads(data)
+    vocab: Any = srsly.msgpack_loads(parts["vocab"])
+    parts["vocab"] = srsly.msgpack_dumps(vocab | {"strings": _needed_strings(nlp).to_bytes()})
+    return srsly.msgpack_dumps(parts)
+
+
+Language.to_disk, Language.to_bytes = _to_disk, _to_bytes  # type: ignore[method-assign,assignment]

@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ...base.errors import UserError
-from ...corpus.examples import MOST_TOKENS_HELD
+from ...corpus.examples import MOST_TOKENS_HELD, ORIGIN
 from ...model.gold import align, joined_gold
 from ...text.batch import PackedDoc
 
@@ -53,6 +53,11 @@ class TrainingData(Sequence[Example]):
             if list(map(digest_of, self._examples)) != self.digests:
                 raise UserError("The examples were different when read again. Give them as a list.")
         return self._examples[number]
+
+    def place_of(self, number: int) -> str:
+        """Name an example for a message: by its file and line if it has them, and its text."""
+        doc = self[number].predicted
+        return " ".join(filter(None, [doc.user_data.get(ORIGIN), f"({doc.text[:60]!r})"]))
 
     def docs(self, whole: bool) -> list[Doc]:
         """The docs to tag. Unless they must be `whole`, they serve only to make a batch, once."""

@@ -18,7 +18,7 @@ from ..table import AttributeTable
 from . import forward
 from .layers import CEILING, UNIT, Arrays, Layer
 from .lexicon import Lexicon, affix_rows
-from .wiring import LATER_LAYERS
+from .shape import Shape
 
 # With a smaller cosine than this, a reader would see no likeness.
 _ALIKE = 0.82
@@ -38,6 +38,13 @@ class Encoder(AttributeTable):
     _last: tuple[Callable[[], Doc | None], np.ndarray] | None = None
 
     @cached_property
+    def shape(self) -> Shape:
+        return Shape.of(self.content)
+
+    def check(self) -> None:
+        self.shape.check()
+
+    @cached_property
     def lexicon(self) -> Lexicon:
         return Lexicon(self.content["lexicon"])
 
@@ -50,14 +57,12 @@ class Encoder(AttributeTable):
         """Those of the teacher. The `head` layer scores each, and then B, U, I and L."""
         return self.content["labels"]
 
-    @property
-    def widths(self) -> tuple[int, int]:
-        """Of the window layer, and of the deeper ones."""
-        return len(self.content["gate"]), len(self.content["layers"]["head"]["weights"])
-
     @cached_property
-    def _deep_layers(self) -> tuple[Arrays, ...]:
-        return tuple(self.layers[f"deep{number}"].arrays for number in range(len(LATER_LAYERS) + 1))
+    def _deep_layers(self) -> tuple[tuple[Arrays, ...], np.ndarray, np.ndarray]:
+        later = self.shape.later_layers
+        arrays = tuple(self.layers[f"deep{number}"].arrays for number in range(len(later) + 1))
+        offsets = np.array([own for own, _ in later], np.int64).reshape(-1, 3)
+        return arrays, offsets, np.array([pools for _, pools in later], bool)
 
     def word_states(self, words: Words) -> np.ndarray:
         vectors = self.lexicon.look_up(words)
@@ -74,7 +79,7 @@ class Encoder(AttributeTable):
         gate = self.content["gate"], self.content["threshold"]
         states, candidates = forward.window_layer(rows, window, *gate)
         read = window[:, 0].copy(), states, candidates, breaks, folded_keys
-        return State(states, candidates, forward.deep_layers(self._deep_layers, rows, *read))
+        return State(states, candidates, forward.deep_layers(*self._deep_layers, rows, *read))
 
     def _doc_states(self, doc: Doc) -> np.ndarray:
         def describe(texts: list[str]) -> TypeFacts:
@@ -82,9 +87,9 @@ class Encoder(AttributeTable):
 
         tokens = Tokens.of(DocBatch([doc], Layout()), TypeCache(describe).look_up)
         state = self.encode(tokens.facts.context, tokens.window, tokens.breaks, tokens.folded_keys)
-        states = np.zeros((len(doc), sum(self.widths)), np.float32)
-        states[tokens.positions, : self.widths[0]] = state.window / UNIT
-        states[tokens.positions[state.candidates], self.widths[0] :] = state.deep / UNIT
+        states = np.zeros((len(doc), self.shape.window + self.shape.deep), np.float32)
+        states[tokens.positions, : self.shape.window] = state.window / UNIT
+        states[tokens.positions[state.candidates], self.shape.window :] = state.deep / UNIT
         return states
 
     def value(self, token: Token) -> np.ndarray:

@@ -10,7 +10,7 @@ from ...base.jit import inlined, kernel
 from ...base.simd import prefetch
 from ...crf.sums import WINDOW
 from .layers import CEILING, UNIT, Arrays, View, alone, apply_layer, group_means
-from .wiring import LATER_LAYERS, candidates_at, wire
+from .wiring import candidates_at, wire
 
 # What one step of a lexicon's vector, and of an affix's, is worth in units of an activation.
 LEXICON_STEP, AFFIX_STEP = UNIT // 2, 2
@@ -90,6 +90,8 @@ def _view(means: np.ndarray, groups: np.ndarray) -> View:
 @kernel
 def deep_layers(
     layers: tuple[Arrays, ...],
+    offsets: np.ndarray,
+    pools: np.ndarray,
     rows: np.ndarray,
     types: np.ndarray,
     states: np.ndarray,
@@ -97,7 +99,7 @@ def deep_layers(
     breaks: np.ndarray,
     folded_keys: np.ndarray,
 ) -> np.ndarray:
-    """(candidates, width): the last layer's state."""
+    """(candidates, width): the last layer's state. See `LaterLayer` for `offsets` and `pools`."""
     wiring, width = wire(candidates, breaks, folded_keys), len(layers[0][2])
     first = len(WINDOW) * states.shape[1]
     n_means = rows.shape[1] - width - first
@@ -107,9 +109,9 @@ def deep_layers(
     deep = apply_layer(layers[0], ((states, wiring.tokens), wider[0], wider[1]), np.int64(-CEILING))
     _add_rows(deep, rows, types[candidates])
     every, start = _numbers(len(deep)), np.int64(0)
-    for number, (offsets, pools) in enumerate(LATER_LAYERS):
-        views = alone(deep, candidates_at(wiring.neighbours, offsets))
-        if pools:
+    for number in range(len(pools)):
+        views = alone(deep, candidates_at(wiring.neighbours, offsets[number]))
+        if pools[number]:
             run = _view(group_means(deep, every, wiring.runs, start, width), wiring.runs)
             word = _view(group_means(deep, every, wiring.mentions, start, width), wiring.mentions)
             views = views[0], run, word

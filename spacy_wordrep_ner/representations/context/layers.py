@@ -14,8 +14,8 @@ from ...base.simd import INT_LANES, aligned_empty, filled, load, pair_products, 
 UNIT = 64
 CEILING = 1023
 OUTPUT_BLOCK = 2 * INT_LANES
-# With activations up to CEILING, a thousand inputs then fit a sum of 32 bits.
-_LARGEST_WEIGHT = 2047
+# With activations up to CEILING, so many inputs of so large a weight fit a sum of 32 bits.
+MOST_INPUTS, _LARGEST_WEIGHT = 1024, 2047
 _TILE, _ITEMS_AT_ONCE = 4, 64
 
 # Rows of activations, and the (items, n) rows of them that each item reads; -1 reads zeros.

@@ -14,9 +14,6 @@ from ...text.layout import DOC
 # The first deep layer reads the window layer at these offsets.
 REACH = (-3, -1, 0, 1, 3)
 _NEIGHBOURS = (-2, -1, 0, 1, 2)
-# For each later layer: the offsets of the candidates that it reads, and whether it also reads the
-# mean of its run of candidates and that of the same word's mentions in the doc.
-LATER_LAYERS = (((-1, 0, 1), False), ((-2, 0, 2), True), ((-1, 0, 1), False))
 
 
 class Wiring(NamedTuple):
@@ -31,7 +28,7 @@ class Wiring(NamedTuple):
 
 
 @kernel
-def candidates_at(neighbours: np.ndarray, offsets: tuple[int, ...]) -> np.ndarray:
+def candidates_at(neighbours: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     found = np.empty((len(neighbours), len(offsets)), np.int32)
     for own in range(len(neighbours)):
         for column, offset in enumerate(offsets):

@@ -1,0 +1,135 @@
+"""Reading CSV and TSV files: their delimiter, their header, and their rows."""
+
+import csv
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from .errors import UserError
+from .text_files import Skip, name_of, refuse
+
+TAB = "\t"
+_DELIMITERS = "\t;,|"
+_SAMPLE_LINES, _MOST_TITLE_LINES = 200, 20
+_LONGEST_CELL = 2**31 - 1
+
+Cells = list[str]
+
+
+def _cells(line: str, delimiter: str) -> Cells:
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
+
+
+def _evenness(lines: Sequence[str], delimiter: str) -> float:
+    """Return the largest share of the rows that the delimiter cuts into equally many cells."""
+    widths = Counter(map(len, csv.reader(filter(str.strip, lines), delimiter=delimiter)))
+    return max((n / widths.total() for width, n in widths.items() if width > 1), default=0)
+
+
+def _are_titles(lines: Sequence[str], delimiter: str, width: int) -> bool:
+    """Return whether the lines above a header of this width could not be rows of a table."""
+    rows = [_cells(line, delimiter) for line in lines]
+    if width == 1:
+        # Under another delimiter, the header may be one cell of a wider table.
+        return not any(rows[-1] if rows else ())
+    n_filled = [sum(map(bool, row)) for row in rows]
+    is_set_apart = bool(rows) and not n_filled[-1] and all(len(row) != width for row in rows[:-1])
+    return is_set_apart or 2 * max(n_filled, default=0) <= width
+
+
+class _RowLines:
+    """Feeds a CSV reader, and keeps the lines of the current row so they can be read again."""
+
+    def __init__(self, first: Sequence[str], rest: Iterator[str], row_start: int) -> None:
+        self._waiting, self._rest = deque(first), rest
+        self._row: list[str] = []
+        self.row_start = row_start
+
+    def __iter__(self) -> "_RowLines":
+        return self
+
+    def __next__(self) -> str:
+        self._row.append(self._waiting.popleft() if self._waiting else next(self._rest))
+        return self._row[-1]
+
+    def end_row(self) -> None:
+        self.row_start += len(self._row)
+        self._row.clear()
+
+    def put_back_later_lines(self) -> None:
+        self._waiting.extendleft(reversed(self._row[1:]))
+        del self._row[1:]
+
+
+class Delimited:
+    """A table's lines. Its header is the first row that `is_header` accepts, under titles only.
+
+    `header` is empty if there is no such row. `delimiter` is None if there is but one column.
+    """
+
+    def __init__(
+        self, path: Path, lines: Iterable[str], is_header: Callable[[Cells], bool]
+    ) -> None:
+        csv.field_size_limit(_LONGEST_CELL)
+        self.path, self._rest = path, iter(lines)
+        self._head = head = list(islice(self._rest, _SAMPLE_LINES))
+        if head and head[0].startswith("sep="):  # a hint for Excel
+            head[0] = "\n"
+        evenness = {delimiter: _evenness(head, delimiter) for delimiter in _DELIMITERS}
+        ranked = sorted(_DELIMITERS, key=lambda delimiter: -evenness[delimiter])
+        self.delimiter = ranked[0] if evenness[ranked[0]] >= 0.5 else None
+        self.header: Cells = []
+        self.header_line = 0
+        for number, line in enumerate(head[:_MOST_TITLE_LINES]):
+            for delimiter in ranked:
+                cells = _cells(line, delimiter)
+                if is_header(cells) and _are_titles(head[:number], delimiter, len(cells)):
+                    self.header, self.header_line = cells, number + 1
+                    self.delimiter = delimiter if len(cells) > 1 else None
+                    return
+
+    @property
+    def first_line(self) -> str:
+        return next((line.strip() for line in self._head if line.strip()), "")
+
+    def _holds_a_row(self, cell: str) -> bool:
+        """Programs that write tabs often leave quotes as they are, so one may open a cell."""
+        later = cell.split("\n")[1:]
+        return any(line.lstrip().count(TAB) == len(self.header) - 1 > 0 for line in later)
+
+    def rows(
+        self, quoted: bool | None = None, skip: Skip | None = None, advice: str = ""
+    ) -> Iterator[tuple[int, Cells]]:
+        """Yield each row under the header that is not blank, with the number of its first line.
+
+        quoted: Whether quotes enclose cells. With None they do, unless that is in doubt.
+        skip: Is given the error of each bad row. By default it is raised.
+        advice: What else such an error should tell the user.
+        """
+        body = _RowLines(self._head[self.header_line :], self._rest, self.header_line + 1)
+        delimiter, width = self.delimiter or TAB, len(self.header)
+        quoting = csv.QUOTE_NONE if quoted is False else csv.QUOTE_MINIMAL
+        reader = csv.reader(body, delimiter=delimiter, quoting=quoting, strict=True)  # type: ignore[arg-type]
+        while True:
+            body.end_row()
+            try:
+                if (row := next(reader, None)) is None:
+                    return
+                if quoted is None and delimiter == TAB and any(map(self._holds_a_row, row)):
+                    raise csv.Error("a quote that opens here takes in what look like more rows")
+            except csv.Error as error:
+                body.put_back_later_lines()  # a stray quote takes in the good rows after it
+                problem = str(error)
+            else:
+                if not (width and any(map(str.strip, row[width:]))):
+                    if any(map(str.strip, row)):
+                        yield body.row_start, row
+                    continue
+                problem = f"{len(row)} cells under {width} names"
+            (skip or refuse)(
+                UserError(
+                    f"{name_of(self.path)}, line {body.row_start}: {problem}. Put cells that hold "
+                    f"{delimiter!r} or quotes in quotes, and double the quotes inside.{advice}"
+                )
+            )

@@ -1,0 +1,1 @@
+"""Teaching a trained model new labels and corrections, without its training data."""

@@ -103,7 +103,7 @@ commands:
     outputs: ["training/bundled/induced.paths"]
 
   - name: bundled-teacher
-    help: "Fine-tune XLM-R on the human-labelled corpora."
+    help: "Fine-tune XLM-R on the model-labelled real text. A stopped run goes on."
     script:
       - 'python scripts/bundled/build.py teacher "${vars.data}"'
     outputs: ["training/bundled/teacher"]

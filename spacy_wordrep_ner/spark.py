@@ -21,7 +21,7 @@ def _finder(model: str | None) -> EntityFinder:
 
 def _as_json(texts: pd.Series, model: str | None) -> pd.Series:
     """Return each text's entities. Spark reads JSON faster than nested Python values."""
-    found = _finder(model)([text and text.decode(errors="replace") for text in texts])
+    found = _finder(model)([(text or b"").decode(errors="replace") for text in texts])
     lines = msgspec.json.Encoder().encode_lines(found).decode().split("\n")[:-1]
     return pd.Series(lines, texts.index, object).where(texts.notna(), None)
 

@@ -126,6 +126,12 @@ def test_a_dead_worker_ends_the_run():
     [
         ("a.jsonl", '{"text": "Lima"}\n{"txt": "a"}\n', "line 2: no field 'text'"),
         ("a.jsonl", '{"text": 5}\n', "line 1: 'text' holds 5"),
+        (
+            "a.csv",
+            (SAMPLE.parents[1] / "tests/cases/text_in_a_cell.csv").read_text(),
+            "column named",
+        ),
+        ("a.csv", "mensaje\nhola\ntext\nAna\n", "one column named 'text'"),
         ("a.csv", "id,body\n1,a\n", "one column named 'text'"),
         ("a.csv", "id,text\n1,a\n2,uno, dos\n", "line 3: 3 cells under 2 names"),
         ("a.tsv", 'id\ttext\n1\t"Ya\n2\tb\n3\tde 12"\n', "line 2: a quote that opens here"),
@@ -289,10 +295,10 @@ def test_a_failed_save_leaves_the_earlier_model(command, small, tmp_path, monkey
 
 
 def test_train_takes_finer_tokens_when_the_labels_need_them(command, tmp_path):
-    rows = [{"text": f"CP:{41000 + n} de la calle", "label": [[3, 8, "ZIP"]]} for n in range(20)]
+    rows = [{"text": f"CP-{41000 + n} de la calle", "label": [[3, 8, "ZIP"]]} for n in range(20)]
     (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     command("train", tmp_path / "a.jsonl", "--output", tmp_path / "model", *QUICK)
-    assert ents(spacy.load(tmp_path / "model")("CP:28029 de la calle")) == [("28029", "ZIP")]
+    assert ents(spacy.load(tmp_path / "model")("CP-28029 de la calle")) == [("28029", "ZIP")]
 
 
 def test_a_language_with_a_tokeniser_of_its_own(command, tmp_path):
@@ -335,10 +341,8 @@ def test_the_report(command, tmp_path):
         {"text": "Llegó a Madrid ayer.", "label": [[8, 14, "LOC"]]},
     ]
     (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    assert (
-        command("evaluate", "bundled", tmp_path / "a.jsonl", "--report", tmp_path / "r.html")[0]
-        == 0
-    )
+    options = ["--report", tmp_path / "r.html", "--labels", "PER,LOC,<b>"]
+    assert command("evaluate", "bundled", tmp_path / "a.jsonl", *options)[0] == 0
     page = (tmp_path / "r.html").read_text("utf-8")
     assert "<script>" not in page
     assert "&lt;b&gt;" in page
@@ -386,3 +390,8 @@ def test_a_bug_is_not_shown_as_a_mistake(command, monkeypatch):
     monkeypatch.setattr("spacy_wordrep_ner.bulk.finder._runs", lambda texts: int("a bug"))
     with pytest.raises(ValueError, match="invalid literal"):
         command("tag", "--text", "Lima")
+
+
+def test_explain_on_a_console_that_lacks_its_characters():
+    done = cli("explain", "Vive en Łódź 😍", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert " is LOC" in done.stdout

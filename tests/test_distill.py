@@ -1,6 +1,7 @@
 """`wordrep-ner distill`, and the torch network against the one that tags."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -9,12 +10,17 @@ from helpers import SAMPLE, cli, ents
 
 torch = pytest.importorskip("torch", reason="the distill extra is not installed")
 
+from spacy_wordrep_ner.bulk.inputs import Inputs  # noqa: E402
 from spacy_wordrep_ner.corpus.examples import read_examples  # noqa: E402
 from spacy_wordrep_ner.distill import teachers, training  # noqa: E402
-from spacy_wordrep_ner.distill.labelled import labelled  # noqa: E402
+from spacy_wordrep_ner.distill.labelled import Passage, labelled  # noqa: E402
 from spacy_wordrep_ner.distill.lessons import Lessons, Source  # noqa: E402
+from spacy_wordrep_ner.distill.student import Student  # noqa: E402
 from spacy_wordrep_ner.model.bundled import bundled_encoder  # noqa: E402
+from spacy_wordrep_ner.representations.context.encoder import Encoder  # noqa: E402
 from spacy_wordrep_ner.representations.context.layers import UNIT  # noqa: E402
+from spacy_wordrep_ner.representations.context.lexicon import short_keys  # noqa: E402
+from spacy_wordrep_ner.representations.context.shape import Shape  # noqa: E402
 from spacy_wordrep_ner.text.tokenizer import blank  # noqa: E402
 from spacy_wordrep_ner.text.tokens import windows  # noqa: E402
 from spacy_wordrep_ner.text.words import Words  # noqa: E402
@@ -28,7 +34,8 @@ def records():
     examples = read_examples(blank("es"), SAMPLE / "es/train.conll")
     sentences = (sentence.as_doc() for example in examples for sentence in example.reference.sents)
     return [
-        (s.text, [(e.start_char, e.end_char, e.label_, 1.0) for e in s.ents]) for s in sentences
+        Passage(s.text, [(e.start_char, e.end_char, e.label_, 1.0) for e in s.ents])
+        for s in sentences
     ]
 
 
@@ -40,7 +47,7 @@ def lessons(records):
 @pytest.fixture(scope="module")
 def hub_teacher():
     try:
-        return teachers.load_teacher(HUB_MODEL, blank("en"))
+        return teachers.load_teacher(HUB_MODEL, "en").find
     except OSError:
         pytest.skip("the Hugging Face hub cannot be reached")
 
@@ -83,17 +90,99 @@ def test_training_goes_on_from_a_checkpoint(lessons, tmp_path, monkeypatch):
     assert resumed.encoder().digest == whole.encoder().digest
 
 
-def test_text_is_labelled_only_once(tmp_path):
+def test_a_stopped_run_keeps_its_labels_and_logs_progress(tmp_path, capsys):
     asked = []
 
-    def teacher(texts):
+    def find(texts):
         asked.extend(texts)
         return [[(0, 3, "X", 0.5)] for _ in texts]
 
-    texts = [f"Ana {number}" for number in range(1200)]
-    list(teachers.label(texts[:1000], teacher, "one", tmp_path))
-    found = list(teachers.label(texts, teacher, "one", tmp_path))
-    assert (asked, found) == (texts, [(text, [(0, 3, "X", 0.5)]) for text in texts])
+    teacher = teachers.Teacher(find, None)
+    passages = [Passage(f"Ana {number} " * 200, []) for number in range(100)]
+    next(teachers.label(passages, teacher, "one", tmp_path))
+    assert 0 < len(asked) < 50
+    found = list(teachers.label(passages, teacher, "one", tmp_path))
+    assert asked == [passage.text for passage in passages]
+    assert found == [Passage(text, [(0, 3, "X", 0.5)]) for text in asked]
+    assert "Labelling: 40.1k words in" in capsys.readouterr().err
+
+
+def test_only_words_of_three_files_and_no_addresses_join_the_lexicon(tmp_path):
+    for name in "abc":
+        own = "Zuleikita vive en Lima. " * 400 * (name == "a")
+        (tmp_path / f"{name}.txt").write_text(f"{own}Zorrotzito es zz@zz.es en Lima {name}.")
+    given = teachers.passages(Inputs([tmp_path], None, "text", None, False).records())
+    marked = (passage._replace(found=[(0, 9, "X", 1.0)]) for passage in given)
+    trainer = training.Trainer(
+        Lessons([Source(labelled(blank("es"), marked))]), bundled_encoder(), SETTINGS
+    )
+    keys = short_keys(Words(["Zorrotzito", "Zuleikita", "zz@zz.es"]).folded_keys)
+    assert np.isin(keys, trainer.encoder().lexicon.keys).tolist() == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        Shape(deep=100),
+        Shape(affixes=31),
+        Shape(window=256),
+        Shape(later_layers=(((-3, 0, 1), False),)),
+    ],
+)
+def test_a_shape_that_the_kernels_cannot_take_is_refused(shape):
+    with pytest.raises(ValueError, match="encoder"):
+        Student(shape, 8)
+
+
+def test_an_encoder_keeps_its_own_depth(lessons):
+    prior = training.Prior(np.arange(2, dtype=np.uint32), np.zeros((2, 1), np.float16), ["Lima"])
+    shape = Shape(4, 2, 32, 32, 32, 32, (((-2, 0, 1), True),))
+    encoder = training.Trainer(lessons, prior, SETTINGS, shape).encoder()
+    assert encoder.shape == shape
+    assert encoder.value(blank("es")("Vive en Lima")[2]).shape == (64,)
+    with pytest.raises(ValueError, match="do not fit each other"):
+        Encoder.from_content(encoder.content | {"later_layers": Shape().later_layers})
+
+
+def tiny_teacher(folder, labels, half=False):
+    """Its tags depend on the word alone: the last label for a name, and O for any other."""
+    from tokenizers import Tokenizer, models, pre_tokenizers
+    from transformers import BertConfig, BertForTokenClassification, PreTrainedTokenizerFast
+
+    pieces = Tokenizer(models.WordLevel({"other": 0, "Ana": 1, "Soto": 2}, unk_token="other"))
+    pieces.pre_tokenizer = pre_tokenizers.Whitespace()
+    PreTrainedTokenizerFast(tokenizer_object=pieces).save_pretrained(folder)
+    sizes = {
+        "hidden_size": 2,
+        "num_hidden_layers": 0,
+        "num_attention_heads": 1,
+        "pad_token_id": None,
+    }
+    config = BertConfig(
+        vocab_size=3, max_position_embeddings=128, id2label=dict(enumerate(labels)), **sizes
+    )
+    model = BertForTokenClassification(config).requires_grad_(False)
+    model.bert.embeddings.word_embeddings.weight[:] = torch.tensor([[9, 0], [0, 9], [0, 9]])
+    model.classifier.weight[:] = torch.eye(2) / 2
+    (model.half() if half else model).save_pretrained(folder)
+    return teachers.load_teacher(str(folder), "es", in_int8=True).find
+
+
+@pytest.mark.parametrize(("label", "half"), [("I-PER", False), ("PER", True)])
+def test_a_short_teacher_without_padding_or_b_tags(tmp_path, label, half):
+    found = tiny_teacher(tmp_path, ["O", label], half)(
+        ["Vino Ana Soto. Vino Ana. " * 60, "", "Ana"]
+    )
+    assert [span[:3] for span in found[0][:2]] == [(5, 13, "PER"), (20, 23, "PER")]
+    assert list(map(len, found)) == [120, 0, 1]
+
+
+def test_the_student_has_a_spacy_teachers_tokeniser(tmp_path):
+    nlp = spacy.blank("pt")
+    nlp.tokenizer.infix_finditer = re.compile("(?<=[a-z])(?=[A-Z])").finditer
+    nlp.to_disk(tmp_path)
+    student = teachers.load_teacher(str(tmp_path), "es").student
+    assert (student.lang, [token.text for token in student("emLima")]) == ("pt", ["em", "Lima"])
 
 
 def test_from_a_spacy_pipeline_with_labels_of_its_own(records, tmp_path):
@@ -101,7 +190,7 @@ def test_from_a_spacy_pipeline_with_labels_of_its_own(records, tmp_path):
     ruler = spacy.blank("es")
     ruler.add_pipe("entity_ruler").add_patterns([{"label": "DAY", "pattern": d} for d in days])
     ruler.to_disk(tmp_path / "teacher")
-    lines = (f"El {days[n % 4]} , {text}\n" for n, (text, _) in enumerate(records))
+    lines = (f"El {days[n % 4]} , {text}\n" for n, (text, *_) in enumerate(records))
     (tmp_path / "text.txt").write_text("".join(lines), "utf-8")
     options = ["--teacher", tmp_path / "teacher", "--input-format", "lines", "--passes", "25"]
     output = cli("distill", tmp_path / "text.txt", "--output", tmp_path / "fast", *options).stdout
@@ -115,7 +204,9 @@ def test_from_a_spacy_pipeline_with_labels_of_its_own(records, tmp_path):
 
 def test_from_labelled_text_and_into_another_crf(records, sample, tmp_path):
     keys = "start", "end", "label", "confidence"
-    rows = ({"text": t, "ents": [dict(zip(keys, s, strict=True)) for s in f]} for t, f in records)
+    rows = (
+        {"text": t, "ents": [dict(zip(keys, s, strict=True)) for s in f]} for t, f, _ in records
+    )
     (tmp_path / "a.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     cli("distill", tmp_path / "a.jsonl", "--output", tmp_path / "fast", "--passes", "2")
     assert spacy.load(tmp_path / "fast").meta["performance"]["ents_f"] > 0.8
@@ -147,7 +238,7 @@ def test_a_transformer_labels_as_its_own_pipeline_does(hub_teacher):
     expected = [
         [(e["start"], e["end"], e["entity_group"]) for e in oracle(t)] if t else [] for t in texts
     ]
-    in_int8 = teachers.load_teacher(HUB_MODEL, blank("en"), in_int8=True)
+    in_int8 = teachers.load_teacher(HUB_MODEL, "en", in_int8=True).find
     for teacher in (hub_teacher, in_int8):
         assert [[span[:3] for span in found] for found in teacher(texts)] == expected
     assert len(hub_teacher([f"{texts[0]} " * 70])[0]) == 3 * 70

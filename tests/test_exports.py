@@ -468,3 +468,31 @@ def test_a_plain_list_keeps_its_commas(write):
         "Soto, Ana",
         "Mora, Luis",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("gliner.json", ["person", "city"]),
+        ("presidio-samples.json", ["PERSON", "GPE"]),
+        ("standoff.xml", ["NOMBRE", "CIUDAD"]),
+    ],
+)
+def test_the_formats_of_other_libraries(name, labels):
+    assert found(CASES / name) == [list(zip(["Mireia Zabala", "Bilbao"], labels, strict=True))]
+
+
+def test_several_tags_on_a_token_are_refused():
+    with pytest.raises(ValueError, match=r"line 3: 'B-ORG,B-LOC' gives one token several tags"):
+        read(CASES / "several-tags.conll")
+
+
+def test_argillas_answers_without_a_status(write):
+    def record(text, status, *values):
+        answers = [{"value": value, "user_id": str(n)} for n, value in enumerate(values)]
+        return {"fields": {"text": text}, "status": status, "responses": {"ner": answers}}
+
+    both = RESPONSE["value"]
+    records = [record(f"{TEXT} Ya.", "pending", both), record(TEXT, "completed", both, both[:1])]
+    (doc,) = read(write("a.json", json.dumps(records)))
+    assert (doc.text, ents(doc), unknown(doc)) == (TEXT, BOTH[:1], ["Lima"])

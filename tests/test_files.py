@@ -20,7 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*read as Windows-1252")
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "cp1252"])
 @pytest.mark.parametrize(
-    "text", ["JOSÉ NÚÑEZ", "¿Qué?", "10 €", "¡Sí! «Él» —dijo—.", "IRMÃ» MAÇÃ", "“JOSÉ” en «PERÚ»"]
+    "text", ["JOSÉ NÚÑEZ", "¿Qué?", "10 €", "¡Sí! «Él» —dijo—.", "IRMÃ» MAÇÃ", "¡“JOSÉ” en «PERÚ»!"]
 )
 @pytest.mark.parametrize("times", [1, 2])
 def test_short_and_odd_text(tmp_path, text, encoding, times):
@@ -57,6 +57,14 @@ def test_the_first_block_may_end_inside_a_character(tmp_path, monkeypatch, encod
 def test_a_page_that_declares_the_wrong_encoding(tmp_path):
     text = '<meta charset="windows-1252"><p>José</p>'
     (tmp_path / "a").write_bytes(text.encode())
+    assert text_files.read_text(tmp_path / "a") == text
+
+
+@pytest.mark.parametrize(
+    "text", ["“JOSÉ” en «PERÚ»", "«VIVA EL\nPERÚ» dijo él", "O “MARACANÃ” é lá"]
+)
+def test_windows_1252_that_looks_like_utf_8_in_places(tmp_path, text):
+    (tmp_path / "a").write_bytes(text.encode("cp1252"))
     assert text_files.read_text(tmp_path / "a") == text
 
 

@@ -1,9 +1,11 @@
 """Tagging without Docs gives what `nlp(text)` gives."""
 
+import json
 import pickle
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import msgspec
 import pyarrow as pa
 import pytest
 import spacy
@@ -122,3 +124,24 @@ def test_a_column_of_pandas(finder):
     frame["ents"] = finder(frame["text"])
     assert [[ent.text for ent in own] for own in frame["ents"]] == [["Lima"], []]
     assert pandas.DataFrame(finder.table(frame["text"]))["label"].tolist() == ["LOC"]
+
+
+def test_a_long_text_gives_what_the_pipeline_does(finder):
+    text = "\n".join(everyday_texts(True) + everyday_texts(False)) * 2
+    assert len(text) > 150_000
+    assert found_by(finder, [text]) == [of_doc(finder.nlp(text))]
+
+
+def test_rules_that_change_later_count():
+    finder = EntityFinder()
+    finder(["Vive enLima."])
+    finder.nlp.tokenizer.add_special_case("enLima", [{"ORTH": "en"}, {"ORTH": "Lima"}])
+    assert finder(["Vive enLima."])[0][0].text == "Lima"
+
+
+def test_a_finder_and_its_entities_can_be_sent_elsewhere(finder):
+    found = finder(["Vive en Lima."])
+    assert pickle.loads(pickle.dumps(finder))(["Vive en Lima."]) == pickle.loads(
+        pickle.dumps(found)
+    )
+    assert json.loads(json.dumps(msgspec.to_builtins(found)))[0][0]["text"] == "Lima"

@@ -1,15 +1,17 @@
 """Lists, tables, wrapped lines and markup, through the commands' pipeline."""
 
+import json
 import textwrap
 
 import pytest
 import spacy
-from helpers import SMALL, ents, examples_of, results, train_crf
+from helpers import ROOT, SMALL, ents, examples_of, results, train_crf
 from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_wordrep_ner.pipelines.loading import load_pipeline
-from spacy_wordrep_ner.text.tokenizer import blank
+from spacy_wordrep_ner.text.layout import Layout
+from spacy_wordrep_ner.text.tokenizer import MarkupTokenizer, blank
 
 
 @pytest.fixture(scope="module")
@@ -144,3 +146,57 @@ def test_any_layout_gives_the_same_alone_and_in_a_batch(nlp, texts):
 @pytest.mark.parametrize("piece", ["<td>Lima</td>", "<script>", "<!--", '<a b="', "[", "&a", "](a"])
 def test_much_markup_without_spaces(nlp, piece):
     assert nlp(f"{piece} " * 2 + piece * 300).text.endswith(piece)
+
+
+GLUED = list(map(json.loads, (ROOT / "tests/cases/glued.jsonl").read_text("utf-8").splitlines()))
+
+
+@pytest.mark.parametrize("case", GLUED, ids=lambda case: case["text"][:20])
+def test_names_glued_to_punctuation(case):
+    doc = load_pipeline(language=case["lang"])(case["text"])
+    wanted = [(ent["start"], ent["end"], ent["label"]) for ent in case["expected"]]
+    assert [(ent.start_char, ent.end_char, ent.label_) for ent in doc.ents] == wanted
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        '["%s","x"]',
+        '{\\"n\\":\\"%s\\"}',
+        "[INFO]%s inició sesión",
+        "1,%s,Lima,33",
+        "1.-%s",
+        "%s-600123123",
+        "C:\\Docs\\%s\\a.doc",
+        "/home/%s/cv.pdf",
+        "\u202a%s\u202c: hola",
+        "name:%s\\tid:3",
+    ],
+)
+def test_other_kinds_of_glue(nlp, frame):
+    assert "Lívia Torres" in names(nlp(frame % "Lívia Torres"))
+
+
+def test_escaped_letters(nlp):
+    assert names(nlp(json.dumps({"titular": "José Belém"}))) == ["Jos\\u00e9 Bel\\u00e9m"]
+    assert names(nlp("Habló Tom%C3%A1s%20Echeverri ayer.")) == ["Tom%C3%A1s%20Echeverri"]
+
+
+def test_addresses_stay_whole(nlp):
+    whole = ["ana_b.c@x-y.com.mx", "https://a.es/b?c=d&e=f", "www.a.pt", "uol.com.br", "@lupe_88"]
+    assert set(whole) <= {token.text for token in nlp.make_doc("Correo:" + '","'.join(whole))}
+
+
+@pytest.mark.parametrize("unit", ['[{"id":0,"u":"http://a.es/b"},', "}", "&a", "\\n", "a.", "a"])
+def test_the_work_on_text_without_spaces_is_linear(unit, monkeypatch):
+    """It counts the characters that rules and respelling are given, which a clock would blur."""
+    nlp, sizes = load_pipeline(language="pt"), []
+    for kind, name in [(MarkupTokenizer, "find_suffix"), (Layout, "_spelling")]:
+        monkeypatch.setattr(kind, name, counting(getattr(kind, name), sizes))
+    text = f"Ana {unit * (30_000 // len(unit))}"
+    assert max(map(len, nlp(text))) < 20 or len(unit) < 3
+    assert sum(sizes) < 10 * len(text)
+
+
+def counting(method, sizes):
+    return lambda self, text: sizes.append(len(text)) or method(self, text)

@@ -1,20 +1,25 @@
 """Lists of names as hints, finding more, and the alternatives to entities."""
 
 import pickle
+import re
 from itertools import product
 
 import numpy as np
 import pytest
 import spacy
-from helpers import ents, results
-from hypothesis import given
+from helpers import ROOT, ents, results
+from hypothesis import example, given
 from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin
 
+from spacy_wordrep_ner.corpus.name_lists import read_names
 from spacy_wordrep_ner.crf.alternatives import likely_spans
 from spacy_wordrep_ner.crf.chain import Chain
 from spacy_wordrep_ner.crf.decoding import constrain
 from spacy_wordrep_ner.crf.scheme import TagScheme
+from spacy_wordrep_ner.teaching.everyday import everyday_texts
+
+LISTS = ROOT / "tests/cases/lists"
 
 
 def pipeline(names=None, never=None, **config):
@@ -149,3 +154,75 @@ def test_a_rules_entity_has_no_confidence_though_it_is_an_alternative():
     doc = nlp("Claro ganó en Santander.")
     assert ("Santander", "ORG") in [(span.text, span.label_) for span in doc.spans["all"]]
     assert [ent._.confidence is None for ent in doc.ents] == [False, True]
+
+
+def covered(doc):
+    return {place for ent in doc.ents for place in range(ent.start_char, ent.end_char)}
+
+
+@given(
+    st.lists(st.sampled_from(everyday_texts(False)), max_size=4).map(" ".join),
+    st.sampled_from([str, str.lower, str.title]),
+    st.dictionaries(st.sampled_from(["PER", "ORG", "LOC", "MISC"]), st.floats(1e-4, 1), min_size=1),
+    st.sampled_from([0, 0.5]),
+)
+@example("Hospital Universitario Miguel Servet.", str, {"PER": 0.02}, 0)
+def test_finding_more_never_covers_less(adjustable, text, recase, floors, threshold):
+    ner, covers = adjustable.get_pipe("wordrep_crf_ner"), []
+    ner.threshold = threshold
+    for ner.find_more in (None, floors):
+        covers.append(covered(adjustable(recase(text))))
+    label = min(floors)
+    for ner.find_more in ({label: floors[label]}, {label: max(floors[label] / 5, 1e-4)}):
+        covers.append(covered(adjustable(recase(text))))
+    assert covers[0] <= covers[1]
+    assert covers[0] <= covers[2] <= covers[3]
+
+
+@pytest.fixture(scope="module")
+def adjustable():
+    return pipeline()
+
+
+def test_an_entity_that_find_more_kept_is_explained_as_kept():
+    nlp = pipeline(find_more={"ORG": 0.001})
+    (ent, *_) = nlp("Le debo dinero a Valeria Sur.").ents
+    verdict = nlp.get_pipe("wordrep_crf_ner").explain(ent).verdict
+    assert re.fullmatch(
+        "“Valeria Sur” is kept as ORG: .* find_more keeps spans from 0.001.", verdict
+    )
+
+
+def test_missing_names_are_left_out():
+    nlp = pipeline({"org": [None, "Valeria Sur", float("nan"), 7]}, never=["Lima", None])
+    assert ents(nlp("Le debo dinero a Valeria Sur en Lima.")) == [("Valeria Sur", "ORG")]
+
+
+@pytest.mark.parametrize(
+    ("source", "wanted"),
+    [
+        ("cn.csv", ["Paz Luna", "Rosa Blanco"]),
+        ("emp.csv:Empresa", ["Claro", "Tesla"]),
+        ("emp.csv:2", ["Claro", "Tesla"]),
+        ("one.csv", ["Claro", "Tesla"]),
+        ("total.csv", ["Claro", "Tesla"]),
+        ("never.tsv", ["Estimado", "Cliente", "Nombre", "Apellidos", "Domicilio"]),
+    ],
+)
+def test_the_names_of_a_table(source, wanted):
+    assert read_names(LISTS / source).names == wanted
+
+
+@pytest.mark.parametrize("source", ["emp.csv", "na.csv", "emp.csv:cliente"])
+def test_a_doubtful_column_is_asked_for(command, source):
+    error, _ = command("tag", "--text", "a", "--names", f"ORG={LISTS / source}")
+    assert re.search("Choose one by its heading|has no column", error)
+
+
+def test_the_command_says_what_it_read(command, tmp_path):
+    (tmp_path / "never.csv").write_text("Nombre\nTotal\n")
+    command(
+        "tag", "--text", "a", f"--names=PER={LISTS / 'cn.csv'}", "--never", tmp_path / "never.csv"
+    )
+    assert "Read 2 names for PER from the column 'customer_name'" in command.stderr
+    assert "Read 2 names that are never found from column 1" in command.stderr

@@ -1,12 +1,20 @@
 """The recogniser, in the real Presidio."""
 
+import json
+import os
+import pickle
+
 import pytest
+import spacy
+from helpers import run
 
 pytest.importorskip("presidio_analyzer")
 
-from presidio_analyzer import BatchAnalyzerEngine
+from presidio_analyzer import AnalyzerEngine, BatchAnalyzerEngine
+from presidio_analyzer.nlp_engine import SpacyNlpEngine
+from presidio_analyzer.recognizer_registry import RecognizerRegistryProvider
 
-from spacy_wordrep_ner.presidio import WordrepRecognizer, create_analyzer
+from spacy_wordrep_ner.presidio import WordrepRecognizer, add_to_analyzer, create_analyzer
 
 TEXT = "😍 Marta Ruiz, de Telefónica, pagó en Lima con la tarjeta 4111 1111 1111 1111."
 
@@ -58,3 +66,45 @@ def test_cards_and_local_phone_numbers_in_our_languages(language, phone):
     text = f"4111 1111 1111 1111, {phone}"
     results = found(create_analyzer(language=language).analyze(text, language), text)
     assert {("4111 1111 1111 1111", "CREDIT_CARD"), (phone, "PHONE_NUMBER")} <= results.keys()
+
+
+def test_an_email_address_is_found_without_the_network(tmp_path):
+    code = """
+import sys
+from spacy_wordrep_ner.presidio import create_analyzer
+
+def watch(event, _):
+    if event in ("socket.getaddrinfo", "socket.connect"):
+        print(event)
+        raise OSError
+
+analyzer = create_analyzer()
+sys.addaudithook(watch)
+print(analyzer.analyze("Es ana@correo.es", "es", ["EMAIL_ADDRESS"])[0].score)
+"""
+    assert run("-c", code, env=os.environ | {"TLDEXTRACT_CACHE": str(tmp_path)}).stdout == "1.0\n"
+
+
+def test_other_languages_keep_their_recognisers():
+    engine = SpacyNlpEngine()
+    engine.nlp = {language: spacy.blank(language) for language in ("es", "en")}
+    analyzer = AnalyzerEngine(nlp_engine=engine, supported_languages=["es", "en"])
+    add_to_analyzer(analyzer, WordrepRecognizer(language="es"))
+    kinds = {(type(own).__name__, own.supported_language) for own in analyzer.registry.recognizers}
+    assert {("SpacyRecognizer", "en"), ("WordrepRecognizer", "es")} <= kinds
+    assert kinds.isdisjoint({("SpacyRecognizer", "es"), ("EmailRecognizer", "en")})
+
+
+def test_presidios_ways_of_making_a_recogniser(analyzer, tmp_path):
+    entry = {"name": "WordrepRecognizer", "type": "predefined", "supported_languages": ["pt"]}
+    registry = {"supported_languages": ["pt"], "global_regex_flags": 26, "recognizers": [entry]}
+    (tmp_path / "a.yaml").write_text(json.dumps(registry))
+    provider = RecognizerRegistryProvider(conf_file=tmp_path / "a.yaml")
+    (from_yaml,) = provider.create_recognizer_registry().recognizers
+    assert from_yaml.supported_language == "pt"
+    assert ("Lima", "LOCATION") in found(from_yaml.analyze(TEXT, None))
+    own = WordrepRecognizer(language="pt", entity_types={"LOC": "PLACE"})
+    copy = WordrepRecognizer.from_dict(json.loads(json.dumps(own.to_dict())))
+    assert found(copy.analyze(TEXT, ["PLACE"])) == found(own.analyze(TEXT, ["PLACE"])) != {}
+    unpickled = pickle.loads(pickle.dumps(analyzer))
+    assert found(unpickled.analyze(TEXT, "es")) == found(analyzer.analyze(TEXT, "es"))

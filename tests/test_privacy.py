@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import zlib
 
 import numpy as np
@@ -10,6 +11,7 @@ import spacy
 import srsly
 from helpers import SMALL, cli, ents, examples_of, train_crf, unmark
 from spacy.cli.train import train
+from spacy.language import Language
 from spacy.training import Example
 
 from spacy_wordrep_ner.pipelines.recipes import load_recipe
@@ -103,15 +105,68 @@ def test_another_rare_word_in_its_place_gives_the_same_model():
     assert len({saved(number) for number in range(5550100, 5550112)}) <= 3  # its place in the order
 
 
-def test_a_rare_name_is_remembered_but_cannot_be_confirmed():
+def test_a_rare_name_cannot_be_told_from_a_stranger():
     names, others = invented(2, 30), invented(3, 30)
     marked = [f"vi [{name}|X] hoy" for name in names] + [f"vi {name} hoy" for name in others]
     nlp = train_crf(examples_of(spacy.blank("es"), *marked), features=["lower"], l2=0.01, **SMALL)
-    assert sum(bool(nlp(f"vi {name} hoy").ents) for name in names) >= 27
-    assert sum(bool(nlp(f"vi {name} hoy").ents) for name in others) <= 3
     ner = nlp.pipeline[0][1]
-    strangers = (ner.explain(nlp(f"vi {name} hoy")[1:2]) for name in invented(4, 300))
-    assert 5 < sum("fingerprint" in why.describe(50) for why in strangers) < 40
+    assert len({ner.explain(nlp(f"vi {name} hoy")[1:2]).score for name in names + others}) == 1
+
+
+@pytest.mark.parametrize("base", [None, "bundled"])
+def test_addresses_and_numbers_are_not_saved_however_often_they_occur(base):
+    def weights(address, phone, number):
+        line = "Paciente {}: escriba a [%s|EMAIL] o llame al [%s|PHONE], historia [%s|ID]."
+        nlp = spacy.blank("es")
+        marked = [line.format(name) % (address, phone, number) for name in SECRETS["dev"]]
+        ner = nlp.add_pipe("wordrep_crf_ner")
+        ner.initialize(lambda: examples_of(nlp, *marked), base=base)
+        assert not len(ner.model.hints)
+        return " ".join(n for own in ner.model.layers[-1].weight_sets for n in own.feature_names)
+
+    saved = weights("zgarcia@hospital.es", "630 304 365", "5467980")
+    assert "llame" in saved
+    assert not re.search("zgar|hospital|630|304|365|546|980", saved)
+
+
+def test_a_sourced_component_keeps_its_text_out_of_the_other_pipeline(tmp_path):
+    source = spacy.blank("es")
+    train_crf(examples_of(source, *cases(SECRETS["train"])), source, **SMALL)
+    nlp = spacy.blank("es")
+    nlp.add_pipe("wordrep_crf_ner", source=source)
+    nlp.to_disk(tmp_path)
+    assert_private(tmp_path)
+
+
+@Language.factory("keeps_a_hash")
+class KeepsAHash:
+    def __init__(self, nlp, name):
+        self.key = None
+
+    def __call__(self, doc):
+        doc.user_data["kept"] = doc.vocab.strings[self.key]
+        return doc
+
+    def to_disk(self, path, exclude=()):
+        path.write_text(str(self.key))
+
+    def from_disk(self, path, exclude=()):
+        self.key = int(path.read_text())
+
+
+@pytest.mark.parametrize("kept", ["not a word", "paciente"])
+def test_teaching_leaves_another_components_strings(command, corpus, tmp_path, kept):
+    nlp = spacy.blank("es")
+    nlp.add_pipe("keeps_a_hash").key = nlp.vocab.strings.add(kept)
+    ner = nlp.add_pipe("wordrep_crf_ner")
+    ner.initialize(lambda: examples_of(nlp, *cases(SECRETS["dev"])), base="bundled")
+    nlp.to_disk(first := tmp_path / "first")
+    assert (
+        command("train", corpus["train"], "--base", first, "--output", tmp_path / "second")[0] == 0
+    )
+    for folder in (first, tmp_path / "second"):
+        assert spacy.load(folder)("Hola").user_data["kept"] == kept
+    assert_private(tmp_path / "second")
 
 
 @pytest.mark.parametrize("factory", ["wordrep_crf_ner", "wordrep_codeswitch_ner"])

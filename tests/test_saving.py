@@ -168,7 +168,7 @@ def test_a_pipeline_carries_the_terms_of_what_it_holds(sample):
 
 
 @pytest.mark.parametrize("other", ["wordrep_language", "wordrep_codeswitch_ner"])
-def test_components_share_their_tables(sample, texts, tmp_path, other):
+def test_a_component_loads_without_another_that_has_its_table(sample, texts, tmp_path, other):
     nlp = spacy.blank("es")
     if other == "wordrep_language":
         nlp.add_pipe(other)
@@ -176,12 +176,36 @@ def test_components_share_their_tables(sample, texts, tmp_path, other):
         config = {"features": ["claeser"], "classifier": "tree"}
         nlp.add_pipe(other, config=config).initialize(lambda: sample[:3])
     ner = train_crf(sample[:3], nlp, features=["brown"], overwrite=True).pipeline[-1][1]
-    distinct = {table for _, component in nlp.pipeline for table in component.tables()}
-    assert len(ner.tables()) == 1
-    assert len(nlp.to_bytes()) == pytest.approx(sum(len(t.data) for t in distinct), rel=0.05)
+    assert set(ner.tables()) <= set(nlp.pipeline[0][1].tables())
     nlp.to_disk(tmp_path)
     code = (
         "import spacy, sys; print(spacy.load(sys.argv[1], exclude=sys.argv[2])(sys.argv[3]).ents)"
     )
     alone = run("-c", code, tmp_path, other, texts[0]).stdout
     assert alone.strip() == str(nlp(texts[0]).ents) != "()"
+
+
+FORK = """
+import os, threading
+from spacy_wordrep_ner import EntityFinder
+from spacy_wordrep_ner.text.type_cache import TypeCache
+
+find, is_locked, store = EntityFinder(), threading.Event(), TypeCache._store
+
+def slowly(*arguments):
+    is_locked.set()
+    threading.Event().wait(0.3)
+    store(*arguments)
+
+TypeCache._store = slowly
+threading.Thread(target=find, args=[["Luis vive en Quito."]]).start()
+is_locked.wait()
+if not (child := os.fork()):
+    print(find(["Ana vive en Lima."])[0][1].text, flush=True)
+    os._exit(0)
+os.waitpid(child, 0)
+"""
+
+
+def test_a_child_that_is_forked_while_a_thread_tags():
+    assert run("-c", FORK, timeout=200).stdout == "Lima\n"

@@ -56,3 +56,11 @@ def test_odd_column_names_and_invalid_text(spark):
     (row,) = tagged.collect()
     assert row[:2] == (7, 8)
     assert [(row[3][e.start : e.end], e.label) for e in row[4]][-1] == ("Quito", "LOC")
+
+
+def test_columns_that_arrow_cannot_carry(spark):
+    from spacy_wordrep_ner.spark import with_entities
+
+    frame = spark.sql("select 'Vive en Quito.' text, interval '1-2' year to month age")
+    row = with_entities(frame).selectExpr("ents[0].text", "cast(age as int)").first()
+    assert tuple(row) == ("Quito", 14)

@@ -94,3 +94,20 @@ def test_stopped_training_leaves_no_corpus(tmp_path, number):
         process.send_signal(number)
         assert process.wait(HUNG_AFTER_SECONDS) == 128 + number
     assert not list(scratch.iterdir())
+
+
+# numba's compiler calls back into Python, which drops an exception that is raised there.
+IN_A_CALLBACK = """
+import ctypes, os, signal, time
+ctypes.CFUNCTYPE(None)(lambda: (os.kill(os.getpid(), signal.SIGTERM), time.sleep(1)))()
+for _ in range(600):
+    time.sleep(0.1)
+"""
+
+
+def test_a_signal_that_lands_in_a_callback_still_stops_quietly(tmp_path):
+    (tmp_path / "code.py").write_text(IN_A_CALLBACK)
+    options = ["--base", "bundled", "--code", tmp_path / "code.py", "--output", tmp_path / "model"]
+    with started("train", SAMPLE / "products.jsonl", *options) as process:
+        assert process.communicate(timeout=HUNG_AFTER_SECONDS)[1] == b""
+        assert process.returncode == 128 + signal.SIGTERM

@@ -10,10 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import spacy
+from helpers import ROOT, cli
 
 from spacy_wordrep_ner.bulk import batches
 from spacy_wordrep_ner.corpus.examples import read_examples
 
+CASES = ROOT / "tests/cases"
 TEXT = "Ana Soto vive en Lima."
 
 
@@ -177,3 +179,62 @@ def test_a_data_frame_comes_back_as_it_was(command, tmp_path):
     command("tag", tmp_path / "in.parquet", "--output", tmp_path / "out.parquet")
     tagged = pandas.read_parquet(tmp_path / "out.parquet")
     pandas.testing.assert_frame_equal(tagged.drop(columns="ents"), frame)
+
+
+def table_rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_csv_has_every_field_and_each_rows_file(command, tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_CHARACTERS", 1)
+    (tmp_path / "a.txt").write_text(TEXT)
+    late = write_jsonl(tmp_path / "b.jsonl", [{"text": TEXT}, {"text": TEXT, "source": "EFE"}])
+    sources = [tmp_path / "a.txt", late, CASES / "same_columns.csv"]
+    command("tag", *sources, "--output", tmp_path / "out.csv")
+    rows = table_rows(tmp_path / "out.csv")[::2]
+    assert [row["source"] for row in rows] == list(map(str, [*sources[:2], *sources[1:]]))
+    assert (rows[2]["input_source"], rows[3]["id"], rows[3]["title"]) == (
+        "EFE",
+        "1",
+        "Ana vive en Lima.",
+    )
+
+
+def test_a_table_that_spark_wrote(command, tmp_path):
+    command("tag", CASES / "spark-table", "--output", tmp_path / "out.parquet")
+    table = pq.read_table(tmp_path / "out.parquet")
+    (row,) = table.to_pylist()
+    assert (str(row["valid_to"].date()), row["pais"], len(row["ents"])) == ("9999-12-31", "es", 2)
+    assert not any(b"spark" in key for key in pq.read_metadata(tmp_path / "out.parquet").metadata)
+
+
+def test_times_that_python_cannot_hold(tmp_path):
+    (tmp_path / "pandas.py").write_text("raise ImportError")
+    first, *_ = records(cli("tag", CASES / "nanoseconds.parquet", cwd=tmp_path).stdout)
+    assert (first["ts"], len(first["ents"])) == ("2023-11-14 22:13:20.123456789Z", 2)
+
+
+def test_columns_of_two_types_lose_nothing(command, tmp_path):
+    command("tag", CASES / "two_time_units", "--output", tmp_path / "out.parquet")
+    found = pq.read_table(tmp_path / "out.parquet").to_pydict()
+    assert found["ts"] == ["9999-12-31T00:00:00", "1970-01-01 00:00:00.000000001"]
+    assert found["x"] == [16777217, pytest.approx(0.1)]
+
+
+def test_doccano_gets_offsets_in_utf_16(command, tmp_path):
+    text = "😍 " + json.loads((CASES / "doccano.jsonl").read_text())["text"]
+    source = write_jsonl(tmp_path / "in.jsonl", [{"text": text}])
+    (task,) = records(command("suggest", source, "--format", "doccano")[1])
+    units = text.encode("utf-16-le")
+    marked = [units[2 * start : 2 * end].decode("utf-16-le") for start, end, _ in task["label"]]
+    assert marked == ["Mireia Zabala", "Bilbao"]
+
+
+def test_prodigy_gets_the_tokens_that_the_spans_are_on(command):
+    (task,) = records(command("suggest", CASES / "prodigy.jsonl")[1])
+    (span,), tokens = task["spans"], task["tokens"]
+    assert "".join(token["text"] + " " * token["ws"] for token in tokens) == task["text"]
+    under = tokens[span["token_start"] : span["token_end"] + 1]
+    assert [token["text"] for token in under] == ["Mireia", "Zabala"]
+    assert (under[0]["start"], under[-1]["end"]) == (span["start"], span["end"])

@@ -1,21 +1,20 @@
 """Teaching a trained model: new labels, corrections, and what must stay as it was."""
 
 import json
+import pickle
 import random
-from itertools import cycle
+import re
+from itertools import cycle, islice
 
-import numpy as np
 import pytest
 import spacy
 from helpers import ROOT, SMALL, cli, ents, examples_of, results, train_crf, unmark
-from spacy.tokens import Doc
 
+from spacy_wordrep_ner import EntityFinder
+from spacy_wordrep_ner.base.text_files import read_lines
 from spacy_wordrep_ner.teaching.everyday import everyday_texts
-from spacy_wordrep_ner.text.batch import DocBatch
-from spacy_wordrep_ner.text.layout import Layout
-from spacy_wordrep_ner.text.tokens import Tokens
-from spacy_wordrep_ner.text.type_cache import TypeCache
 
+CASES = ROOT / "tests/cases"
 PRODUCTS = [
     *["iPhone 15", "Galaxy S24", "Redmi Note 12", "PlayStation 5", "Moto G84", "MacBook Air"],
     *["Kindle Paperwhite", "Nintendo Switch", "Xbox Series X", "Pixel 8", "iPad Mini", "Echo Dot"],
@@ -127,15 +126,108 @@ def test_lists_work_with_a_taught_label():
     assert nlp(text.format(names[1])).ents[0].label_ in ("ORG", "LOC")
 
 
-def test_a_dictionary_does_not_give_a_corrected_word_away():
-    nlp = taught(["El paciente tiene [cirrosis|MISC] desde mayo."])
-    assert ents(nlp("Le hallaron cirrosis.")) == [("cirrosis", "MISC")]
-    assert share_kept(taught(["Vive en [Lima|LOC]."]), nlp) == 1
-    chooser = random.Random(0)
-    guesses = ("".join(chooser.choices("aeioulmnrst", k=8)) for _ in range(60_000))
-    (corrections,) = nlp.get_pipe("wordrep_crf_ner").model.names.corrections
-    tokens = Tokens.of(DocBatch([Doc(nlp.vocab, list(guesses))], Layout()), TypeCache().look_up)
-    assert 3 <= len(corrections.hints(tokens, np.zeros(len(tokens), bool))) <= 30
+def test_a_correction_changes_no_other_name(bundled):
+    marked = ["Ayer llamó [Marisol|ORG].", "El paciente tiene [cirrosis|MISC] desde mayo."]
+    nlp, choose = taught(marked), random.Random(0).choices
+    assert ents(nlp("Marisol le halló cirrosis.")) == [("Marisol", "ORG"), ("cirrosis", "MISC")]
+    syllables = [c + v for c in "bcdlmnrst" for v in "aeiou"]
+    strangers = {"".join(choose(syllables, k=3)).title() for _ in range(40_000)}
+    texts = [f"Ayer llamó {name}." for name in [*strangers, "Marisol Pérez", "Ana Marisol Soto"]]
+    assert EntityFinder(nlp)(texts + EVERYDAY) == EntityFinder(bundled)(texts + EVERYDAY)
+
+
+def test_a_corrected_name_that_is_also_a_word_stays_that_word():
+    nlp = taught(["Me llamó [Claro|PER] ayer."])
+    assert ents(nlp("Hoy me llamó Claro.")) == [("Claro", "PER")]
+    assert not nlp("Está claro que lo tengo claro.").ents
+
+
+def assert_only_new_labels_differ(before, after, texts, new_label):
+    n_compared = 0
+    for old, new in zip(EntityFinder(before)(texts), EntityFinder(after)(texts), strict=True):
+        found = [ent for ent in new if ent.label == new_label]
+        apart = [e for e in old if not any(e.start < f.end and f.start < e.end for f in found)]
+        others = {*new} - {*found} - {*apart}
+        displaced = {*old} - {*apart}
+        assert {*apart} <= {*new}
+        assert all(any(d.start <= e.start and e.end <= d.end for d in displaced) for e in others)
+        n_compared += len(apart)
+    assert n_compared > 1000
+
+
+def test_a_new_label_changes_no_entity_that_it_does_not_touch(products, bundled):
+    mixed = [
+        f"{a}\n{b.lower()} {c}"
+        for a, b, c in zip(EVERYDAY, EVERYDAY[1:], EVERYDAY[2:], strict=False)
+    ]
+    assert_only_new_labels_differ(bundled, products, EVERYDAY + mixed, "PRODUCT")
+
+
+def test_the_same_on_real_text(data, products, bundled):
+    texts = list(islice(read_lines(data / "raw/wikipedia.txt.xz"), 5000))
+    assert_only_new_labels_differ(bundled, products, texts, "PRODUCT")
+
+
+def test_a_label_that_crosses_lines_changes_how_no_other_is_read(bundled):
+    streets = [f"calle {name} {n},\t{n}º B" for n in range(9) for name in ("Mayor", "Real")]
+    lines = [f"Vive en [{s}|ADDRESS] desde mayo." for s in streets]
+    nlp = taught(lines)
+    assert ents(nlp("Vive en calle Luna 3,\t4º B desde mayo."))[0][1] == "ADDRESS"
+    cells = "Marta Ruiz\tPedro Gómez"
+    assert results([nlp(cells)]) == results([bundled(cells)])
+
+
+def test_an_old_entity_comes_back_when_the_threshold_drops_a_taught_one(products):
+    text = "Rosa Mamani pidió un Huawei P60."
+    nlp = pickle.loads(pickle.dumps(products))
+    nlp.get_pipe("wordrep_crf_ner").threshold = products(text).ents[1]._.confidence + 1e-4
+    nlp.get_pipe("wordrep_crf_ner").add_names({"MISC": ["Huawei P60"]})
+    assert ents(nlp(text))[-1] == ("Huawei P60", "MISC")
+
+
+def test_a_long_name_can_be_corrected():
+    name = "Consejo de la Red de Amigos del Parque y de la Ribera del Río de la Plata"
+    assert ents(taught([f"Habló el [{name}|PER] ayer."])(f"Llamó el {name}.")) == [(name, "PER")]
+
+
+def test_an_unmarked_name_is_not_unlearned(command, tmp_path):
+    _, output = command(
+        "train", CASES / "one_name_marked.jsonl", "--base", "bundled", "--output", tmp_path
+    )
+    assert ents(spacy.load(tmp_path)("Soy cliente de Claro.")) == [("Claro", "ORG")]
+    assert re.findall("“.*", output) == ["“Valeria Sur” is ORG"]
+
+
+def test_corrections_that_disagree_are_refused(command, tmp_path):
+    error, _ = command(
+        "train", CASES / "contradiction.jsonl", "--base", "bundled", "--output", tmp_path
+    )
+    assert re.search(r"Valeria Sur.*line [12].*line [12]", error)
+
+
+def test_a_label_in_another_case_is_the_existing_one():
+    nlp = taught(["Habló [Valeria Sur|org] ayer."], labels_marked=["org"])
+    assert nlp.pipe_labels["wordrep_crf_ner"] == ["LOC", "MISC", "ORG", "PER"]
+    assert ents(nlp("Llamó Valeria Sur.")) == [("Valeria Sur", "ORG")]
+
+
+def test_no_correction_is_kept_for_a_new_label_or_an_identifier():
+    marked = [
+        f"Paciente [{name}|PATIENT], historia [{n}|PER]." for name, n in [("Zuleika", 5467980)]
+    ]
+    ner = taught(marked).get_pipe("wordrep_crf_ner")
+    assert [(c.text, bool(c.problem)) for c in ner.corrections] == [("5467980", True)]
+    assert not len(ner.model.hints)
+
+
+def test_evaluate_scores_the_labels_of_the_file(command, products, tmp_path):
+    products.to_disk(tmp_path / "model")
+    record = dict(zip(["text", "spans"], unmark("Ana compró un [Pixel 8|product]."), strict=True))
+    (test := tmp_path / "test.jsonl").write_text(json.dumps(record))
+    assert "labels: PRODUCT" in command("evaluate", tmp_path / "model", test)[1]
+    for options, precision in [([], 1), (["--labels", "PRODUCT,PER"], 0.5)]:
+        scores = json.loads(command("evaluate", tmp_path / "model", test, "--json", *options)[1])
+        assert scores["ents_p"] == precision
 
 
 def test_a_later_correction_wins():
@@ -204,7 +296,7 @@ def test_it_is_deterministic_and_saves_no_rare_name(tmp_path):
     assert saved[0] == saved[1]
     nlp = taught(marked)
     nlp.to_disk(tmp_path)
-    names = nlp.get_pipe("wordrep_crf_ner").model.weight_sets[0].feature_names
+    names = nlp.get_pipe("wordrep_crf_ner").model.layers[-1].weight_sets[0].feature_names
     assert any("batería" in name for name in names)
     assert "wrobleski" not in " ".join(names).lower()
     assert not any(b"robleski" in f.read_bytes() for f in tmp_path.rglob("*") if f.is_file())

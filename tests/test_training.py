@@ -50,7 +50,9 @@ def test_training_is_deterministic(sample, small):
 def test_a_language_without_case_or_spaces():
     nlp = spacy.blank("zh")
     examples = examples_of(nlp, "我住在[北京|LOC]。", "[李明|PER]去了[上海|LOC]。")
-    assert ents(train_crf(examples, nlp, **SMALL)("李明去了上海。")) == ents(examples[1].reference)
+    assert ents(train_crf(examples, nlp, min_docs=1, **SMALL)("李明去了上海。")) == ents(
+        examples[1].reference
+    )
 
 
 def test_training_on_lower_case_serves_ordinary_text():

@@ -70,9 +70,21 @@ def teacher(data):
     fine_tune("FacebookAI/xlm-roberta-base", epochs, model_labelled.TAGS, WORK / "teacher")
 
 
+def _with_four_labels(teacher):
+    """The teacher tells products, works, events and laws apart. The model calls them all MISC."""
+
+    def find(texts):
+        return [
+            [(a, b, label if label in gold.LABELS else "MISC", p) for a, b, label, p in found]
+            for found in teacher.find(texts)
+        ]
+
+    return teacher._replace(find=find)
+
+
 def label(data):
     folder = WORK / "labelled"
-    slow = teachers.load_teacher(str(WORK / "teacher"), "es", in_int8=True)
+    slow = _with_four_labels(teachers.load_teacher(str(WORK / "teacher"), "es", in_int8=True))
     found = teachers.label(
         (Passage(text, []) for text in paragraphs.choose(data)), slow, "bundled", WORK / "shards"
     )

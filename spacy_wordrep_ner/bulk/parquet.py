@@ -67,7 +67,7 @@ def read_parquet(path: Path, column: str, shared: Mapping[str, Any]) -> Iterator
             if not file.metadata.num_rows:
                 yield _batch(schema.empty_table(), origin, shared)
             for rows in file.iter_batches(_READ_ROWS, use_threads=False):
-                yield _batch(pa.table(rows).cast(schema), origin, shared)
+                yield _batch(pa.Table.from_batches([rows]).cast(schema), origin, shared)
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{path} cannot be read as Parquet: {error}") from None
 

@@ -20,7 +20,7 @@ from ..text.words import is_identifier
 _ROUNDS, _LEAST_STEP = 8, 0.5
 # The log odds to aim for in the examples. New sentences may be harder, so they are high.
 _AIM, _LARGEST_STEP, _LARGEST_BONUS = 4.0, 6.0, 30.0
-_LEAST = 0.01
+_USUAL_WORDS, _LEAST = 3, 0.01
 # "Brasil" as a team says little of "Brasil" elsewhere, so a sure place changes only just.
 _PLACE, _SURE_PLACE, _ONLY_JUST = "LOC", 0.7, 0.75
 
@@ -159,7 +159,9 @@ def correct(
         if not any(abs(move) >= _LEAST_STEP for move in moves.values()):
             break
         for key, move in moves.items():
-            bonuses[key] = float(np.clip(bonuses[key] + move, -_LARGEST_BONUS, _LARGEST_BONUS))
+            scale = max(len(key[0]) / _USUAL_WORDS, 1)  # a bonus is shared among the name's words
+            largest = scale * _LARGEST_BONUS
+            bonuses[key] = float(np.clip(bonuses[key] + scale * move, -largest, largest))
         hints = NameHints.joined(list(_hints(examples, chosen, bonuses)))
         corrected = model.with_hints(model.hints.corrected_by(hints))
         judged, wrong = examples.judge(corrected)

@@ -29,7 +29,7 @@ MASKED = re.compile(
     r"|(?P<phone>\d{3}-\d{3}-\d{4})",
     re.IGNORECASE,
 )
-_PRIVATE, _YEAR = re.compile(r"[\d@]|://|www\."), re.compile(r"(?<!\S)(19|20)\d\d(?!\S)")
+_PRIVATE, _YEAR = re.compile(r"\d|\w@|://|www\."), re.compile(r"(?<!\S)(19|20)\d\d(?!\S)")
 _DASHED_WORD = re.compile(r"-*([^\W\d_].*?(?<!-))-*")
 _MAPPED = 0x10000
 _LAST_CASED_BLOCK = 0x3000

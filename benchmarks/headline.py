@@ -28,7 +28,7 @@ def theirs(nlp):
 
 
 def transformer():
-    teacher = load_teacher(str(WORK / "conll-teacher"), blank("es"))
+    teacher = load_teacher(str(WORK / "conll-teacher"), "es").find
     return lambda texts: [[span[:3] for span in spans] for spans in teacher(texts)]
 
 

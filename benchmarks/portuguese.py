@@ -1,6 +1,6 @@
 """Entity F1 on Bosque, with its contractions rejoined, and on MiniHAREM."""
 
-from common import DATA, examples, f1, first_tokens, header, model_path, row, train
+from common import DATA, examples, f1, header, model_path, row, train
 
 from accuracy import running_text
 
@@ -25,33 +25,15 @@ def main():
         examples(DATA / f"harem/{name}.json", language="pt")
         for name in ("FirstHAREM-selective-train", "MiniHAREM-selective")
     )
-    header(
-        "Recipe",
-        "Bosque, first 10,000 tokens",
-        "First 20,000",
-        "All",
-        "As running text",
-        "MiniHAREM",
-    )
+    # The bundled encoder learned from all of Bosque's training set, so a part of it shows nothing.
+    header("Recipe", "Bosque", "Bosque as running text", "MiniHAREM")
     for name, (recipe, overrides) in MODELS.items():
-        few, small, full, on_harem = (
+        on_bosque, on_harem = (
             train(recipe, labelled, overrides | {"nlp.lang": "pt"})
-            for labelled in (
-                first_tokens(training, 10_000),
-                first_tokens(training, 20_000),
-                training,
-                harem,
-            )
+            for labelled in (training, harem)
         )
-        running = [running_text(full, example) for example in test]
-        row(
-            name,
-            f1(few, test),
-            f1(small, test),
-            f1(full, test),
-            f1(full, running),
-            f1(on_harem, mini),
-        )
+        running = [running_text(on_bosque, example) for example in test]
+        row(name, f1(on_bosque, test), f1(on_bosque, running), f1(on_harem, mini))
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ def main():
         portuguese = [example for file in files for example in examples(file, language="pt")]
     corpora = {"Spanish": examples(CONLL["testb"]), "Portuguese": portuguese}
     taggers = {"bundled": inner_model("bundled"), "md": inner_model(model_path("es_core_news_md"))}
-    header("B / I / O F1", "Features", "Published", "On the bundled model", "On `es_core_news_md`")
+    header("B / I / O F1", "Features", "Published", "On `es_core_news_md`", "On the bundled model")
     for language, corpus in corpora.items():
         labelled, published = first_tokens(corpus, WORDS), PUBLISHED[language]
         for number, features in enumerate(
@@ -72,15 +72,15 @@ def main():
             )
             (on_md, _, md_alone), _ = cross_validate(labelled, features, taggers["md"], False)
             if number == 1:
-                row(language, "the tagger alone", published[0], alone, md_alone)
-            row(language, " and ".join(features), published[number], ours, on_md)
-        row(language, "the same, by J48", "", j48, "")
+                row(language, "the tagger alone", published[0], md_alone, alone)
+            row(language, " and ".join(features), published[number], on_md, ours)
+        row(language, "the same, by J48", "", "", j48)
         row(
             language,
             "seconds a fold, ours and J48's",
             "",
-            f"{seconds[0]:.2f} and {seconds[1]:.2f}",
             "",
+            f"{seconds[0]:.2f} and {seconds[1]:.2f}",
         )
 
 

@@ -46,6 +46,12 @@ def speed(load, measure, texts):
     return round(n_tokens / seconds)
 
 
+def with_spacys_tokeniser():
+    nlp = spacy.blank("es")
+    nlp.add_pipe("wordrep_crf_ner")
+    return nlp
+
+
 def start_up(load):
     command = [sys.executable, "-c", FIRST_ENTITY.format(load)]
     times = ((time.time(), float(subprocess.check_output(command))) for _ in range(5))
@@ -62,16 +68,20 @@ def main():
     sentences = [s for text in paragraphs for s in re.split(r"(?<=[.!?]) ", text)]
 
     header("Tokens a second", "Ours", "spaCy `ner`", "Ratio")
-    for name, measure, texts in [
+    rows = [
         ("Already tokenised, `nlp.pipe`", tokenised, paragraphs),
         ("Raw text, `nlp.pipe`", raw, paragraphs),
         ("Raw text, `EntityFinder`", without_docs, paragraphs),
         ("A sentence at a time, `nlp(text)`", one_at_a_time, sentences),
         ("The same, on every tenth sentence", one_at_a_time, sentences[::10]),
-    ]:
-        ours = speed(lambda: load_pipeline(arguments.model), measure, texts)
+    ]
+    for name, measure, texts in rows:
         peer = speed(load_peer, measure, texts[:: arguments.peer_part])
+        ours = speed(lambda: load_pipeline(arguments.model), measure, texts)
         row(name, ours, peer, f"{ours / peer:.1f}×")
+        if not arguments.model and measure in (raw, one_at_a_time):
+            ours = speed(with_spacys_tokeniser, measure, texts)
+            row('With the tokeniser of `spacy.blank("es")`', ours, peer, f"{ours / peer:.1f}×")
     alone = speed(lambda: blank("es"), raw, paragraphs)
     stock = speed(lambda: spacy.blank("es"), raw, paragraphs)
     row("The tokeniser alone", alone, stock, f"{alone / stock:.1f}×")

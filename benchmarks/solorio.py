@@ -9,7 +9,9 @@ from spacy_wordrep_ner.codeswitch.stacker import Stacker, StackerSettings
 from spacy_wordrep_ner.components.shared.resources import inner_model
 from spacy_wordrep_ner.corpus.documents import unpacked
 from spacy_wordrep_ner.model.gold import read_gold
-from spacy_wordrep_ner.model.training import training_tokens
+from spacy_wordrep_ner.model.training import fitted_batch
+from spacy_wordrep_ner.text.batch import Batch
+from spacy_wordrep_ner.text.layout import Layout
 
 WORDS, FOLDS = 20_000, 10
 PUBLISHED = {
@@ -38,7 +40,7 @@ def cross_validate(labelled, features, tagger, with_weka):
     settings = StackerSettings(features, False, False, "c45", {}, min_docs=1)
     stacker = Stacker.untrained(settings, tagger if "external" in features else None, {})
     gold = read_gold(labelled)
-    batch = training_tokens([example.predicted for example in labelled], gold, "auto").batch
+    batch = fitted_batch(Batch.of_docs([e.predicted for e in labelled], Layout()), gold, Layout())
     instances, classes = (array[:WORDS] for array in stacker.prepare(batch, gold))
     attributes, tree = stacker.schema.attributes, stacker.classifier
     tree.fit(instances[:500], classes[:500], attributes)  # compiles

@@ -12,7 +12,7 @@ from spacy.tokens import Span
 from spacy_wordrep_ner.corpus.examples import read_examples
 from spacy_wordrep_ner.model.gold import read_gold
 from spacy_wordrep_ner.pipelines import recipes
-from spacy_wordrep_ner.text.batch import DocBatch
+from spacy_wordrep_ner.text.batch import Batch
 from spacy_wordrep_ner.text.layout import Layout
 
 TEXT = "A diretora Marta Nogueira chegou a Recife ontem."
@@ -124,7 +124,7 @@ def test_claesers_features_by_hand():
     nlp = stack(examples_of(spacy.blank("pt"), *[text] * 4), lists, features=["claeser"])
     doc = nlp.make_doc("Fuimos con Ana Gil el 23 de mayo to the NYC JAJAJA mañana")
     found = claeser_features(
-        nlp, nlp.pipeline[0][1].stacker.instances(DocBatch([doc], Layout()))[1]
+        nlp, nlp.pipeline[0][1].stacker.instances(Batch.of_docs([doc], Layout()))[1]
     )
     assert len(found) == 14
     assert found["capitalisation"][9:12] == ["lower case", "short capitals", "long capitals"]
@@ -145,7 +145,7 @@ def test_claesers_features_by_hand():
 def test_training_never_shows_a_token_its_own_label():
     examples = examples_of(spacy.blank("pt"), *(f"vi [Nome{n} Gil{n}|PER]" for n in range(30)))
     nlp = stack(examples, features=["claeser"])
-    batch = DocBatch([example.predicted for example in examples], Layout())
+    batch = Batch.of_docs([example.predicted for example in examples], Layout())
     found = claeser_features(nlp, nlp.pipeline[0][1].stacker.prepare(batch, read_gold(examples))[0])
     assert found["tagged before as"] == ["O", "unseen", "unseen"] * 30
     assert set(found["in a name tagged before as"]) == {"unseen"}

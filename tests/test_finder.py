@@ -145,3 +145,23 @@ def test_a_finder_and_its_entities_can_be_sent_elsewhere(finder):
         pickle.dumps(found)
     )
     assert json.loads(json.dumps(msgspec.to_builtins(found)))[0][0]["text"] == "Lima"
+
+
+@pytest.mark.parametrize("order", [("crf", "repair"), ("repair", "crf", "tree", "later repair")])
+def test_several_of_our_components_need_no_docs(sample, order, monkeypatch):
+    nlp, texts = blank("es"), everyday_texts(True)
+    nlp.add_pipe("wordrep_language")
+    nlp.add_pipe("wordrep_brown")
+    for name in order:
+        if name == "crf":
+            nlp.add_pipe("wordrep_crf_ner", config={"spans_key": "all", "threshold": 0.6})
+        elif name == "tree":
+            tree = nlp.add_pipe("wordrep_codeswitch_ner", config={"overwrite": False})
+            tree.initialize(lambda: sample[:20])
+        else:
+            listed = {name.upper(): ["de la", "Buenos Aires", "por favor"][len(name) % 2 :]}
+            nlp.add_pipe("wordrep_repair", name).initialize(gazetteers=listed)
+    wanted = [of_doc(doc) for doc in nlp.pipe(texts)]
+    monkeypatch.setattr(nlp, "pipe", None)
+    assert found_by(EntityFinder(nlp), texts) == wanted
+    assert {entity[-1] is None for own in wanted for entity in own} == {True, False}

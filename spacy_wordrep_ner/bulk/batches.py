@@ -28,7 +28,7 @@ class Record(NamedTuple):
         return {name: v for name, v in self.fields.items() if name != self.origin.text_field}
 
 
-class Batch(NamedTuple):
+class RecordBatch(NamedTuple):
     texts: list[str]
     rows: Any  # a list of each record's fields, or from Parquet an Arrow table
     origins: list[Origin]
@@ -49,11 +49,11 @@ class Batch(NamedTuple):
         return map(Record, self.fields(), self.texts, self.origins)
 
 
-def in_batches(records: Iterable[Record | Batch]) -> Iterator[Batch]:
+def in_batches(records: Iterable[Record | RecordBatch]) -> Iterator[RecordBatch]:
     """Any that is a batch already stays one."""
-    batch, size = Batch([], [], []), 0
+    batch, size = RecordBatch([], [], []), 0
     for record in records:
-        if isinstance(record, Batch):
+        if isinstance(record, RecordBatch):
             if batch.texts:
                 yield batch
             batch, size = record._replace(first=batch.first + len(batch.texts)), BATCH_CHARACTERS
@@ -64,6 +64,6 @@ def in_batches(records: Iterable[Record | Batch]) -> Iterator[Batch]:
             size += size_of(record.text)
         if size >= BATCH_CHARACTERS:
             yield batch
-            batch, size = Batch([], [], [], batch.first + len(batch.texts)), 0
+            batch, size = RecordBatch([], [], [], batch.first + len(batch.texts)), 0
     if batch.texts:
         yield batch

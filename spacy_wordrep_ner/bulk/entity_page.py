@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from ..base.text_files import storable
 from ..pages import page
-from .batches import Batch
+from .batches import RecordBatch
 from .fields import as_text
 from .tagged import Tagged
 
@@ -31,7 +31,7 @@ def _shown(value: object) -> str:
     return text if len(text) <= _LONGEST_FIELD else f"{text[:_LONGEST_FIELD]}…"
 
 
-def render_part(batch: Batch, found: Tagged) -> Part:
+def render_part(batch: RecordBatch, found: Tagged) -> Part:
     records = []
     for record, own in zip(batch.records(), found.by_text(), strict=True):
         others = [

@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 
 import msgspec
 
-from .batches import Batch
+from .batches import RecordBatch
 from .fields import add_field, as_text, free_name
 from .tagged import Tagged
 
@@ -41,7 +41,7 @@ def _csv_rows(rows: Iterable[Iterable[Cell]]) -> bytes:
     return buffer.getvalue().encode()
 
 
-def render_part(batch: Batch, found: Tagged, names_files: bool) -> Part:
+def render_part(batch: RecordBatch, found: Tagged, names_files: bool) -> Part:
     """With `names_files`, each record gets its file as the field `source`."""
     names, records = dict[str, None](), []
     pairs = zip(batch.records(), found.by_text(), strict=True)

@@ -13,16 +13,17 @@ from spacy.tokens import Span
 from ..base.errors import UserError
 from ..base.forking import delaying_forks
 from ..base.text_files import is_missing, storable
-from ..components.crf_ner import CrfNer, last_crf
+from ..components.crf_ner import last_crf
 from ..components.shared.entities import read_confidence
-from ..components.shared.representation import Representation
-from ..model.entities import Entities
+from ..model.entities import NO_ENTITIES
 from ..pipelines.loading import PipelineSpec
-from ..text.batch import TextBatch
+from ..text.batch import Batch
 from ..text.chunks import ChunkTokenizer
+from ..text.layout import Layout
 from . import pieces
 from .tagged import Entity, Tagged
 
+_PACKAGE = __name__.partition(".")[0]
 BATCH_CHARACTERS = 200_000
 _TEXT_CHARACTERS = 100  # what a text counts for besides its length
 # spaCy keeps every word that it has seen. A memory zone would stop that, but it also turns off
@@ -30,23 +31,30 @@ _TEXT_CHARACTERS = 100  # what a text counts for besides its length
 _MOST_WORDS = 600_000
 
 
-def _lone_recogniser(nlp: Language) -> CrfNer | None:
-    """The CRF, if nothing else in the pipeline does anything that entities could depend on."""
-    others = [pipe for _, pipe in nlp.pipeline if not isinstance(pipe, Representation)]
-    if len(others) == 1 and type(ner := others[0]) is CrfNer and ner.model:
-        return None if ner.model.needs_docs else ner
-    return None
+def _needs_docs(nlp: Language) -> bool:
+    """A subclass of one of our components may change what it does to a Doc, so it counts too."""
+    pipes: list[Any] = [pipe for _, pipe in nlp.pipeline]
+    return any(not type(pipe).__module__.startswith(_PACKAGE) or pipe.needs_docs for pipe in pipes)
 
 
-def _in_text(batch: TextBatch, found: Entities, labels: Sequence[str]) -> Tagged:
-    spans, confidences = found.take(np.lexsort([-found.confidences, found.spans[:, 0]]))
-    rows, lasts = batch.doc_numbers(spans[:, 0]), spans[:, 1] - 1
-    starts, ends = batch.characters[spans[:, 0]], batch.characters[lasts] + batch.lengths[lasts]
-    joined, offsets = batch.joined, batch.text_bounds[rows]
-    edges = zip((starts + offsets).tolist(), (ends + offsets).tolist(), strict=True)
-    texts = [joined[start:end] for start, end in edges]
-    names = list(map(labels.__getitem__, spans[:, 2].tolist()))
-    return Tagged(len(batch.bounds) - 1, rows, starts, ends, names, texts, confidences)
+def _in_text(
+    batch: Batch, firsts: np.ndarray, lasts: np.ndarray, labels: list[str], confidences: np.ndarray
+) -> Tagged:
+    starts, ends = batch.characters[firsts], batch.characters[lasts] + batch.lengths[lasts]
+    rows, texts = batch.doc_numbers(firsts), batch.stretches(firsts, lasts)
+    return Tagged(len(batch.bounds) - 1, rows, starts, ends, labels, texts, confidences)
+
+
+def _of_batch(batch: Batch, spans_key: str | None) -> tuple[Tagged, Tagged]:
+    tags = batch.tags
+    _, firsts, lasts = tags.entities(batch.bounds).T
+    names = list(map(tags.labels.__getitem__, tags.types[firsts].tolist()))
+    spans, confidences, labels = tags.alternatives.get(spans_key or "", (*NO_ENTITIES, ()))
+    other_names = list(map(labels.__getitem__, spans[:, 2].tolist()))
+    return (
+        _in_text(batch, firsts, lasts, names, tags.confidences[firsts]),
+        _in_text(batch, spans[:, 0], spans[:, 1] - 1, other_names, confidences),
+    )
 
 
 def _entities(spans: Iterable[Span]) -> list[Entity]:
@@ -114,16 +122,16 @@ class EntityFinder:
 
     def _of_short(self, texts: Sequence[str]) -> tuple[Tagged, Tagged]:
         nlp = self.nlp
-        if (ner := _lone_recogniser(nlp)) and (split := self._splitter(nlp)):
-            if ner.model and ner.model.borrowed:
-                ner.check_tables(nlp)
+        key = getattr(last_crf(nlp), "spans_key", None)
+        if not _needs_docs(nlp) and (split := self._splitter(nlp)):
             try:
-                batch = split(texts, ner.layout)
+                batch = split(texts, Layout())
             except UnicodeEncodeError:
-                batch = split(list(map(storable, texts)), ner.layout)
-            best, others = (_in_text(batch, found, ner.labels) for found in ner.find(batch))
-            return best, others
-        key = (ner := last_crf(nlp)) and ner.spans_key
+                batch = split(list(map(storable, texts)), Layout())
+            component: Any
+            for _, component in nlp.pipeline:
+                component.annotate(batch)
+            return _of_batch(batch, key)
         both = [
             (_entities(d.ents), _entities(d.spans[key] if key else ()))
             for d in nlp.pipe(map(storable, texts))

@@ -21,7 +21,7 @@ from ..base.text_files import (
     refuse,
 )
 from ..corpus.json_records import read_json
-from .batches import CHOOSE_COLUMN, Batch, MissingColumnError, Origin, Record
+from .batches import CHOOSE_COLUMN, MissingColumnError, Origin, Record, RecordBatch
 from .pieces import pieces
 
 _TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst", ".html", ".htm")
@@ -140,7 +140,7 @@ class Inputs:
         self._skipped[what] += 1
         self._first_errors.setdefault(what, str(error))
 
-    def _records_of(self, path: Path, text_format: str) -> Iterable[Record | Batch]:
+    def _records_of(self, path: Path, text_format: str) -> Iterable[Record | RecordBatch]:
         kind = self._input_format or FORMAT_OF_SUFFIX.get(format_suffix(path), "text")
         kind = text_format if kind == "text" else kind
         skip = partial(self._count, "Bad records skipped") if self._skip_bad else None
@@ -165,9 +165,9 @@ class Inputs:
 
     def records(self, text_format: str = "text") -> Iterator[Record]:
         for found in self.read(text_format):
-            yield from found.records() if isinstance(found, Batch) else [found]
+            yield from found.records() if isinstance(found, RecordBatch) else [found]
 
-    def read(self, text_format: str = "text") -> Iterator[Record | Batch]:
+    def read(self, text_format: str = "text") -> Iterator[Record | RecordBatch]:
         """`text_format` divides plain text: into "text", "lines", or "passages" of a line."""
         any_read = False
         for path in self.paths:

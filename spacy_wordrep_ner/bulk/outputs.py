@@ -12,7 +12,7 @@ from ..corpus.conllu import conllu_text
 from ..corpus.records import tokenised
 from ..pipelines.loading import PipelineSpec
 from . import entity_page, entity_table
-from .batches import Batch, Record, in_batches
+from .batches import Record, RecordBatch, in_batches
 from .fields import add_field, free_name, json_lines
 from .finder import EntityFinder
 from .pieces import pieces
@@ -38,23 +38,23 @@ class Renderer:
     def __reduce__(self) -> tuple[type["Renderer"], tuple[Any, ...]]:
         return Renderer, self._settings
 
-    def __call__(self, batch: Batch) -> tuple[int, Any]:
+    def __call__(self, batch: RecordBatch) -> tuple[int, Any]:
         return sum(map(len, batch.texts)), self._render(batch)
 
-    def _found(self, batch: Batch) -> dict[str, Tagged]:
+    def _found(self, batch: RecordBatch) -> dict[str, Tagged]:
         """By the name of the field that they go in."""
         best, others = self._finder.tag(batch.texts)
         key = self._spans_key
         return {"ents": best.rounded()} | ({key: others.rounded()} if key else {})
 
-    def _jsonl(self, batch: Batch) -> bytes:
+    def _jsonl(self, batch: RecordBatch) -> bytes:
         records = batch.fields()
         for name, found in self._found(batch).items():
             for fields, entities in zip(records, found.by_text(), strict=True):
                 add_field(fields, name, entities)
         return json_lines(records)
 
-    def _parquet(self, batch: Batch) -> Any:
+    def _parquet(self, batch: RecordBatch) -> Any:
         from .parquet import table_of
 
         table = table_of(batch)
@@ -65,24 +65,24 @@ class Renderer:
             table = table.append_column(name, found.to_arrow())
         return table.replace_schema_metadata(metadata)
 
-    def _csv(self, batch: Batch) -> entity_table.Part:
+    def _csv(self, batch: RecordBatch) -> entity_table.Part:
         found = self._found(batch)[self._spans_key or "ents"]
         return entity_table.render_part(batch, found, self._names_files)
 
-    def _html(self, batch: Batch) -> entity_page.Part:
+    def _html(self, batch: RecordBatch) -> entity_page.Part:
         return entity_page.render_part(batch, self._found(batch)["ents"])
 
-    def _docs(self, batch: Batch) -> Iterator[Doc]:
+    def _docs(self, batch: RecordBatch) -> Iterator[Doc]:
         texts = (storable(piece) for text in batch.texts for piece in pieces([text]))
         return self._finder.nlp.pipe(texts)
 
-    def _conll(self, batch: Batch) -> bytes:
+    def _conll(self, batch: RecordBatch) -> bytes:
         return "".join(conll_text(tokenised(doc)) for doc in self._docs(batch)).encode()
 
-    def _conllu(self, batch: Batch) -> bytes:
+    def _conllu(self, batch: RecordBatch) -> bytes:
         return "".join(conllu_text(tokenised(doc)) for doc in self._docs(batch)).encode()
 
-    def _spacy(self, batch: Batch) -> bytes:
+    def _spacy(self, batch: RecordBatch) -> bytes:
         return DocBin(store_user_data=True, docs=self._docs(batch)).to_bytes()
 
 

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from ..base.arrow import plain_values
 from ..base.errors import UserError
-from .batches import CHOOSE_COLUMN, Batch, MissingColumnError, Origin
+from .batches import CHOOSE_COLUMN, MissingColumnError, Origin, RecordBatch
 from .fields import as_text
 from .tagged import arrow_type
 
@@ -40,14 +40,14 @@ def _schema_of(file: pq.ParquetFile) -> pa.Schema:
     return pa.schema(fields, {name: note for name, note in notes if name == b"pandas"})
 
 
-def _batch(table: pa.Table, origin: Origin, shared: Mapping[str, Any]) -> Batch:
+def _batch(table: pa.Table, origin: Origin, shared: Mapping[str, Any]) -> RecordBatch:
     for name, value in shared.items():
         if name not in table.column_names:
             table = table.append_column(name, pa.repeat(value, len(table)))
-    return Batch(texts_of(table[origin.text_field]), table, [origin] * len(table))
+    return RecordBatch(texts_of(table[origin.text_field]), table, [origin] * len(table))
 
 
-def read_parquet(path: Path, column: str, shared: Mapping[str, Any]) -> Iterator[Batch]:
+def read_parquet(path: Path, column: str, shared: Mapping[str, Any]) -> Iterator[RecordBatch]:
     """Yield a file's rows, with `shared` as further columns."""
     origin = Origin(str(path), column)
     try:
@@ -87,7 +87,7 @@ def _column(values: list[Any]) -> Any:
     return _text_column(values)
 
 
-def table_of(batch: Batch) -> Any:
+def table_of(batch: RecordBatch) -> Any:
     if not isinstance(batch.rows, list):
         return batch.rows
     names = dict.fromkeys(name for row in batch.rows for name in row)

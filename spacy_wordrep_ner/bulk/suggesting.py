@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .batches import Batch
+from .batches import RecordBatch
 from .finder import EntityFinder
 from .tagged import Entity
 
@@ -80,7 +80,7 @@ class _Pool:
             self._sketched[key].add(number)
 
 
-def _fill(pool: _Pool, finder: EntityFinder, batch: Batch, labels: Collection[str]) -> None:
+def _fill(pool: _Pool, finder: EntityFinder, batch: RecordBatch, labels: Collection[str]) -> None:
     best, spans = finder.tag(batch.texts)
     lengths = np.array(list(map(len, batch.texts)))
     costs = (1 + lengths / _SHORT_RECORD) ** _COST_POWER
@@ -123,7 +123,7 @@ def _varied(members: dict[int, Suggestion]) -> Iterator[Suggestion]:
 
 
 def suggest(
-    finder: EntityFinder, batches: Iterable[Batch], most: int, labels: Collection[str] = ()
+    finder: EntityFinder, batches: Iterable[RecordBatch], most: int, labels: Collection[str] = ()
 ) -> list[Suggestion]:
     """The best first. The finder's recogniser must have a `spans_key`."""
     pool = _Pool(_POOL_FACTOR * most)

@@ -25,7 +25,7 @@ from .options import (
 from .text_options import Column, InputFormatOption, SkipBad
 
 if TYPE_CHECKING:
-    from ..bulk.batches import Batch
+    from ..bulk.batches import RecordBatch
 
 
 class OutputFormat(str, Enum):
@@ -65,7 +65,7 @@ def _find_more(given: list[str] | None) -> float | dict[str, float] | None:
     return by_label.get("", by_label or None)
 
 
-def _warning_of_ents(batches: Iterator["Batch"]) -> Iterator["Batch"]:
+def _warning_of_ents(batches: Iterator["RecordBatch"]) -> Iterator["RecordBatch"]:
     warned = False
     for batch in batches:
         if not warned and (warned := any("ents" in names for names in batch.names())):

@@ -14,7 +14,7 @@ from ..model.entities import NO_ENTITIES, Entities
 from ..model.gold import Gold
 from ..model.stacking import InnerModel
 from ..representations.brown import BrownTable
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from ..text.flags import word_flags
 from ..text.layout import SENTENCE
 from ..text.tokens import Tokens
@@ -112,7 +112,7 @@ class Stacker:
             columns += claeser.claeser_columns(tokens, rows[:, 1:], recalled, self.labels)
         return columns
 
-    def prepare(self, batch: DocBatch, gold: Gold) -> tuple[np.ndarray, np.ndarray]:
+    def prepare(self, batch: Batch, gold: Gold) -> tuple[np.ndarray, np.ndarray]:
         """Learn all but the classifier, and give the instances and classes to fit that on."""
         found = [label if self.settings.types else UNTYPED for _, _, label in gold.spans]
         self.labels = tuple(sorted(set(found)))
@@ -134,13 +134,13 @@ class Stacker:
         self.classes, numbers = np.unique(classes[known], return_inverse=True)
         return self.schema.encode(columns)[known], numbers
 
-    def fit(self, batch: DocBatch, gold: Gold) -> None:
+    def fit(self, batch: Batch, gold: Gold) -> None:
         instances, classes = self.prepare(batch, gold)
         # Some classifiers keep their instances, which must not be in the order of the text.
         order = np.lexsort((*instances.T, classes))
         self.classifier.fit(instances[order], classes[order], self.schema.attributes)
 
-    def instances(self, batch: DocBatch) -> tuple[Tokens, np.ndarray]:
+    def instances(self, batch: Batch) -> tuple[Tokens, np.ndarray]:
         tokens = Tokens.of(batch, self._cache.look_up)
         if not len(tokens):
             return tokens, np.empty((0, len(self.schema.attributes)), np.float32)
@@ -148,7 +148,7 @@ class Stacker:
         columns = self._columns(tokens, tokens.facts.rows[tokens.types], recalled)
         return tokens, self.schema.encode(columns)
 
-    def predict(self, batch: DocBatch) -> Entities:
+    def predict(self, batch: Batch) -> Entities:
         """An entity's confidence is that of its least sure token. A stray I opens an entity."""
         tokens, instances = self.instances(batch)
         if not len(tokens):

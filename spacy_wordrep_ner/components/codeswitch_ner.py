@@ -13,7 +13,7 @@ from ..codeswitch.stacker import Stacker, StackerSettings
 from ..corpus.name_lists import read_names
 from ..model.entities import Entities
 from ..representations.table import Table
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from .shared.component import GetExamples, given
 from .shared.recogniser import NerComponent, ReadCorpus, TaggingSettings
 from .shared.resources import BUNDLED, inner_model
@@ -48,8 +48,13 @@ class CodeswitchNer(NerComponent):
             )
         return self._stacker
 
-    def _predict(self, batch: DocBatch) -> Entities:
-        return self.stacker.predict(batch)
+    @property
+    def needs_docs(self) -> bool:
+        return bool(self._stacker and self._stacker.tagger and self._stacker.tagger.needs_docs)
+
+    def _find(self, batch: Batch) -> Entities:
+        found = self.stacker.predict(batch)
+        return found.take(found.confidences >= self.threshold)
 
     def initialize(
         self,
@@ -77,8 +82,7 @@ class CodeswitchNer(NerComponent):
             inner_model(tagger) if "external" in self.settings.features else None,
             {name: read_names(source).names for name, source in given("lists", lists).items()},
         )
-        docs = [example.predicted for example in examples]
-        batch = self._lay_out(docs, gold, self.settings.min_docs).batch
+        batch = self._lay_out(examples.batch(with_docs=True), gold, self.settings.min_docs)
         stacker.fit(batch, gold)
         self._stacker = stacker
         self._finish_training(batch.layout, examples, nlp)
@@ -98,7 +102,7 @@ class CodeswitchNer(NerComponent):
     def rules_for(self, span: Span) -> list[tuple[str, str]]:
         """Each word of a span, with the rule that gave it its tag."""
         tree, stacker = self._tree(), self.stacker
-        tokens, instances = stacker.instances(DocBatch([span.doc], self.layout))
+        tokens, instances = stacker.instances(Batch.of_docs([span.doc], self.layout))
         names = stacker.schema.attributes, stacker.class_names
         return [
             (tokens.text(row), c45_rules.rule_for(tree, instances[row], *names))

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +27,11 @@ from ..representations.table import Table
 from ..teaching.corrections import Correction
 from ..teaching.everyday import everyday_texts
 from ..teaching.teach import teach
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from ..text.layout import Layout
 from ..text.tokenizer import blank
 from .shared import resources
 from .shared.component import GetExamples, given
-from .shared.entities import add_alternatives
 from .shared.name_lists import NameList, read_hints
 from .shared.recogniser import NerComponent, ReadCorpus, TaggingSettings
 from .shared.representation import table_digest
@@ -89,7 +87,8 @@ class CrfNer(NerComponent):
     def labels(self) -> tuple[str, ...]:
         return self.model.labels if self.model else ()
 
-    def _model_for(self, docs: Sequence[Doc]) -> CrfModel:
+    def _model_for(self, docs: Sequence[Doc], tables: Mapping[str, str] | None = None) -> CrfModel:
+        """Return the model, if the docs, or else a batch's `tables`, have all that it reads."""
         if (model := self.model) is None:
             raise UserError(
                 f"{self.name!r} is not trained, and there is no bundled model for the language "
@@ -97,7 +96,8 @@ class CrfNer(NerComponent):
                 "lambda: examples, nlp=nlp), or load a trained pipeline."
             )
         for attribute, digest in model.borrowed.items():
-            if any(table_digest(doc, attribute) != digest for doc in docs):
+            digests = {table_digest(doc, attribute) for doc in docs}
+            if (digests if tables is None else {tables.get(attribute)}) - {digest}:
                 raise UserError(
                     f"{self.name!r} was trained with the {model.tables[attribute].kind} table "
                     f"behind token._.{attribute}, and this doc has another or none. Put the "
@@ -106,30 +106,23 @@ class CrfNer(NerComponent):
         check_setters(self._setters, docs, self._nlp())
         return model
 
-    def check_tables(self, nlp: Language) -> None:
-        """Without docs, ask the components themselves whether the borrowed tables are theirs."""
-        doc = Doc(nlp.vocab)
-        for _, component in takewhile(lambda named: named[1] is not self, nlp.pipeline):
-            component(doc)
-        self._model_for([doc])
+    @property
+    def needs_docs(self) -> bool:
+        return bool(self.model and self.model.needs_docs)
 
-    def find(self, batch: DocBatch) -> tuple[Entities, Entities]:
-        """The entities, and with `spans_key` those and their alternatives."""
-        model = self._model_for(batch.docs)
+    def _find(self, batch: Batch) -> Entities:
+        model = self._model_for(batch.docs, None if batch.docs else batch.tables)
         least = LEAST_ALTERNATIVE if self.spans_key else None
         if not self.find_more:
             best, likely, _ = model.read(batch, least, self.threshold)
         else:
             floors = floors_of(self.find_more, model.labels)
             best, likely, _ = model.read(batch, min(least or 1, floors.min()), self.threshold)
-            best = with_more(best, likely, floors, len(batch.orths))
-        return best, with_alternatives(best, likely, least) if least else likely
-
-    def _tag(self, batch: DocBatch) -> None:
-        best, alternatives = self.find(batch)
-        self._set_entities(batch, best)
+            best = with_more(best, likely, floors, len(batch))
         if self.spans_key:
-            add_alternatives(batch, self.spans_key, *alternatives, self.labels)
+            spans = with_alternatives(best, likely, LEAST_ALTERNATIVE)
+            batch.tags.alternatives[self.spans_key] = *spans, model.labels
+        return best
 
     def add_label(self, label: str) -> int:
         if label in self.labels:
@@ -233,14 +226,14 @@ class CrfNer(NerComponent):
         )
         specs = default_features(len(gold.spans)) if self._features is None else self._features
         features = FeatureSet(specs, tables)
-        docs, setters, settled = resources.training_docs(features, examples, nlp, self)
+        batch, setters, settled = resources.training_batch(features, examples, nlp, self)
         features = FeatureSet(settled, tables, features)
         if not (features.has_sparse or features.encoder):
             raise UserError(
                 f"{self.name!r} has no features: `features` is empty, or names only templates "
                 "whose tables or annotations are missing."
             )
-        self._announce(gold, len(docs), self.labels, trained=not self._is_bundled)
+        self._announce(gold, len(examples), self.labels, trained=not self._is_bundled)
         if len(features.specs) < len(specs):
             self._say(
                 "no tagger or corpus gives parts of speech, so the `pos` template is left out"
@@ -248,8 +241,8 @@ class CrfNer(NerComponent):
         self._say(f"tables: {', '.join(features.tables) or 'none'}")
         if unread := [name for name in tables if name not in {*features.tables, *bundled}]:
             self._say(f"no feature template reads these tables: {', '.join(unread)}")
-        batch = self._lay_out(docs, gold, self.settings.min_docs).batch
-        layer = train(batch, gold, features, self.settings, len(docs))
+        batch = self._lay_out(batch, gold, self.settings.min_docs)
+        layer = train(batch, gold, features, self.settings, len(examples))
         digests = {name: t.digest for name, t in layer.tables.items() if name in borrowed}
         hints = self._model.hints.only_lists() if self._model else NO_NAMES
         self._model, self.corrections = CrfModel([layer], hints, digests), []
@@ -266,16 +259,16 @@ class CrfNer(NerComponent):
     ) -> None:
         (base, layout), gold = self._base(source, nlp), examples.gold
         features = base.layers[0].features
-        docs, setters, _ = resources.training_docs(features, examples, nlp, self)
+        batch, setters, _ = resources.training_batch(features, examples, nlp, self)
         # Those texts lack the annotations that earlier components gave the examples.
         texts = [] if features.reads_annotations else everyday_texts(for_rehearsal=True)
         everyday = list(map(nlp.make_doc, texts)) if nlp else []
         layout = replace(layout, line_breaks=self._line_breaks or layout.line_breaks)
-        batch = DocBatch(docs, layout)
+        batch.start_reading(layout)
         np.copyto(batch.sentence_starts, gold.sentence_starts, where=gold.sentence_starts != 0)
         if self._model and self._model is not base:
             base = base.with_hints(NameHints.joined([base.hints, self._model.hints.only_lists()]))
-        self._say(f"teaching from {len(docs):,} docs and {len(gold.spans):,} entities")
+        self._say(f"teaching from {len(examples):,} docs and {len(gold.spans):,} entities")
         marked = [labels_marked] if isinstance(labels_marked, str) else labels_marked or []
         model, learned, self.corrections = teach(
             base,

@@ -15,14 +15,14 @@ from ..codeswitch import language
 from ..model.bundled import BUNDLED_TERMS, bundled_table
 from ..representations.brown import BrownTable
 from ..representations.table import Table
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from ..text.flags import word_flags
 from ..text.layout import Layout
 from ..text.tokens import Tokens
 from ..text.type_cache import TypeCache, TypeFacts
 from ..text.words import Words
-from .shared.component import Component, set_extension
-from .shared.doc_notes import note_at, note_key
+from .shared.component import Component
+from .shared.doc_notes import note_at, note_key, set_extension
 from .shared.terms import add_terms
 
 # Holds the characters where the language changes, what it changes to, and where the text ends.
@@ -89,15 +89,17 @@ class LanguageIdentifier(Component):
             set_extension(kind, "majority_language", _majority)
             set_extension(kind, "switch_points", _switch_points)
 
-    def annotate(self, docs: Sequence[Doc]) -> None:
-        batch = DocBatch(docs, _AS_WRITTEN)
+    def annotate(self, batch: Batch) -> None:
+        if not batch.docs:  # it sets only extensions, and whatever reads those needs Docs
+            return
+        batch.start_reading(_AS_WRITTEN)
         tokens = Tokens.of(batch, self._cache.look_up)
-        languages = np.full(len(batch.orths), language.NEITHER)
+        languages = np.full(len(batch), language.NEITHER)
         languages[tokens.positions] = language.identify(tokens, tokens.facts.rows[tokens.types])
         changes = np.flatnonzero((np.diff(languages, prepend=-1) != 0) | (batch.characters == 0))
         starts, found = batch.characters[changes].tolist(), languages[changes].tolist()
         cuts = pairwise(changes.searchsorted(batch.bounds).tolist())
-        for doc, (first, last) in zip(docs, cuts, strict=True):
+        for doc, (first, last) in zip(batch.docs, cuts, strict=True):
             doc.user_data[note_key(_NOTE)] = (starts[first:last], found[first:last], _end(doc))
 
     def tables(self) -> list[Table]:

@@ -6,23 +6,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from spacy.attrs import ENT_ID, ENT_KB_ID, ENT_TYPE
 from spacy.language import Language
-from spacy.strings import get_string_id
-from spacy.tokens import Doc
 
 from ..base.errors import UserError
 from ..base.iob import IOB_INSIDE, in_entity
 from ..codeswitch import repair
 from ..representations.gazetteer import GazetteerTable, longest_first
-from ..text.batch import DocBatch
+from ..text.batch import Batch
+from ..text.entity_tags import label_ids
 from ..text.flags import CAPITALISED
 from ..text.layout import SENTENCE
 from ..text.tokens import Tokens
 from ..text.type_cache import TypeCache
 from ..text.words import Words
 from .shared.component import GetExamples, given
-from .shared.entities import preset_spans, register_confidence, replace_entities
+from .shared.entities import register_confidence, spared_by_rules
 from .shared.laid_out import LaidOut, Scorer
 from .shared.name_lists import read_gazetteers
 from .shared.saving import save_without_text
@@ -78,7 +76,7 @@ class Repair(LaidOut):
         self._rules = rules
         self._de_keys = Words(rules.de_words if rules.de_rule else []).folded_keys
         self._the_keys = Words(rules.the_words if rules.the_rule else []).folded_keys
-        self._protected = np.array(list(map(get_string_id, rules.protect_labels)), np.uint64)
+        self._protected = label_ids(tuple(rules.protect_labels))
         self._table: GazetteerTable | None = None
         self._cache = TypeCache()
 
@@ -101,16 +99,11 @@ class Repair(LaidOut):
             self._table = read_gazetteers(lists, nlp or self._nlp())
         save_without_text(self)
 
-    def _locked(self, batch: DocBatch, types: np.ndarray) -> np.ndarray:
-        """The positions that no rule may change."""
-        tagged = in_entity(batch.iob)
-        locked = (types == 0) | np.isin(types, self._protected)
-        locked |= np.concatenate([doc.to_array([ENT_ID, ENT_KB_ID]) for doc in batch.docs]).any(
-            axis=1
-        )
-        for start, end in preset_spans(batch):
-            locked[start:end] = True
-        return locked & tagged
+    def _locked(self, batch: Batch) -> np.ndarray:
+        """Mark the positions that no rule may change."""
+        types = batch.tags.types
+        locked = (types == 0) | np.isin(types, self._protected) | spared_by_rules(batch)
+        return locked & in_entity(batch.tags.iob)
 
     def _matches(self, table: GazetteerTable, tokens: Tokens, locked: np.ndarray) -> np.ndarray:
         matches = table.find(tokens.folded_keys, tokens.breaks >= SENTENCE)
@@ -122,24 +115,21 @@ class Repair(LaidOut):
             )
         return longest_first(matches[wanted], locked.copy())
 
-    def annotate(self, docs: Sequence[Doc]) -> None:
-        batch = DocBatch(docs, self.layout, keep_entities=True)
+    def annotate(self, batch: Batch) -> None:
+        batch.start_reading(self.layout, keep_entities=True)
         tokens = Tokens.of(batch, self._cache.look_up)
         if not len(tokens):
             return
-        types = batch.attribute(ENT_TYPE)
-        locked = self._locked(batch, types)[tokens.positions]
-        labels = types[tokens.positions]
-        before = np.cumsum(batch.iob != IOB_INSIDE)[tokens.positions] + 1
-        before *= (labels > 0) & in_entity(batch.iob[tokens.positions])
+        tags, locked = batch.tags, self._locked(batch)[tokens.positions]
+        labels = tags.types[tokens.positions]
+        before = np.cumsum(tags.iob != IOB_INSIDE)[tokens.positions] + 1
+        before *= (labels > 0) & in_entity(tags.iob[tokens.positions])
         entities, old_labels = before.copy(), labels.copy()
 
         listed = np.zeros(len(tokens), bool)
         if self._table and self._rules.gazetteer_rule:
-            label_ids = np.array([get_string_id(label) for label in self.labels], np.uint64)
-            repair.apply_matches(
-                entities, labels, self._matches(self._table, tokens, locked), label_ids
-            )
+            matches = self._matches(self._table, tokens, locked)
+            repair.apply_matches(entities, labels, matches, label_ids(self.labels))
             listed = entities != before
         # A listed name is right as it stands, even if it starts with "de".
         free = ~locked & ~listed
@@ -152,7 +142,8 @@ class Repair(LaidOut):
 
         if not np.array_equal(entities, before):
             old, new = _spans(tokens, before, old_labels), _spans(tokens, entities, labels)
-            replace_entities(batch, old - new, new - old, self.labels)
+            tags.name_labels(self.labels)
+            tags.replace(old - new, new - old)
 
     def _content(self) -> dict[str, Any]:
         return super()._content() | {"table": self._table and self._table.data}

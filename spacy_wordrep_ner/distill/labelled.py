@@ -12,7 +12,7 @@ from ..base import archive
 from ..base.files import write_bytes
 from ..base.keys import KeyIndex
 from ..base.strings import hash_texts
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from ..text.layout import DOC, Layout
 from ..text.tokens import Tokens, count_docs
 from ..text.type_cache import TypeFacts, basic_facts
@@ -62,10 +62,10 @@ class Labelled(NamedTuple):
 
 
 def _of_batch(nlp: Language, records: Sequence[Passage]) -> Labelled:
-    batch = DocBatch([nlp.tokenizer(text) for text, _, _ in records], Layout())
+    batch = Batch.of_docs([nlp.tokenizer(text) for text, _, _ in records], Layout())
     words: list[str] = []
 
-    def look_up(batch: DocBatch) -> tuple[np.ndarray, TypeFacts]:
+    def look_up(batch: Batch) -> tuple[np.ndarray, TypeFacts]:
         types, words[:] = batch.number_types(KeyIndex())
         return types, basic_facts(words)
 

@@ -51,7 +51,8 @@ class PartOfSpeech(_Annotation):
         self.attribute = attribute
 
     def _token_keys(self, tokens: Tokens) -> np.ndarray:
-        keys = tokens.batch.attribute(self.attribute)[tokens.positions]
+        keys = np.concatenate([doc.to_array(self.attribute) for doc in tokens.batch.docs])
+        keys = keys[tokens.positions]
         for doc in set(tokens.batch.doc_numbers(tokens.positions[keys == 0]).tolist()):
             if not tokens.batch.docs[doc].has_annotation(self.attribute):
                 raise UserError(

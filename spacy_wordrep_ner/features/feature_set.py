@@ -119,7 +119,9 @@ class FeatureSet:
         self.has_sparse = bool(self.word or self.dense or self.token_columns)
 
         self.reads_annotations = any(template.reads_annotations for template in self.token)
-        self.needs_docs = self.reads_annotations or any(isinstance(t, Stacked) for t in self.token)
+        self.needs_docs = self.reads_annotations or any(
+            isinstance(t, Stacked) and t.needs_docs for t in self.token
+        )
         # A user's own template may read the docs too.
         self.needs_docs |= any(
             not type(t).__module__.startswith(__package__) for t in [*self.token, *self.context]

@@ -7,7 +7,7 @@ import numpy as np
 from ..base.strings import hash_texts
 from ..crf.sums import WINDOW
 from ..representations.table import Table
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from ..text.tokens import Tokens, windows
 from ..text.words import Words
 from .template import Tables, TokenTemplate, keys_of, tables_of, templates
@@ -27,7 +27,11 @@ class Output(NamedTuple):
 class OutputTable(Table):
     """A table that is a whole model."""
 
-    def tag(self, batch: DocBatch) -> Output:
+    @property
+    def needs_docs(self) -> bool:
+        raise NotImplementedError
+
+    def tag(self, batch: Batch) -> Output:
         raise NotImplementedError
 
 
@@ -39,7 +43,7 @@ class Stacked(TokenTemplate):
     def __init__(self, name: str, inner: OutputTable) -> None:
         windowed = [f"{column}[{offset}]" for column in ("tag", "pos") for offset in WINDOW]
         super().__init__([*windowed, "tag and confidence"], name)
-        self._inner = inner
+        self._inner, self.needs_docs = inner, inner.needs_docs
 
     def _values(self, tokens: Tokens) -> tuple[Output, np.ndarray, np.ndarray]:
         output = self._inner.tag(tokens.batch)

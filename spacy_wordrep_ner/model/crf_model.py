@@ -9,7 +9,7 @@ import numpy as np
 from ..base.errors import UserError
 from ..base.iob import in_entity
 from ..features.template import Tables
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from . import released
 from .entities import NO_ENTITIES, Entities, joined
 from .layer import Layer
@@ -34,7 +34,7 @@ def same_label(label: str, known: Sequence[str]) -> str:
     return label if label in known else next(alike, label)
 
 
-def _not_preset(found: Entities, batch: DocBatch) -> Entities:
+def _not_preset(found: Entities, batch: Batch) -> Entities:
     return found.take(~in_entity(batch.kept_iob[found.spans[:, 0]])) if batch.has_presets else found
 
 
@@ -68,7 +68,7 @@ class CrfModel:
             raise UserError(f"The model has no label {label!r}. Its labels: {known}.")
         return self.labels.index(label)
 
-    def read(self, batch: DocBatch, least: float | None = None, threshold: float = 0.0) -> Reading:
+    def read(self, batch: Batch, least: float | None = None, threshold: float = 0.0) -> Reading:
         """Find the entities that reach the `threshold`, and with `least` other likely spans."""
         parts = [
             [Scored(layer, *part, self.hints, is_taught=depth > 0) for part in layer.route(batch)]
@@ -77,7 +77,7 @@ class CrfModel:
         best: list[Entities] = []
         likely: list[Entities] = []
         for layer, own in zip(self.layers[::-1], parts[::-1], strict=True):
-            taken = joined(best).cover(len(batch.orths)) if best else None
+            taken = joined(best).cover(len(batch)) if best else None
             for part in own:
                 found, others = part.entities(least, taken)
                 if floor := max(threshold, _LEAST_TAUGHT if part.is_taught else 0):
@@ -91,7 +91,7 @@ class CrfModel:
         others = _not_preset(joined(likely), batch) if least else NO_ENTITIES
         return Reading(_not_preset(joined(best), batch), others, parts)
 
-    def predict(self, batch: DocBatch) -> Entities:
+    def predict(self, batch: Batch) -> Entities:
         return self.read(batch).best
 
     def to_dict(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from ..crf.decoding import constrain, decode
 from ..crf.scheme import OUTSIDE
 from ..crf.sums import tag_scores
 from ..crf.weights import TokenInputs
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from ..text.tokens import Tokens
 from .context_reasons import context_reasons, resembling
 from .crf_model import CrfModel
@@ -201,7 +201,7 @@ def _reasons(part: _Part, sentence: _Sentence, path: np.ndarray, rival: np.ndarr
 class Explainer:
     """Explains spans of a batch's one doc."""
 
-    def __init__(self, model: CrfModel, batch: DocBatch) -> None:
+    def __init__(self, model: CrfModel, batch: Batch) -> None:
         self.model, self.batch = model, batch
         self._by_layer = [list(map(_Part, parts)) for parts in model.read(batch).parts]
 

@@ -17,7 +17,7 @@ _MOST_WARNINGS = 5
 
 
 class Gold(NamedTuple):
-    """Positions count the tokens of all predicted docs, as in `DocBatch`."""
+    """Positions count the tokens of all predicted docs, as in `Batch`."""
 
     spans: list[tuple[int, int, str]]
     known: np.ndarray  # (positions,) False where the label is missing or misaligned

@@ -11,7 +11,7 @@ from ..base.errors import UserError
 from ..features.casing import caseless_tokens
 from ..features.feature_set import FeatureSet, Spec
 from ..features.template import Tables
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from ..text.tokens import Tokens
 from .released import FingerprintedNames
 from .weight_set import Learned, WeightSet
@@ -63,7 +63,7 @@ class Layer:
         found = self.learned.items()
         return [WeightSet(self.features, name == "caseless", learned) for name, learned in found]
 
-    def route(self, batch: DocBatch) -> Iterator[tuple[WeightSet, Tokens]]:
+    def route(self, batch: Batch) -> Iterator[tuple[WeightSet, Tokens]]:
         """Yield each set of weights with its share of the tokens."""
         if self.reading:
             batch = copy.copy(batch)

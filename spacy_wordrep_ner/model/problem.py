@@ -12,7 +12,7 @@ from ..crf.spool import SpooledBlocks
 from ..crf.training import Fitted, TrainingSettings, fit
 from ..crf.weights import States, TokenInputs, WeightLayout, WordInputs
 from ..features.feature_set import FeatureSet
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from ..text.layout import SENTENCE
 from ..text.tokens import Tokens, bounds_of, windows
 from ..text.type_cache import TypeFacts
@@ -32,7 +32,7 @@ class Problem:
         self,
         features: FeatureSet,
         caseless: bool,
-        batch: DocBatch,
+        batch: Batch,
         gold: Gold,
         settings: TrainingSettings,
         n_own_docs: int,
@@ -90,7 +90,7 @@ class Problem:
             if known[place].any():
                 yield from _batches(inputs, part.breaks, tags[place], known[place], n_tags)
 
-    def _read_types(self, batch: DocBatch) -> tuple[np.ndarray, TypeFacts]:
+    def _read_types(self, batch: Batch) -> tuple[np.ndarray, TypeFacts]:
         types, texts = batch.number_types(KeyIndex())
         self.words, self._word_keys, facts = self.features.read_types(texts, self.caseless)
         return types, facts

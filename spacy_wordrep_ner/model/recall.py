@@ -43,6 +43,7 @@ def with_more(best: Entities, likely: Entities, floors: np.ndarray, size: int) -
 
 
 def with_alternatives(best: Entities, likely: Entities, least: float) -> Entities:
-    """The entities themselves count, however unlikely."""
+    """Return the entities and the other spans of this probability, by start and then likeliest."""
     both = joined([best, likely.take(likely.confidences >= least)])
-    return both.take(np.unique(both.spans, axis=0, return_index=True)[1])
+    both = both.take(np.unique(both.spans, axis=0, return_index=True)[1])
+    return both.take(np.lexsort([-both.confidences, both.spans[:, 0]]))

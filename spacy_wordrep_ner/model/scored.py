@@ -3,7 +3,6 @@
 from functools import cached_property
 
 import numpy as np
-from spacy.attrs import ENT_TYPE
 
 from ..base.iob import IOB_INSIDE, in_entity, runs
 from ..crf.alternatives import likely_spans
@@ -11,6 +10,7 @@ from ..crf.decoding import constrain, decode, in_blocks
 from ..crf.hints import NO_HINTS, OUTRANKED, add_bonuses, apply_bans, banned
 from ..crf.scheme import OUTSIDE, TagScheme
 from ..crf.sums import tag_scores
+from ..text.entity_tags import label_ids
 from ..text.flags import CAPITALISED
 from ..text.layout import SENTENCE
 from ..text.tokens import Tokens, bounds_of
@@ -27,12 +27,11 @@ def permitted_tags(tokens: Tokens, scheme: TagScheme) -> np.ndarray | None:
     if not batch.has_presets:
         return None
     permitted = np.ones((len(tokens), len(scheme)), bool)
-    entity_types = batch.attribute(ENT_TYPE)
+    entity_types = batch.tags.types
     preset = np.flatnonzero(in_entity(batch.kept_iob))
     opens = (batch.kept_iob[preset] != IOB_INSIDE) | np.isin(preset, batch.bounds)
     firsts, stops = runs(preset, opens)
-    strings = batch.docs[0].vocab.strings
-    label_of = {strings[label]: number for number, label in enumerate(scheme.labels)}
+    label_of = {own: number for number, own in enumerate(label_ids(scheme.labels).tolist())}
     starts, ends = tokens.positions.searchsorted([firsts, stops]).tolist()
     for start, end, entity_type in zip(starts, ends, entity_types[firsts].tolist(), strict=True):
         if not entity_type:

@@ -4,7 +4,7 @@ from spacy.tokens import Doc, Span
 
 from ..base.iob import IOB_OUTSIDE
 from ..features.annotations import PartOfSpeech
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from ..text.layout import Layout
 from .crf_model import CrfModel
 from .explainer import Explainer
@@ -13,8 +13,8 @@ from .explanation import Explanation
 _READ: list[int | str] = ["ORTH", "SPACY", "SENT_START", "ENT_IOB", "ENT_TYPE", "TAG", "POS"]
 
 
-def _before_tagging(doc: Doc, layout: Layout, keep_entities: bool) -> DocBatch:
-    batch = DocBatch([doc], layout, keep_entities)
+def _before_tagging(doc: Doc, layout: Layout, keep_entities: bool) -> Batch:
+    batch = Batch.of_docs([doc], layout).read_as(layout, keep_entities)
     for ent in doc.ents:
         if ent._.confidence is not None:
             batch.kept_iob[ent.start : ent.end] = 0

@@ -17,7 +17,7 @@ from ..base.files import write_bytes
 from ..base.iob import bio_names, bio_numbers
 from ..features.stacked import Output, OutputTable
 from ..representations import storing
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from .bundled import BUNDLED_TERMS, bundled_model
 from .crf_model import CrfModel
 
@@ -70,6 +70,10 @@ class InnerModel(OutputTable):
     def source(self) -> dict[str, str]:
         return dict(self.content["source"])
 
+    @property
+    def needs_docs(self) -> bool:
+        return "model" not in self.content
+
     @cached_property
     def _model(self) -> CrfModel:
         return CrfModel.from_dict(storing.opened(self.content["model"]))
@@ -86,19 +90,19 @@ class InnerModel(OutputTable):
                 write_bytes(path, data)
             return util.load_model_from_path(folder), threading.Lock()
 
-    def tag(self, batch: DocBatch) -> Output:
+    def tag(self, batch: Batch) -> Output:
         if self.digest not in batch.memo:
-            run = self._run_model if "model" in self.content else self._run_pipeline
+            run = self._run_pipeline if self.needs_docs else self._run_model
             batch.memo[self.digest] = run(batch)
         return batch.memo[self.digest]
 
-    def _run_model(self, batch: DocBatch) -> Output:
+    def _run_model(self, batch: Batch) -> Output:
         unconstrained = copy.copy(batch)
-        unconstrained.kept_iob = np.zeros_like(batch.iob)
+        unconstrained.kept_iob = np.zeros(len(batch), np.int64)
         spans, confidences = self._model.predict(unconstrained)
-        return _output(len(batch.orths), spans, confidences, self._model.labels)
+        return _output(len(batch), spans, confidences, self._model.labels)
 
-    def _run_pipeline(self, batch: DocBatch) -> Output:
+    def _run_pipeline(self, batch: Batch) -> Output:
         """The pipeline may merge or split its copies' tokens, so they are matched by offset."""
         nlp, lock = self._pipeline
         labels: dict[str, int] = {}
@@ -120,6 +124,4 @@ class InnerModel(OutputTable):
                 found = [token.pos_ or token.tag_ or None for token in doc]
                 holders = np.searchsorted([token.idx for token in doc], offsets, side="right") - 1
                 parts_of_speech += [found[holder] for holder in holders]
-        return _output(
-            len(batch.orths), np.array(spans), np.ones(len(spans)), labels, parts_of_speech
-        )
+        return _output(len(batch), np.array(spans), np.ones(len(spans)), labels, parts_of_speech)

@@ -1,14 +1,11 @@
 """From docs and their gold entities to a trained model."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from spacy.tokens import Doc
 
 from ..crf.training import TrainingSettings
 from ..features.casing import caseless_tokens
 from ..features.feature_set import FeatureSet
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from ..text.layout import INSIDE_GOLD, Layout
 from ..text.tokens import Tokens
 from ..text.type_cache import TypeCache
@@ -21,25 +18,24 @@ from .problem import Problem
 _LEAST_CASED = 0.02
 
 
-def training_batch(docs: Sequence[Doc], gold: Gold, layout: Layout) -> DocBatch:
-    """The docs with their gold sentence starts, and no hard break inside a gold entity."""
-    batch = DocBatch(docs, layout)
-    marked = gold.sentence_starts
-    np.copyto(batch.sentence_starts, marked, where=marked != 0)
+def with_gold_breaks(batch: Batch, gold: Gold, layout: Layout) -> Batch:
+    """Return the batch with its gold sentence starts, and no hard break inside a gold entity."""
+    batch, marked = batch.read_as(layout), gold.sentence_starts
+    batch.sentence_starts = np.where(marked != 0, marked, batch.sentence_starts)
     for start, end, _ in gold.spans:
         batch.kept_iob[start + 1 : end] = INSIDE_GOLD
     return batch
 
 
-def training_tokens(docs: Sequence[Doc], gold: Gold, layout: Layout, fewest: int = 1) -> Tokens:
-    """Return the docs' words, with `layout` changed as far as `fewest` or more entities need."""
-    batch, cache = training_batch(docs, gold, layout), TypeCache()
-    batch.layout = fit_layout(Tokens.of(batch, cache.look_up), gold, fewest)
-    return Tokens.of(batch, cache.look_up)
+def fitted_batch(batch: Batch, gold: Gold, layout: Layout, fewest: int = 1) -> Batch:
+    """Return the batch to train on, with `layout` changed where `fewest` entities need that."""
+    batch = with_gold_breaks(batch, gold, layout)
+    batch.layout = fit_layout(Tokens.of(batch, TypeCache().look_up), gold, fewest)
+    return batch
 
 
 def train(
-    batch: DocBatch, gold: Gold, features: FeatureSet, settings: TrainingSettings, n_own_docs: int
+    batch: Batch, gold: Gold, features: FeatureSet, settings: TrainingSettings, n_own_docs: int
 ) -> Layer:
     """Train a CRF. Only words of the first `n_own_docs` docs, the user's own, are saved."""
     tokens = Tokens.of(batch, TypeCache().look_up)

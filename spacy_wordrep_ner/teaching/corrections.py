@@ -12,7 +12,7 @@ from ..model.crf_model import CrfModel
 from ..model.entities import Entities
 from ..model.gold import Gold
 from ..model.name_hints import CORRECTED, CORRECTED_ORDINARY, NameHints
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from ..text.tokens import Tokens
 from ..text.type_cache import TypeCache
 from ..text.words import is_identifier
@@ -51,7 +51,7 @@ class _Examples:
     """The user's marks, and what they show of a model's entities."""
 
     def __init__(
-        self, batch: DocBatch, gold: Gold, labels: Collection[str], fully_marked: Collection[str]
+        self, batch: Batch, gold: Gold, labels: Collection[str], fully_marked: Collection[str]
     ) -> None:
         self.batch, self.gold, self._fully_marked = batch, gold, fully_marked
         self.marks = {span for span in gold.spans if span[2] in labels}
@@ -121,7 +121,7 @@ def _hints(
 
 def correct(
     model: CrfModel,
-    batch: DocBatch,
+    batch: Batch,
     gold: Gold,
     labels: Collection[str],
     fully_marked: Collection[str],

@@ -6,6 +6,7 @@ names that the base finds in everyday text, which is called *rehearsing* them.
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 from spacy.tokens import Doc
@@ -21,10 +22,16 @@ from ..model.entities import Entities
 from ..model.gold import Gold
 from ..model.layer import Layer
 from ..model.released import FINGERPRINT
-from ..model.training import train, training_batch, training_tokens
-from ..text.batch import DocBatch
+from ..model.training import fitted_batch, train, with_gold_breaks
+from ..text.batch import Batch
 
-_FIXED_SETTINGS = {"trainer": "lbfgs", "l1": 0.0, "l2": None, "margin": 5.0, "calibrate": True}
+_FIXED_SETTINGS: dict[str, Any] = {
+    "trainer": "lbfgs",
+    "l1": 0.0,
+    "l2": None,
+    "margin": 5.0,
+    "calibrate": True,
+}
 _PENALTY_FACTOR = 6.0
 _SURE = 0.7
 # A few sentences lack even "y" and ",". Words as common as this then show that they are no names.
@@ -71,10 +78,10 @@ def _shares_taken_over(
     return np.where(shares >= _TAKEN_OVER, shares, 0)[:-1]
 
 
-def _unlike_new(names: Entities, draft: Layer, batch: DocBatch, shares: np.ndarray) -> Entities:
+def _unlike_new(names: Entities, draft: Layer, batch: Batch, shares: np.ndarray) -> Entities:
     """Some MISC names are what the user now calls PRODUCT. Of each label of the base, leave out
     that share of the names which a `draft` of the new layer likes best."""
-    likely, newness = CrfModel([draft]).read(batch, _LEAST).likely, np.zeros(len(batch.orths))
+    likely, newness = CrfModel([draft]).read(batch, _LEAST).likely, np.zeros(len(batch))
     for (start, end, _), probability in zip(likely.spans.tolist(), likely.confidences, strict=True):
         newness[start:end] += probability
     scores = np.array([newness[start:end].mean() for start, end, _ in names.spans.tolist()])
@@ -100,7 +107,7 @@ def _with_rehearsal(
 
 def train_layer(
     base: CrfModel,
-    batch: DocBatch,
+    batch: Batch,
     gold: Gold,
     labels: Collection[str],
     fully_marked: Collection[str],
@@ -119,16 +126,16 @@ def train_layer(
     unsaid = found.take(maybe_right[found.spans[:, 2]]).cover(size) & ~gold.marked()
     spans = [span for span in gold.spans if span[2] in labels]
     gold = Gold(spans, gold.known & ~unsaid, gold.sentence_starts)
-    layout = training_tokens(batch.docs, gold, batch.layout, _FEWEST_CROSSING).batch.layout
+    layout = fitted_batch(batch, gold, batch.layout, _FEWEST_CROSSING).layout
+    rehearsed = Batch.of_docs(everyday, batch.layout)
     features = _features_for(base.layers[0])
     settings = _TeachingSettings(**asdict(settings) | _FIXED_SETTINGS)
 
     def fitted(all_gold: Gold, own_settings: TrainingSettings) -> Layer:
-        both = training_batch([*batch.docs, *everyday], all_gold, layout)
-        return train(both, all_gold, features, own_settings, len(batch.docs))
+        both = with_gold_breaks(batch.followed_by(rehearsed), all_gold, layout)
+        return train(both, all_gold, features, own_settings, len(batch.bounds) - 1)
 
     if everyday:
-        rehearsed = DocBatch(everyday, batch.layout)
         _, types, counts = np.unique(rehearsed.orths, return_inverse=True, return_counts=True)
         plain = (counts[types] >= _COMMON) & ~np.isin(rehearsed.orths, batch.orths[gold.marked()])
         names = base.predict(rehearsed)

@@ -10,7 +10,7 @@ from ..base.errors import UserError
 from ..crf.training import TrainingSettings
 from ..model.crf_model import CrfModel, same_label
 from ..model.gold import Gold
-from ..text.batch import DocBatch
+from ..text.batch import Batch
 from .corrections import Correction, correct
 from .new_layer import train_layer
 
@@ -36,7 +36,7 @@ def _labels_to_learn(base: CrfModel, counts: Counter[str]) -> list[str]:
 
 def teach(
     base: CrfModel,
-    batch: DocBatch,
+    batch: Batch,
     gold: Gold,
     fully_marked: Collection[str],
     everyday: Sequence[Doc],

@@ -1,6 +1,7 @@
-"""A batch of docs as arrays with a row for each token."""
+"""A batch of texts as arrays with a row for each token. Our components annotate it in turn."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Collection, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -8,66 +9,116 @@ import numpy as np
 from spacy.attrs import ENT_IOB, IDX, LENGTH, ORTH, SENT_START
 from spacy.strings import get_string_id
 from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 from ..base.iob import in_entity
 from ..base.keys import SEED, KeyIndex, first_positions
+from .entity_tags import EntityTags
 from .layout import Layout, hyphenated_words, rejoined
 
-_ATTRIBUTES = [ORTH, SENT_START, ENT_IOB, IDX, LENGTH]
+ATTRIBUTES = [ORTH, SENT_START, ENT_IOB, IDX, LENGTH]
+
+# All the texts as one string, and the character at which each starts.
+JoinedTexts = tuple[str, np.ndarray]
+_NO_TEXTS = "", np.zeros(1, np.int64)
 
 
-class PackedDoc:
-    """Stands in for a doc in a `DocBatch`, in a fraction of the memory."""
+class Batch:
+    """Texts laid end to end. A *position* is a token's place among all their tokens.
 
-    def __init__(self, doc: Doc) -> None:
-        columns = doc.to_array(_ATTRIBUTES)
-        self.vocab = doc.vocab
-        self._orths, self._rest = columns[:, 0].copy(), columns[:, 1:].astype(np.int32)
+    It is made from Docs by `of_docs`, or from strings by a `ChunkTokenizer`. Then it has no `docs`.
+    """
 
-    def __len__(self) -> int:
-        return len(self._orths)
+    def __init__(
+        self,
+        columns: Sequence[np.ndarray],
+        bounds: np.ndarray,
+        layout: Layout,
+        vocabs: Collection[Vocab] = (),
+        docs: Sequence[Doc] = (),
+        joined: JoinedTexts = _NO_TEXTS,
+    ) -> None:
+        """Hold the arrays.
 
-    def to_array(self, attributes: list[int]) -> np.ndarray:
-        assert attributes == _ATTRIBUTES
-        return np.column_stack([self._orths, self._rest.astype(np.uint64)])
+        columns: A row of values for each of the `ATTRIBUTES`.
+        bounds: The position at which each text starts, and then the number of tokens.
+        layout: How to read the tokens.
+        vocabs: Those that know how the tokens are spelled, if they came from Docs.
+        docs: Those Docs, if anything will read or write them.
+        joined: The strings, if the tokens came from strings.
+        """
+        self._written, self.sentence_starts, iob, self.characters, self.lengths = columns
+        self.bounds, self.vocabs, self.docs, self._joined = bounds, vocabs, docs, joined
+        self.tags = EntityTags(iob, docs)
+        # The digest of the table behind each attribute that an earlier component has set.
+        self.tables: dict[str, str] = {}
+        self.start_reading(layout)
 
+    @classmethod
+    def of_docs(cls, docs: Sequence[Doc], layout: Layout) -> "Batch":
+        arrays = [doc.to_array(ATTRIBUTES) for doc in docs]
+        return cls.of_arrays(arrays, {doc.vocab for doc in docs}, layout, docs)
 
-class DocBatch:
-    """Docs laid end to end. A position is a token's place among all their tokens."""
+    @classmethod
+    def of_arrays(
+        cls,
+        arrays: Sequence[np.ndarray],
+        vocabs: set[Vocab],
+        layout: Layout,
+        docs: Sequence[Doc] = (),
+    ) -> "Batch":
+        """Return a batch from each doc's `ATTRIBUTES`, which take far less memory than the doc."""
+        edges = list(accumulate(map(len, arrays), initial=0))
+        columns = np.empty((len(ATTRIBUTES), edges[-1]), np.uint64)
+        for array, (start, end) in zip(arrays, pairwise(edges), strict=True):
+            columns[:, start:end] = array.T
+        return cls([columns[0], *columns[1:].view(np.int64)], np.array(edges), layout, vocabs, docs)
 
-    def __init__(self, docs: Sequence[Doc], layout: Layout, keep_entities: bool = False) -> None:
-        self.docs, self.layout = docs, layout
-        edges = list(accumulate(map(len, docs), initial=0))
-        self.bounds = np.array(edges)
-        columns = np.empty((len(_ATTRIBUTES), edges[-1]), np.uint64)
-        for doc, (start, end) in zip(docs, pairwise(edges), strict=True):
-            columns[:, start:end] = doc.to_array(_ATTRIBUTES).T
-        self.vocabs = {doc.vocab for doc in docs}
-        self.orths = columns[0]
-        self.sentence_starts, self.iob, self.characters, self.lengths = columns[1:].view(np.int64)
+    def followed_by(self, other: "Batch") -> "Batch":
+        """Return the tokens of both batches, which were made from Docs."""
+        own, more = (
+            (b._written, b.sentence_starts, b.tags.iob, b.characters, b.lengths)
+            for b in (self, other)
+        )
+        columns = list(map(np.append, own, more))
+        bounds = np.append(self.bounds, other.bounds[1:] + len(self))
+        docs = [*self.docs, *other.docs] if self.docs else ()
+        return Batch(columns, bounds, self.layout, {*self.vocabs, *other.vocabs}, docs)
+
+    def start_reading(self, layout: Layout, keep_entities: bool = False) -> None:
+        """Forget how an earlier component read the tokens.
+
+        keep_entities: Whether the entities that are there stay, and so shape the reading.
+        """
+        self.layout, self.orths = layout, self._written
+        self.kept_iob = self.tags.iob if keep_entities else np.zeros(len(self), np.int64)
         # The first and last position of each word that is split over two lines, and their texts.
         self.split_words: dict[int, int] | None = None
         self._rejoined: dict[int, str] = {}
-        self.annotated = bool(np.count_nonzero(self.iob))
-        self.kept_iob = self.iob if keep_entities else np.zeros_like(self.iob)
         # For work on the batch that more than one reader needs.
         self.memo: dict[str, Any] = {}
+
+    def read_as(self, layout: Layout, keep_entities: bool = False) -> "Batch":
+        """Return a copy that is read in another way."""
+        other = copy.copy(self)
+        other.start_reading(layout, keep_entities)
+        return other
+
+    def __len__(self) -> int:
+        return len(self._written)
 
     @property
     def has_presets(self) -> bool:
         # A preset O binds nothing, since rulers mark all that they don't match.
-        return self.annotated and bool(in_entity(self.kept_iob).any())
+        return self.tags.any and bool(in_entity(self.kept_iob).any())
 
     def doc_numbers(self, positions: np.ndarray) -> np.ndarray:
         return self.bounds.searchsorted(positions, side="right") - 1
 
-    def attribute(self, name: int | str) -> np.ndarray:
-        return np.concatenate([doc.to_array(name) for doc in self.docs])
-
     def number_types(
         self, index: KeyIndex, positions: np.ndarray | None = None
     ) -> tuple[np.ndarray, list[str]]:
-        """Each token's type in `index`, and the texts of the types that it did not have.
+        """Return each token's type in `index`, and the texts of the types that it did not have.
 
         Type 0 is the empty word.
         """
@@ -84,29 +135,42 @@ class DocBatch:
             texts += self.layout.spellings(found)
         return types, texts
 
-    def texts(self, positions: np.ndarray) -> list[str]:
-        orths = self.orths.take(positions).tolist()
-        if len(self.vocabs) == 1 and not self._rejoined:
-            return list(map(self.docs[0].vocab.strings.__getitem__, orths))
-        docs = self.doc_numbers(positions).tolist()
+    def stretches(self, firsts: np.ndarray, lasts: np.ndarray) -> list[str]:
+        """Return the text from each first position to each last one, in a batch from strings."""
+        joined, text_starts = self._joined
+        offsets = text_starts[self.doc_numbers(firsts)]
+        starts = offsets + self.characters[firsts]
+        ends = offsets + self.characters[lasts] + self.lengths[lasts]
         return [
-            self._rejoined.get(orth) or self.docs[doc].vocab.strings[orth]
-            for doc, orth in zip(docs, orths, strict=True)
+            joined[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
         ]
+
+    def texts(self, positions: np.ndarray) -> list[str]:
+        """Return the tokens' texts. The first token of a split word gives the whole word."""
+        if not self.vocabs:
+            texts = self.stretches(positions, positions)
+        else:
+            stores = [vocab.strings for vocab in self.vocabs]
+            orths = self._written.take(positions).tolist()
+            if len(stores) == 1:
+                texts = list(map(stores[0].__getitem__, orths))
+            else:
+                texts = [next(own[orth] for own in stores if orth in own) for orth in orths]
+        if not self._rejoined:
+            return texts
+        return list(map(self._rejoined.get, self.orths[positions].tolist(), texts))
 
     def text_of(self, start: int, end: int) -> str:
         """Return the words from one position up to another, with single spaces where they part."""
-        texts, ends = self.texts(np.arange(start, end)), self.characters + self.lengths
-        gaps = [0, *(self.characters[start + 1 : end] - ends[start : end - 1]).tolist()]
-        return " ".join("".join(" " * gap + t for gap, t in zip(gaps, texts, strict=True)).split())
+        ends = self.characters[start : end - 1] + self.lengths[start : end - 1]
+        gaps = [0, *(self.characters[start + 1 : end] - ends).tolist()]
+        pairs = zip(gaps, self.texts(np.arange(start, end)), strict=True)
+        return " ".join("".join(" " * gap + text for gap, text in pairs).split())
 
     def rejoin_split_words(self, flags: np.ndarray) -> bool:
-        """Let the first token of each stand for the whole word. Says whether any token changed."""
-        if (
-            self.split_words is not None
-            or not self.layout.aware
-            or self.layout.line_breaks == "break"
-        ):
+        """Let the first token of each stand for the whole word, and return whether any changed."""
+        is_done = self.split_words is not None
+        if is_done or not self.layout.aware or self.layout.line_breaks == "break":
             return False
         edges = hyphenated_words(flags, self.characters, self.lengths, self.kept_iob)
         self.split_words = dict(edges.tolist())
@@ -114,30 +178,6 @@ class DocBatch:
             words = list(map(rejoined, self.texts(edges[:, 0]), self.texts(edges[:, 1])))
             orths = list(map(get_string_id, words))
             self._rejoined = dict(zip(orths, words, strict=True))
+            self.orths = self._written.copy()
             self.orths[edges[:, 0]] = orths
         return bool(self.split_words)
-
-
-class TextBatch(DocBatch):
-    """The same arrays for texts that have no docs, and so no annotations."""
-
-    def __init__(
-        self,
-        joined: str,
-        text_bounds: np.ndarray,
-        columns: tuple[np.ndarray, ...],
-        layout: Layout,
-    ) -> None:
-        self.docs, self.layout = (), layout
-        self.orths, self.characters, self.lengths, self.bounds = columns
-        self.sentence_starts = self.iob = self.kept_iob = np.zeros(len(self.orths), np.int64)
-        self.split_words, self._rejoined, self.annotated, self.memo = None, {}, False, {}
-        self.joined, self.text_bounds = joined, text_bounds
-
-    def texts(self, positions: np.ndarray) -> list[str]:
-        starts = self.text_bounds[self.doc_numbers(positions)] + self.characters[positions]
-        edges = zip(starts.tolist(), (starts + self.lengths[positions]).tolist(), strict=True)
-        texts = [self.joined[start:end] for start, end in edges]
-        if not self._rejoined:
-            return texts
-        return list(map(self._rejoined.get, self.orths[positions].tolist(), texts))

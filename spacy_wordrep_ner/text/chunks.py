@@ -19,7 +19,7 @@ from spacy.vocab import Vocab
 from ..base.keys import KeyIndex, first_positions
 from ..base.strings import Strings, hash_texts
 from . import markup
-from .batch import DocBatch, TextBatch
+from .batch import Batch
 from .chunk_kernels import TOKEN, character_kinds, find_chunks, lay_out
 from .layout import Layout
 from .tokenizer import RULE_NAMES, MarkupTokenizer, has_known_rules
@@ -122,7 +122,7 @@ class ChunkTokenizer:
         self._tokens = _with_room(self._tokens, n_known + len(tokens))
         self._tokens[n_known : n_known + len(tokens)] = tokens[np.argsort(owners, kind="stable")]
 
-    def __call__(self, texts: Sequence[str], layout: Layout) -> TextBatch:
+    def __call__(self, texts: Sequence[str], layout: Layout) -> Batch:
         joined, marks = "".join(texts), _NO_MARKS
         chars, text_bounds = Strings.of(texts, joined)
         if self._reads_markup:
@@ -141,14 +141,16 @@ class ChunkTokenizer:
             except BaseException:
                 self._clear()  # the index names chunks whose tokens were never stored
                 raise
-            columns = lay_out(
+            orths, characters, lengths, bounds = lay_out(
                 chars, text_bounds, chunks, firsts, numbers, self._edges, self._tokens
             )
-        return TextBatch(joined, text_bounds, columns, layout)
+        sentence_starts, iob = np.zeros((2, len(orths)), np.int64)
+        columns = orths, sentence_starts, iob, characters, lengths
+        return Batch(columns, bounds, layout, joined=(joined, text_bounds))
 
 
-def batch_maker(nlp: Language) -> Callable[[Sequence[str], Layout], DocBatch]:
+def batch_maker(nlp: Language) -> Callable[[Sequence[str], Layout], Batch]:
     """Return the quickest way to turn texts into a batch of the pipeline's tokens."""
     if ChunkTokenizer.suits(nlp.tokenizer):
         return ChunkTokenizer(nlp)
-    return lambda texts, layout: DocBatch(list(map(nlp.tokenizer, texts)), layout)
+    return lambda texts, layout: Batch.of_docs(list(map(nlp.tokenizer, texts)), layout)

@@ -9,7 +9,7 @@ import numpy as np
 from ..base.jit import kernel
 from ..base.keys import KeyIndex
 from ..crf.sums import WINDOW
-from .batch import DocBatch
+from .batch import Batch
 from .flags import REJOINED
 from .layout import DOC, SENTENCE, find_words
 from .type_cache import TypeFacts
@@ -71,7 +71,7 @@ def count_docs(numbers: np.ndarray, items: np.ndarray, docs: np.ndarray, size: i
 class Tokens:
     def __init__(
         self,
-        batch: DocBatch,
+        batch: Batch,
         positions: np.ndarray,
         breaks: np.ndarray,
         types: np.ndarray,
@@ -92,9 +92,7 @@ class Tokens:
         return self.facts.flags.take(self.types)
 
     @classmethod
-    def of(
-        cls, batch: DocBatch, look_up: Callable[[DocBatch], tuple[np.ndarray, TypeFacts]]
-    ) -> "Tokens":
+    def of(cls, batch: Batch, look_up: Callable[[Batch], tuple[np.ndarray, TypeFacts]]) -> "Tokens":
         types, facts = look_up(batch)
         flags = facts.flags.take(types)
         if batch.rejoin_split_words(flags):

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base.keys import KeyIndex
 from ..base.simd import aligned_empty
-from .batch import DocBatch
+from .batch import Batch
 from .flags import word_flags
 from .layout import Layout
 from .words import Words
@@ -50,7 +50,7 @@ class TypeCache:
         self._capacity = 0
 
     def look_up(
-        self, batch: DocBatch, positions: np.ndarray | None = None
+        self, batch: Batch, positions: np.ndarray | None = None
     ) -> tuple[np.ndarray, TypeFacts]:
         """Each token's type, and the arrays that types index."""
         with self._lock:

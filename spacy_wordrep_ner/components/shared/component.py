@@ -1,6 +1,5 @@
 """What all our components share: batching, and saving as one file."""
 
-import warnings
 import weakref
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from pathlib import Path
@@ -19,6 +18,9 @@ from ...model.bundled import BUNDLED_TERMS, terms_of
 from ...model.stacking import InnerModel
 from ...representations import storing
 from ...representations.table import Table
+from ...text.batch import Batch
+from ...text.layout import Layout
+from .entities import write_entities
 from .saving import is_trained, note_others_strings, save_without_text
 from .terms import add_terms, remove_terms
 
@@ -27,6 +29,7 @@ AnyComponent = TypeVar("AnyComponent", bound="Component")
 GetExamples = Callable[[], Iterable[Example]]
 
 _FILE = "model.bin"
+_ANY_LAYOUT = Layout()  # a component that reads words sets its own
 _BATCH_TOKENS = 50_000
 
 
@@ -52,16 +55,6 @@ def components_before(nlp: Language | None, component: object) -> list[tuple[str
     components = list(nlp.components) if nlp else []
     places = [place for place, (_, other) in enumerate(components) if other is component]
     return components[: places[0]] if places else []
-
-
-def set_extension(kind: Any, name: str, getter: Any, setter: Any = None) -> None:
-    """Register an attribute of docs, spans or tokens, and say so if it takes another's place."""
-    existing = kind.get_extension(name)
-    if existing is not None and existing[2] is not getter:
-        warnings.warn(
-            f"{kind.__name__}._.{name} was registered by other code, and is now ours.", stacklevel=2
-        )
-    kind.set_extension(name, getter=getter, setter=setter, force=True)
 
 
 def _batches(docs: Iterable[Doc], batch_size: int) -> Iterator[list[Doc]]:
@@ -135,8 +128,19 @@ class Component(Pipe):
             for source in component.sources() if isinstance(component, Component) else ():
                 add_terms(nlp, source)
 
-    def annotate(self, docs: Sequence[Doc]) -> None:
+    @property
+    def needs_docs(self) -> bool:
+        """Whether it reads something that only Docs have, such as another component's extension."""
+        return False
+
+    def annotate(self, batch: Batch) -> None:
+        """Annotate a batch, whether it was made from Docs or from strings."""
         raise NotImplementedError
+
+    def _annotate_docs(self, docs: Sequence[Doc]) -> None:
+        with delaying_forks():
+            self.annotate(batch := Batch.of_docs(docs, _ANY_LAYOUT))
+            write_entities(batch)
 
     def _content(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -145,15 +149,13 @@ class Component(Pipe):
         raise NotImplementedError
 
     def __call__(self, doc: Doc) -> Doc:
-        with delaying_forks():
-            self.annotate([doc])
+        self._annotate_docs([doc])
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         for docs in _batches(stream, batch_size):
             try:
-                with delaying_forks():
-                    self.annotate(docs)
+                self._annotate_docs(docs)
             except Exception as error:
                 self.get_error_handler()(self.name, self, docs, error)
             else:

@@ -1,5 +1,6 @@
-"""Notes in `doc.user_data`, under keys that spaCy moves when it cuts or joins docs."""
+"""Extensions, and their notes in `doc.user_data`, which spaCy moves when it cuts or joins docs."""
 
+import warnings
 from typing import Any
 
 from spacy.tokens import Doc
@@ -20,3 +21,13 @@ def note_at(doc: Doc, name: str, character: int) -> tuple[int, Any]:
     """The start and value of the last note that starts at or before a character, or else None."""
     found = [(key[2], value) for key, value in notes_named(doc, name) if key[2] <= character]
     return max(found, key=lambda note: note[0], default=(0, None))
+
+
+def set_extension(kind: Any, name: str, getter: Any, setter: Any = None) -> None:
+    """Register an attribute of docs, spans or tokens, and say so if it takes another's place."""
+    existing = kind.get_extension(name)
+    if existing is not None and existing[2] is not getter:
+        warnings.warn(
+            f"{kind.__name__}._.{name} was registered by other code, and is now ours.", stacklevel=2
+        )
+    kind.set_extension(name, getter=getter, setter=setter, force=True)

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
-from spacy.tokens import Doc
 from spacy.training import Example
 
 from ...base.errors import UserError
 from ...base.messages import logger
 from ...model.entities import Entities
 from ...model.gold import Gold
-from ...model.training import training_tokens
-from ...text.batch import DocBatch
+from ...model.training import fitted_batch
+from ...text.batch import Batch
+from ...text.entity_tags import EntityTags, label_ids
 from ...text.layout import Layout
-from ...text.tokens import Tokens
 from .component import GetExamples, components_before, is_placeholder
-from .entities import add_entities, clear_entities, mark_presets, register_confidence
+from .entities import register_confidence
 from .laid_out import LaidOut, Scorer
 from .saving import save_without_text
 from .training_data import TrainingData, digest_of
@@ -55,32 +55,26 @@ class NerComponent(LaidOut):
     def _register_extensions(self) -> None:
         register_confidence()
 
-    def _predict(self, batch: DocBatch) -> Entities:
+    def _find(self, batch: Batch) -> Entities:
+        """Return the entities that reach the threshold."""
         raise NotImplementedError
 
-    def _sure_enough(self, found: Entities) -> Entities:
-        return found.take(found.confidences >= self.threshold) if self.threshold else found
-
-    def _set_entities(self, batch: DocBatch, found: Entities) -> None:
-        for doc in batch.docs if batch.annotated and self.overwrite else ():
-            clear_entities(doc)
-        if batch.has_presets:
-            mark_presets(batch)
-        add_entities(batch, *found, self.labels)
-
-    def _tag(self, batch: DocBatch) -> None:
-        self._set_entities(batch, self._sure_enough(self._predict(batch)))
-
-    def annotate(self, docs: Sequence[Doc]) -> None:
-        batch = DocBatch(docs, self.layout, keep_entities=not self.overwrite)
-        if batch.annotated and self.overwrite is None and (rival := self._rival(docs)):
+    def annotate(self, batch: Batch) -> None:
+        tags = batch.tags
+        if tags.any and self.overwrite is None and (rival := self._rival(tags)):
             raise UserError(
                 f"{self.name!r} comes after the recogniser {rival!r}, so say whose entities win. "
                 f"With overwrite = true, ours replace those of {rival!r}. With overwrite = false, "
                 "theirs are kept and we only fill the gaps. Set it with "
                 f'nlp.add_pipe("{self.factory}", config={{"overwrite": True}}).'
             )
-        self._tag(batch)
+        if tags.any and self.overwrite:
+            tags.clear()
+        batch.start_reading(self.layout, keep_entities=True)
+        found = self._find(batch)
+        if batch.has_presets:
+            tags.note_presets()
+        tags.add(*found, self.labels)
 
     def _earlier(self) -> tuple[str | None, set[str]]:
         """A statistical recogniser before this one, and the labels that rules before it set."""
@@ -96,10 +90,10 @@ class NerComponent(LaidOut):
                     ruled.update(getattr(other, "labels", ()))
         return rival, ruled
 
-    def _rival(self, docs: Sequence[Doc]) -> str | None:
+    def _rival(self, tags: EntityTags) -> str | None:
         """A call may have switched it off, so entities that rules can have set do not count."""
         rival, ruled = self._earlier()
-        if rival and ruled and all(ent.label_ in ruled for doc in docs for ent in doc.ents):
+        if rival and ruled and np.isin(tags.types[tags.types > 0], label_ids(tuple(ruled))).all():
             return None
         return rival
 
@@ -146,19 +140,20 @@ class NerComponent(LaidOut):
             )
         return examples
 
-    def _lay_out(self, docs: Sequence[Doc], gold: Gold, min_docs: int) -> Tokens:
-        """The training tokens, read in the way that suits their labels."""
-        tokens = training_tokens(docs, gold, Layout(line_breaks=self._line_breaks or "auto"))
-        if crossed := tokens.batch.layout.crossed:
+    def _lay_out(self, batch: Batch, gold: Gold, min_docs: int) -> Batch:
+        """Return the training batch, read in the way that suits its labels."""
+        n_docs = len(batch.bounds) - 1
+        batch = fitted_batch(batch, gold, Layout(line_breaks=self._line_breaks or "auto"))
+        if crossed := batch.layout.crossed:
             self._say(f"entities may cross the end of a {' or '.join(crossed)}, as the labelled do")
-        few_and_long = len(docs) < min(_FEW_DOCS * min_docs, len(tokens) / _LONG_DOC)
+        few_and_long = n_docs < min(_FEW_DOCS * min_docs, len(batch) / _LONG_DOC)
         if min_docs > 1 and few_and_long:
             warnings.warn(
                 f"{self.name}: words in fewer than {min_docs} docs are not saved, and there are "
-                f"only {len(docs)} docs. Split them, or for public text set min_docs = 1.",
+                f"only {n_docs} docs. Split them, or for public text set min_docs = 1.",
                 stacklevel=3,
             )
-        return tokens
+        return batch
 
     def _finish_training(
         self, layout: Layout, examples: TrainingData, nlp: Language | None

@@ -10,6 +10,7 @@ from spacy.training import Example
 
 from ...base.errors import UserError
 from ...representations.table import AttributeTable, Table, live_table
+from ...text.batch import Batch
 from .component import Component
 from .doc_notes import note_at, note_key
 
@@ -85,7 +86,11 @@ class Representation(Component):
             )
         return table
 
-    def annotate(self, docs: Sequence[Doc]) -> None:
+    def annotate(self, batch: Batch) -> None:
+        batch.tables[self.attribute] = self.table.digest
+
+    def _annotate_docs(self, docs: Sequence[Doc]) -> None:
+        """Only a note is needed, so the tokens are not read."""
         key, digest = note_key(_note(self.attribute)), self.table.digest
         for doc in docs:
             doc.user_data[key] = digest

@@ -20,6 +20,8 @@ from ...representations.brown import read_paths
 from ...representations.context.encoder import Encoder
 from ...representations.table import Table
 from ...representations.vectors import VectorTable
+from ...text.batch import Batch
+from ...text.layout import Layout
 from .component import components_before, given
 from .from_vectors import find_embeddings
 from .name_lists import NameList, corpus_names, read_gazetteers
@@ -142,12 +144,13 @@ def with_parts_of_speech(
     return settled
 
 
-def training_docs(
+def training_batch(
     features: FeatureSet, examples: TrainingData, nlp: Language | None, component: object
-) -> tuple[list[Doc], Setters, list[dict[str, Any]]]:
-    """The docs with all that the features read, who set that, and the templates that have any."""
+) -> tuple[Batch, Setters, list[dict[str, Any]]]:
+    """Return a batch with all that the features read, who set that, and the usable templates."""
     if not features.reads_annotations:
-        return examples.docs(whole=features.needs_docs), {}, features.specs
+        return examples.batch(with_docs=features.needs_docs), {}, features.specs
     read = [found.name for found in features.token if isinstance(found, Extension)]
     docs, setters = annotated_copies(examples, nlp, component, read)
-    return docs, setters, with_parts_of_speech(features.specs, docs, examples)
+    specs = with_parts_of_speech(features.specs, docs, examples)
+    return Batch.of_docs(docs, Layout()), setters, specs

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2b
 from typing import Any
 
-from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.vocab import Vocab
 
 from ...base.errors import UserError
 from ...corpus.examples import MOST_TOKENS_HELD, ORIGIN
 from ...model.gold import align, joined_gold
-from ...text.batch import PackedDoc
+from ...text.batch import ATTRIBUTES, Batch
+from ...text.layout import Layout
 
 
 def digest_of(example: Example) -> bytes:
@@ -27,6 +28,7 @@ class TrainingData(Sequence[Example]):
 
     def __init__(self, read: Callable[[], Iterable[Example]], component: str) -> None:
         self._read, self._examples = read, list[Example]()
+        self._vocabs = set[Vocab]()
         parts, misaligned, n_tokens = [], list[str](), 0
         for example in read():
             if not isinstance(example, Example):
@@ -34,14 +36,16 @@ class TrainingData(Sequence[Example]):
                     f"{component!r} needs examples to train on, each a spacy.training.Example, "
                     'such as Example.from_dict(nlp.make_doc(text), {"entities": [(0, 5, "PER")]}).'
                 )
-            parts.append((digest_of(example), PackedDoc(example.x), align(example, misaligned)))
+            tokens = example.predicted.to_array(ATTRIBUTES)
+            parts.append((digest_of(example), tokens, align(example, misaligned)))
+            self._vocabs.add(example.predicted.vocab)
             self._examples.append(example)
             if (n_tokens := n_tokens + len(example)) > MOST_TOKENS_HELD and len(parts) > 1:
                 self._examples.clear()
         parts.sort(key=lambda part: part[0])
         self._examples.sort(key=digest_of)
         self.digests = [digest for digest, _, _ in parts]
-        self._packed: list[Any] = [doc for _, doc, _ in parts]
+        self._arrays = [tokens for _, tokens, _ in parts]
         self.gold = joined_gold([gold for _, _, gold in parts], misaligned)
 
     def __len__(self) -> int:
@@ -59,7 +63,8 @@ class TrainingData(Sequence[Example]):
         doc = self[number].predicted
         return " ".join(filter(None, [doc.user_data.get(ORIGIN), f"({doc.text[:60]!r})"]))
 
-    def docs(self, whole: bool) -> list[Doc]:
-        """The docs to tag. Unless they must be `whole`, they serve only to make a batch, once."""
-        packed, self._packed = self._packed, []
-        return [example.predicted for example in self] if whole else packed
+    def batch(self, with_docs: bool) -> Batch:
+        """Return the tokens to tag. Ask only once: the arrays that it is made from then go."""
+        arrays, self._arrays = self._arrays, []
+        docs = [example.predicted for example in self] if with_docs else ()
+        return Batch.of_arrays(arrays, self._vocabs, Layout(), docs)

@@ -9,7 +9,7 @@ import numpy as np
 from spacy.tokens import Doc, Token
 
 from ...base import archive
-from ...text.batch import DocBatch
+from ...text.batch import Batch
 from ...text.layout import Layout
 from ...text.tokens import Tokens
 from ...text.type_cache import TypeCache, TypeFacts, basic_facts
@@ -85,7 +85,7 @@ class Encoder(AttributeTable):
         def describe(texts: list[str]) -> TypeFacts:
             return basic_facts(texts)._replace(context=self.type_rows(Words(texts)))
 
-        tokens = Tokens.of(DocBatch([doc], Layout()), TypeCache(describe).look_up)
+        tokens = Tokens.of(Batch.of_docs([doc], Layout()), TypeCache(describe).look_up)
         state = self.encode(tokens.facts.context, tokens.window, tokens.breaks, tokens.folded_keys)
         states = np.zeros((len(doc), self.shape.window + self.shape.deep), np.float32)
         states[tokens.positions, : self.shape.window] = state.window / UNIT

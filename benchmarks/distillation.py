@@ -7,6 +7,7 @@ from common import CONLL, DATA, WORK, examples, f1, header, row
 import gold
 import numpy as np
 import spacy
+from fine_tuning import TaggedWords, fine_tune
 
 from spacy_wordrep_ner.base.iob import bio_numbers
 from spacy_wordrep_ner.bulk.inputs import Inputs
@@ -14,7 +15,6 @@ from spacy_wordrep_ner.cli.distill import distill
 from spacy_wordrep_ner.cli.text_options import InputFormat
 from spacy_wordrep_ner.corpus.scoring import Scores
 from spacy_wordrep_ner.distill.distillation import words_a_second
-from spacy_wordrep_ner.distill.fine_tuning import TaggedWords, fine_tune
 from spacy_wordrep_ner.distill.teachers import load_teacher
 from spacy_wordrep_ner.pipelines.evaluation import character_spans
 

@@ -6,12 +6,12 @@ import numpy as np
 import weka
 
 from spacy_wordrep_ner.codeswitch.stacker import Stacker, StackerSettings
-from spacy_wordrep_ner.components.shared.resources import inner_model
 from spacy_wordrep_ner.corpus.documents import unpacked
-from spacy_wordrep_ner.model.gold import read_gold
-from spacy_wordrep_ner.model.training import fitted_batch
 from spacy_wordrep_ner.text.batch import Batch
 from spacy_wordrep_ner.text.layout import Layout
+from spacy_wordrep_ner.training.gold import read_gold
+from spacy_wordrep_ner.training.tables import inner_model
+from spacy_wordrep_ner.training.train import fitted_batch
 
 WORDS, FOLDS = 20_000, 10
 PUBLISHED = {

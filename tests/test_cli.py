@@ -289,7 +289,7 @@ def test_a_failed_save_leaves_the_earlier_model(command, small, tmp_path, monkey
 
     small.to_disk(tmp_path / "model")
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-    monkeypatch.setattr("spacy_wordrep_ner.components.shared.component.write_bytes", fail)
+    monkeypatch.setattr("spacy_wordrep_ner.components.bases.component.write_bytes", fail)
     assert command("train", DEV, "--output", tmp_path / "model", *QUICK)[0] != 0
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
 

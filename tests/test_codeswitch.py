@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from spacy.tokens import Span
 
 from spacy_wordrep_ner.corpus.examples import read_examples
-from spacy_wordrep_ner.model.gold import read_gold
 from spacy_wordrep_ner.pipelines import recipes
 from spacy_wordrep_ner.text.batch import Batch
 from spacy_wordrep_ner.text.layout import Layout
+from spacy_wordrep_ner.training.gold import read_gold
 
 TEXT = "A diretora Marta Nogueira chegou a Recife ontem."
 EXPECTED = [("Marta Nogueira", "PER"), ("Recife", "LOC")]

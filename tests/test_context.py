@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_wordrep_ner.corpus.examples import read_examples
-from spacy_wordrep_ner.model.bundled import BUNDLED_FOLDER
 from spacy_wordrep_ner.pipelines.loading import load_pipeline
 from spacy_wordrep_ner.representations.context.forward import through
-from spacy_wordrep_ner.representations.context.layers import CEILING, UNIT, Layer
+from spacy_wordrep_ner.representations.context.layers import CEILING, UNIT, IntegerLayer
 from spacy_wordrep_ner.representations.context.lexicon import find_rows
+from spacy_wordrep_ner.tagging.bundled import BUNDLED_FOLDER
 
 
 @given(st.integers(0, 9), st.sampled_from([2, 80, 480]), st.sampled_from([0, -CEILING]))
@@ -20,7 +20,7 @@ def test_a_layer_is_a_matrix_product(n_rows, width, floor):
     random = np.random.default_rng(n_rows)
     weights, bias = random.normal(size=(width, 64)) / width, random.normal(size=64)
     inputs = random.integers(-CEILING, CEILING + 1, (n_rows, width)).astype(np.int16)
-    found = through(Layer(Layer.saved(weights, bias)).arrays, inputs, floor)
+    found = through(IntegerLayer(IntegerLayer.saved(weights, bias)).arrays, inputs, floor)
     assert found == pytest.approx((inputs @ weights + bias * UNIT).clip(floor, CEILING), abs=1.5)
 
 

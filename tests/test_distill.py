@@ -10,23 +10,23 @@ from helpers import SAMPLE, cli, ents
 
 torch = pytest.importorskip("torch", reason="the distill extra is not installed")
 
-from spacy_wordrep_ner.bulk.inputs import Inputs  # noqa: E402
-from spacy_wordrep_ner.corpus.examples import read_examples  # noqa: E402
-from spacy_wordrep_ner.distill import teachers, training  # noqa: E402
-from spacy_wordrep_ner.distill.labelled import Passage, labelled  # noqa: E402
-from spacy_wordrep_ner.distill.lessons import Lessons, Source  # noqa: E402
-from spacy_wordrep_ner.distill.student import Student  # noqa: E402
-from spacy_wordrep_ner.model.bundled import bundled_encoder  # noqa: E402
-from spacy_wordrep_ner.representations.context.encoder import Encoder  # noqa: E402
-from spacy_wordrep_ner.representations.context.layers import UNIT  # noqa: E402
-from spacy_wordrep_ner.representations.context.lexicon import short_keys  # noqa: E402
-from spacy_wordrep_ner.representations.context.shape import Shape  # noqa: E402
-from spacy_wordrep_ner.text.tokenizer import blank  # noqa: E402
-from spacy_wordrep_ner.text.tokens import windows  # noqa: E402
-from spacy_wordrep_ner.text.words import Words  # noqa: E402
+from spacy_wordrep_ner.bulk.inputs import Inputs
+from spacy_wordrep_ner.corpus.examples import read_examples
+from spacy_wordrep_ner.distill import teachers, training
+from spacy_wordrep_ner.distill.batches import TrainingText, WeightedText
+from spacy_wordrep_ner.distill.labelled import Passage, labelled
+from spacy_wordrep_ner.distill.student import Student
+from spacy_wordrep_ner.representations.context.encoder import Encoder
+from spacy_wordrep_ner.representations.context.layers import UNIT
+from spacy_wordrep_ner.representations.context.lexicon import short_keys
+from spacy_wordrep_ner.representations.context.shape import EncoderShape
+from spacy_wordrep_ner.tagging.bundled import bundled_encoder
+from spacy_wordrep_ner.text.tokenizer import blank
+from spacy_wordrep_ner.text.tokens import windows
+from spacy_wordrep_ner.text.words import Words
 
 HUB_MODEL = "dslim/bert-base-NER"
-SETTINGS = training.Settings(passes=3, rate=2e-3, word_rate=0.02)
+SETTINGS = training.EncoderSettings(passes=3, rate=2e-3, word_rate=0.02)
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +40,8 @@ def records():
 
 
 @pytest.fixture(scope="module")
-def lessons(records):
-    return Lessons([Source(labelled(blank("es"), records))])
+def material(records):
+    return TrainingText([WeightedText(labelled(blank("es"), records))])
 
 
 @pytest.fixture(scope="module")
@@ -52,13 +52,13 @@ def hub_teacher():
         pytest.skip("the Hugging Face hub cannot be reached")
 
 
-def test_tagging_computes_what_training_did(lessons):
-    trainer = training.Trainer(lessons, bundled_encoder(), SETTINGS)
+def test_tagging_computes_what_training_did(material):
+    trainer = training.Trainer(material, bundled_encoder(), SETTINGS)
     trainer.fit()
-    encoder, text = trainer.encoder(), lessons.text
-    lesson = lessons.lesson(np.arange(len(text.doc_bounds()) - 1), 0, varied=False)
+    encoder, text = trainer.encoder(), material.text
+    batch = material.batch(np.arange(len(text.doc_bounds()) - 1), 0, varied=False)
     with torch.no_grad():
-        _, candidates, window, deep = trainer(lesson)
+        _, candidates, window, deep = trainer(batch)
     words = Words(text.words)
     read = windows(text.types, text.breaks), text.breaks, words.folded_keys[text.types]
     state = encoder.encode(encoder.type_rows(words), *read)
@@ -68,23 +68,23 @@ def test_tagging_computes_what_training_did(lessons):
     assert np.median(np.abs(state.deep[ours] / UNIT - deep.numpy()[theirs])) < 0.03
 
 
-def test_training_goes_on_from_a_checkpoint(lessons, tmp_path, monkeypatch):
-    whole = training.Trainer(lessons, bundled_encoder(), SETTINGS)
+def test_training_goes_on_from_a_checkpoint(material, tmp_path, monkeypatch):
+    whole = training.Trainer(material, bundled_encoder(), SETTINGS)
     whole.fit()
     monkeypatch.setattr(training, "_CHECKPOINT_SECONDS", -1)
-    taught, lesson = [], lessons.lesson
+    taught, batch = [], material.batch
 
     def interrupted_once(docs, step):
         taught.append(step)
         if taught == [0, 1, 2]:
             raise KeyboardInterrupt
-        return lesson(docs, step)
+        return batch(docs, step)
 
     with monkeypatch.context() as patch:
-        patch.setattr(lessons, "lesson", interrupted_once)
+        patch.setattr(material, "batch", interrupted_once)
         with pytest.raises(KeyboardInterrupt):
-            training.Trainer(lessons, bundled_encoder(), SETTINGS).fit(tmp_path / "checkpoint")
-        resumed = training.Trainer(lessons, bundled_encoder(), SETTINGS)
+            training.Trainer(material, bundled_encoder(), SETTINGS).fit(tmp_path / "checkpoint")
+        resumed = training.Trainer(material, bundled_encoder(), SETTINGS)
         resumed.fit(tmp_path / "checkpoint")
     assert taught[:4] == [0, 1, 2, 2]
     assert resumed.encoder().digest == whole.encoder().digest
@@ -114,7 +114,7 @@ def test_only_words_of_three_files_and_no_addresses_join_the_lexicon(tmp_path):
     given = teachers.passages(Inputs([tmp_path], None, "text", None, False).records())
     marked = (passage._replace(found=[(0, 9, "X", 1.0)]) for passage in given)
     trainer = training.Trainer(
-        Lessons([Source(labelled(blank("es"), marked))]), bundled_encoder(), SETTINGS
+        TrainingText([WeightedText(labelled(blank("es"), marked))]), bundled_encoder(), SETTINGS
     )
     keys = short_keys(Words(["Zorrotzito", "Zuleikita", "zz@zz.es"]).folded_keys)
     assert np.isin(keys, trainer.encoder().lexicon.keys).tolist() == [True, False, False]
@@ -123,10 +123,10 @@ def test_only_words_of_three_files_and_no_addresses_join_the_lexicon(tmp_path):
 @pytest.mark.parametrize(
     "shape",
     [
-        Shape(deep=100),
-        Shape(affixes=31),
-        Shape(window=256),
-        Shape(later_layers=(((-3, 0, 1), False),)),
+        EncoderShape(deep=100),
+        EncoderShape(affixes=31),
+        EncoderShape(window=256),
+        EncoderShape(later_layers=(((-3, 0, 1), False),)),
     ],
 )
 def test_a_shape_that_the_kernels_cannot_take_is_refused(shape):
@@ -134,14 +134,14 @@ def test_a_shape_that_the_kernels_cannot_take_is_refused(shape):
         Student(shape, 8)
 
 
-def test_an_encoder_keeps_its_own_depth(lessons):
+def test_an_encoder_keeps_its_own_depth(material):
     prior = training.Prior(np.arange(2, dtype=np.uint32), np.zeros((2, 1), np.float16), ["Lima"])
-    shape = Shape(4, 2, 32, 32, 32, 32, (((-2, 0, 1), True),))
-    encoder = training.Trainer(lessons, prior, SETTINGS, shape).encoder()
+    shape = EncoderShape(4, 2, 32, 32, 32, 32, (((-2, 0, 1), True),))
+    encoder = training.Trainer(material, prior, SETTINGS, shape).encoder()
     assert encoder.shape == shape
     assert encoder.value(blank("es")("Vive en Lima")[2]).shape == (64,)
     with pytest.raises(ValueError, match="do not fit each other"):
-        Encoder.from_content(encoder.content | {"later_layers": Shape().later_layers})
+        Encoder.from_content(encoder.content | {"later_layers": EncoderShape().later_layers})
 
 
 def tiny_teacher(folder, labels, half=False):

@@ -17,8 +17,8 @@ from spacy_wordrep_ner.cli.tag import OutputFormat
 from spacy_wordrep_ner.corpus.documents import read_documents
 from spacy_wordrep_ner.corpus.examples import make_examples, read_examples
 from spacy_wordrep_ner.corpus.name_lists import read_names
-from spacy_wordrep_ner.model.gold import read_gold
 from spacy_wordrep_ner.text.tokenizer import blank
+from spacy_wordrep_ner.training.gold import read_gold
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

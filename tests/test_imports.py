@@ -1,6 +1,7 @@
 """Imports point one way: each package uses only those in earlier rows."""
 
 import ast
+from collections import Counter
 from importlib.util import resolve_name
 
 from helpers import ROOT
@@ -8,11 +9,12 @@ from helpers import ROOT
 PACKAGE = "spacy_wordrep_ner"
 ROWS = [
     ["base", "pages"],
-    ["crf", "corpus"],
+    ["crf", "corpus", "saving"],
     ["text"],
     ["representations"],
     ["features"],
-    ["model"],
+    ["tagging"],
+    ["training", "explaining"],
     ["codeswitch", "teaching"],
     ["components"],
     ["pipelines"],
@@ -46,3 +48,10 @@ def test_imports_point_one_way():
 
 def test_only_distill_imports_torch():
     assert {own for own, name in imports() if name.split(".")[0] == "torch"} == {"distill"}
+
+
+def test_no_two_public_classes_share_a_name():
+    trees = (ast.parse(path.read_text("utf-8")) for path in (ROOT / PACKAGE).rglob("*.py"))
+    classes = (node for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    counts = Counter(node.name for node in classes if not node.name.startswith("_"))
+    assert [name for name, count in counts.items() if count > 1] == []

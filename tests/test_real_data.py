@@ -6,8 +6,8 @@ import tarfile
 
 import pytest
 from helpers import ents
-
 from spacy_wordrep_ner.corpus.ancora import read_ancora
+
 from spacy_wordrep_ner.corpus.datasets import fetch
 from spacy_wordrep_ner.corpus.examples import read_examples, tokenised_example
 from spacy_wordrep_ner.corpus.scoring import Scores

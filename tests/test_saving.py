@@ -15,8 +15,8 @@ import spacy
 from helpers import ROOT, SMALL, results, run, train_crf
 from spacy.tokens import DocBin
 
-from spacy_wordrep_ner.base import archive
 from spacy_wordrep_ner.pipelines.loading import load_pipeline
+from spacy_wordrep_ner.saving import archive
 
 FEATURES = ["lower", "shape", "character_types", {"template": "brown", "prefixes": [1, 3]}]
 

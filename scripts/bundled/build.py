@@ -9,23 +9,23 @@ import gold
 import model_labelled
 import names
 import paragraphs
+from fine_tuning import fine_tune
 from prior import build_prior
 from written import WRITTEN, read_marked
 
 from spacy_wordrep_ner.base.files import write_bytes
 from spacy_wordrep_ner.bulk.inputs import Inputs
 from spacy_wordrep_ner.distill import distillation, teachers
-from spacy_wordrep_ner.distill.fine_tuning import fine_tune
+from spacy_wordrep_ner.distill.batches import TrainingText, WeightedText
 from spacy_wordrep_ner.distill.labelled import Labelled, Passage, labelled
-from spacy_wordrep_ner.distill.lessons import Lessons, Source
-from spacy_wordrep_ner.distill.training import Settings, Trainer
-from spacy_wordrep_ner.model.bundled import BUNDLED_FOLDER, pack_bundled
+from spacy_wordrep_ner.distill.training import EncoderSettings, Trainer
 from spacy_wordrep_ner.representations.brown import read_lookups, read_paths
-from spacy_wordrep_ner.representations.context.shape import Shape
+from spacy_wordrep_ner.representations.context.shape import EncoderShape
 from spacy_wordrep_ner.representations.induce_brown import induce_brown, write_paths
 from spacy_wordrep_ner.representations.raw_text import NumberedText
 from spacy_wordrep_ner.representations.vector_sources import read_vectors
 from spacy_wordrep_ner.representations.vectors import VectorTable
+from spacy_wordrep_ner.tagging.bundled import BUNDLED_FOLDER, pack_bundled
 from spacy_wordrep_ner.text.tokenizer import blank
 
 WORK = Path("training/bundled")
@@ -44,8 +44,8 @@ GOLD = {
     "crossner": ("en", 0.3, 0.8),
 }
 SILVER = {"es-names": 1.0, "pt-names": 1.0, "es-news": 1.5, "pt-news": 1.5}
-SETTINGS = Settings(passes=4, rate=3e-3, word_rate=0.03, min_docs=2)
-SHAPE = Shape()
+SETTINGS = EncoderSettings(passes=4, rate=3e-3, word_rate=0.03, min_docs=2)
+SHAPE = EncoderShape()
 
 
 def pipeline(name):
@@ -55,8 +55,8 @@ def pipeline(name):
 
 
 def tables(data):
-    with NumberedText(paragraphs.lines(data, "raw/*"), blank("es")) as text:
-        write_paths(induce_brown(text, 1000, 3), WORK / "induced.paths")
+    text = NumberedText(paragraphs.lines(data, "raw/*"), blank("es"))
+    write_paths(induce_brown(text, 1000, 3), WORK / "induced.paths")
     found = {
         "es": read_lookups("es", 500_000),
         "en": read_lookups("en", 200_000),
@@ -99,7 +99,7 @@ def label(data):
         )
 
 
-def _lessons(lists):
+def _material(lists):
     def saved(name):
         return Labelled.load(WORK / f"labelled/{name}.bin")
 
@@ -110,15 +110,15 @@ def _lessons(lists):
 
     spare = sure((name, [(0, len(name), label)]) for name, label in names.spare_names(lists))
     sources = [
-        Source(saved("paragraphs"), swaps=0.08),
-        *(Source(saved(name), repeats, swaps=0.08) for name, repeats in SILVER.items()),
-        *(Source(saved(f"gold-{name}"), row[2], swaps=0.2) for name, row in GOLD.items()),
-        Source(sure(read_marked(WRITTEN.glob("*.txt"))), repeats=12, swaps=0.5),
+        WeightedText(saved("paragraphs"), swaps=0.08),
+        *(WeightedText(saved(name), repeats, swaps=0.08) for name, repeats in SILVER.items()),
+        *(WeightedText(saved(f"gold-{name}"), row[2], swaps=0.2) for name, row in GOLD.items()),
+        WeightedText(sure(read_marked(WRITTEN.glob("*.txt"))), repeats=12, swaps=0.5),
         # A name alone, as in a list or a cell.
-        Source(spare, repeats=0.5),
+        WeightedText(spare, repeats=0.5),
     ]
     print(f"{sum(len(source.text.types) for source in sources):,} tokens", flush=True)
-    return Lessons(sources, spare)
+    return TrainingText(sources, spare)
 
 
 def _dev_records(data):
@@ -132,7 +132,7 @@ def _dev_records(data):
 def encoder(data):
     lists = names.read_lists(data)
     prior = build_prior(data, pipeline, lists, read_paths(WORK / "induced.paths"))
-    trainer = Trainer(_lessons(lists), prior, SETTINGS, SHAPE)
+    trainer = Trainer(_material(lists), prior, SETTINGS, SHAPE)
     trainer.fit(WORK / "encoder.checkpoint")
     write_model(data, trainer.encoder())
     (WORK / "encoder.checkpoint").unlink(missing_ok=True)

@@ -5,9 +5,9 @@ import random
 import re
 
 import numpy as np
+from fine_tuning import TaggedWords
 
 from spacy_wordrep_ner.base.text_files import read_lines
-from spacy_wordrep_ner.distill.fine_tuning import TaggedWords
 
 NAMES = ("PER", "ORG", "LOC", "PRODUCT", "WORK", "EVENT", "LAW", "GROUP", "MISC")
 DETAILS = ("DATE", "TIME", "MONEY", "PERCENT", "AGE", "ADDRESS")

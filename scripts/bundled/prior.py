@@ -10,11 +10,11 @@ import numpy as np
 
 from spacy_wordrep_ner.base.text_files import read_blocks
 from spacy_wordrep_ner.distill.training import Prior
-from spacy_wordrep_ner.model.bundled import bundled_table
 from spacy_wordrep_ner.representations.brown import BrownTable
 from spacy_wordrep_ner.representations.context.lexicon import find_rows, short_keys
 from spacy_wordrep_ner.representations.embeddings import unit_length
 from spacy_wordrep_ner.representations.vector_sources import read_vectors
+from spacy_wordrep_ner.tagging.bundled import bundled_table
 from spacy_wordrep_ner.text.words import Words
 
 RAW = {"es": ("more_raw/es-*", "raw/*"), "pt": ("more_raw/pt-*",), "en": ("more_raw/en-*",)}

@@ -1,1 +1,1 @@
-"""Kernels, hashing, strings and saved files: what every other package builds on."""
+"""Kernels, hashing, strings and files: what every other package builds on."""

@@ -1,13 +1,12 @@
 """The HTML page of tagged records, with a summary of their entities at the top."""
 
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import partial
 from typing import IO, NamedTuple
 
 from markupsafe import Markup
 
+from ..base.spool import Spool
 from ..base.text_files import storable
 from ..pages import page
 from .batches import RecordBatch
@@ -16,10 +15,9 @@ from .tagged import Tagged
 
 _COMMONEST = 12
 _LONGEST_FIELD = 200
-_BLOCK = 2**20
 
 
-class Part(NamedTuple):
+class PagePart(NamedTuple):
     html: str
     n_records: int
     names: Counter[tuple[str, str]]  # by label and text
@@ -31,7 +29,7 @@ def _shown(value: object) -> str:
     return text if len(text) <= _LONGEST_FIELD else f"{text[:_LONGEST_FIELD]}…"
 
 
-def render_part(batch: RecordBatch, found: Tagged) -> Part:
+def render_part(batch: RecordBatch, found: Tagged) -> PagePart:
     records = []
     for record, own in zip(batch.records(), found.by_text(), strict=True):
         others = [
@@ -45,24 +43,19 @@ def render_part(batch: RecordBatch, found: Tagged) -> Part:
     names = Counter(
         zip(found.labels, (" ".join(text.split()) for text in found.texts), strict=True)
     )
-    return Part("".join(page.render("records", records=records)), len(records), names)
+    return PagePart("".join(page.render("records", records=records)), len(records), names)
 
 
-def write_page(parts: Iterable[Part], file: IO[bytes]) -> None:
-    """The summary is known last and shown first, so the records wait on disk."""
+def write_page(parts: Iterable[PagePart], file: IO[bytes]) -> None:
+    """Write the page. The summary is known last and shown first, so the records wait on disk."""
+    spool, n_records = Spool(parts), 0
     names: dict[str, Counter[str]] = defaultdict(Counter)
-    n_records = 0
-    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
-        for part in parts:
-            spool.write(part.html)
-            n_records += part.n_records
-            for (label, text), count in part.names.items():
-                names[label][text] += count
-        spool.seek(0)
-        ranked = sorted(names.items(), key=lambda item: -item[1].total())
-        labels = [
-            (label, own.total(), len(own), own.most_common(_COMMONEST)) for label, own in ranked
-        ]
-        records = map(Markup, iter(partial(spool.read, _BLOCK), ""))
-        values = {"title": "Entities", "n_records": n_records, "labels": labels, "parts": records}
-        file.writelines(map(str.encode, page.render("entities", **values)))
+    for part in spool:
+        n_records += part.n_records
+        for (label, text), count in part.names.items():
+            names[label][text] += count
+    ranked = sorted(names.items(), key=lambda item: -item[1].total())
+    labels = [(label, own.total(), len(own), own.most_common(_COMMONEST)) for label, own in ranked]
+    records = (Markup(part.html) for part in spool)
+    values = {"title": "Entities", "n_records": n_records, "labels": labels, "parts": records}
+    file.writelines(map(str.encode, page.render("entities", **values)))

@@ -3,13 +3,12 @@
 import codecs
 import csv
 import io
-import json
-import tempfile
 from collections.abc import Iterable
 from typing import IO, NamedTuple
 
 import msgspec
 
+from ..base.spool import Spool
 from .batches import RecordBatch
 from .fields import add_field, as_text, free_name
 from .tagged import Tagged
@@ -20,7 +19,7 @@ _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 Cell = str | int | float
 
 
-class Part(NamedTuple):
+class TablePart(NamedTuple):
     names: list[str]  # of all the records' fields
     # Of each record with entities: its number, its fields, and its entities' cells.
     records: list[tuple[int, dict[str, Cell], list[list[Cell]]]]
@@ -41,7 +40,7 @@ def _csv_rows(rows: Iterable[Iterable[Cell]]) -> bytes:
     return buffer.getvalue().encode()
 
 
-def render_part(batch: RecordBatch, found: Tagged, names_files: bool) -> Part:
+def render_part(batch: RecordBatch, found: Tagged, names_files: bool) -> TablePart:
     """With `names_files`, each record gets its file as the field `source`."""
     names, records = dict[str, None](), []
     pairs = zip(batch.records(), found.by_text(), strict=True)
@@ -53,25 +52,20 @@ def render_part(batch: RecordBatch, found: Tagged, names_files: bool) -> Part:
         if entities:
             cells = [list(map(safe_cell, msgspec.structs.astuple(ent))) for ent in entities]
             records.append((number, {name: safe_cell(v) for name, v in fields.items()}, cells))
-    return Part(list(names), records)
+    return TablePart(list(names), records)
 
 
-def write_table(parts: Iterable[Part], file: IO[bytes]) -> None:
+def write_table(parts: Iterable[TablePart], file: IO[bytes]) -> None:
     """Write the table. Only the last record settles its columns, so the rows wait on disk."""
-    names: dict[str, None] = {}
-    with tempfile.TemporaryFile("w+", encoding="utf-8") as spool:
-        for part in parts:
-            names |= dict.fromkeys(part.names)
-            print(json.dumps(part.records), file=spool)
-        ours = ["record", *_ENTITY_COLUMNS]
-        own = [free_name(name, names) if name in ours else name for name in names]
-        # Excel takes a file without this mark for a local encoding.
-        file.write(codecs.BOM_UTF8 + _csv_rows([map(safe_cell, [ours[0], *own, *ours[1:]])]))
-        spool.seek(0)
-        for line in spool:
-            rows = (
-                [number, *(fields.get(name, "") for name in names), *cells]
-                for number, fields, entities in json.loads(line)
-                for cells in entities
-            )
-            file.write(_csv_rows(rows))
+    spool, ours = Spool(parts), ["record", *_ENTITY_COLUMNS]
+    names = dict.fromkeys(name for part in spool for name in part.names)
+    own = [free_name(name, names) if name in ours else name for name in names]
+    # Excel takes a file without this mark for a local encoding.
+    file.write(codecs.BOM_UTF8 + _csv_rows([map(safe_cell, [ours[0], *own, *ours[1:]])]))
+    for part in spool:
+        rows = (
+            [number, *(fields.get(name, "") for name in names), *cells]
+            for number, fields, entities in part.records
+            for cells in entities
+        )
+        file.write(_csv_rows(rows))

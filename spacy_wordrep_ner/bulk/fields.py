@@ -1,24 +1,13 @@
 """A record's own fields, as they go out again beside what was found."""
 
-import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import count
 from typing import Any
 
 import msgspec
 
+from ..base.json_files import json_lines, json_value
 from ..base.text_files import storable
-
-_ENCODER = msgspec.json.Encoder(enc_hook=str)
-
-
-def json_lines(records: Sequence[Any]) -> bytes:
-    try:
-        return _ENCODER.encode_lines(records)
-    except UnicodeEncodeError:  # half an emoji, which only an escape can carry
-        plain = (msgspec.to_builtins(record, enc_hook=str) for record in records)
-        lines = (json.dumps(record, ensure_ascii=False, separators=(",", ":")) for record in plain)
-        return "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace")
 
 
 def as_text(value: Any) -> str:
@@ -26,7 +15,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, str):
         return storable(value)
     written = json_lines([value]).decode().rstrip()
-    return "" if value is None else json.loads(written) if written[0] == '"' else written
+    return "" if value is None else json_value(written) if written[0] == '"' else written
 
 
 def free_name(name: str, taken: Collection[str]) -> str:

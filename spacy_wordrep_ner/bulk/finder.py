@@ -14,11 +14,11 @@ from ..base.errors import UserError
 from ..base.forking import delaying_forks
 from ..base.text_files import is_missing, storable
 from ..components.crf_ner import last_crf
-from ..components.shared.entities import read_confidence
-from ..model.entities import NO_ENTITIES
 from ..pipelines.loading import PipelineSpec
+from ..tagging.entities import NO_ENTITIES
 from ..text.batch import Batch
 from ..text.chunks import ChunkTokenizer
+from ..text.doc_entities import read_confidence
 from ..text.layout import Layout
 from . import pieces
 from .tagged import Entity, Tagged

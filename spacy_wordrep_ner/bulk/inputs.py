@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from ..base.delimited import Delimited
 from ..base.errors import UserError
+from ..base.json_files import read_json
 from ..base.text_files import (
     Skip,
     files_under,
@@ -20,7 +21,6 @@ from ..base.text_files import (
     read_lines,
     refuse,
 )
-from ..corpus.json_records import read_json
 from .batches import CHOOSE_COLUMN, MissingColumnError, Origin, Record, RecordBatch
 from .pieces import pieces
 

@@ -6,14 +6,15 @@ from typing import IO, Any
 from spacy.tokens import Doc, DocBin
 from threadpoolctl import threadpool_limits
 
+from ..base.json_files import json_lines
 from ..base.text_files import storable
-from ..corpus.conll import conll_text
-from ..corpus.conllu import conllu_text
 from ..corpus.records import tokenised
+from ..corpus.token_files.conll import conll_text
+from ..corpus.token_files.conllu import conllu_text
 from ..pipelines.loading import PipelineSpec
 from . import entity_page, entity_table
 from .batches import Record, RecordBatch, in_batches
-from .fields import add_field, free_name, json_lines
+from .fields import add_field, free_name
 from .finder import EntityFinder
 from .pieces import pieces
 from .tagged import Tagged
@@ -65,11 +66,11 @@ class Renderer:
             table = table.append_column(name, found.to_arrow())
         return table.replace_schema_metadata(metadata)
 
-    def _csv(self, batch: RecordBatch) -> entity_table.Part:
+    def _csv(self, batch: RecordBatch) -> entity_table.TablePart:
         found = self._found(batch)[self._spans_key or "ents"]
         return entity_table.render_part(batch, found, self._names_files)
 
-    def _html(self, batch: RecordBatch) -> entity_page.Part:
+    def _html(self, batch: RecordBatch) -> entity_page.PagePart:
         return entity_page.render_part(batch, self._found(batch)["ents"])
 
     def _docs(self, batch: RecordBatch) -> Iterator[Doc]:

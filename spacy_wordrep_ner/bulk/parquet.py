@@ -1,6 +1,5 @@
 """Reading and writing Parquet."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -11,6 +10,7 @@ import pyarrow.parquet as pq
 
 from ..base.arrow import plain_values
 from ..base.errors import UserError
+from ..base.spool import Spool
 from .batches import CHOOSE_COLUMN, MissingColumnError, Origin, RecordBatch
 from .fields import as_text
 from .tagged import arrow_type
@@ -20,7 +20,7 @@ _GROUP_BYTES = 32 * 2**20
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
 
 
-def texts_of(column: Any) -> list[str]:
+def texts_of(column: pa.ChunkedArray) -> list[str]:
     """Other programs' strings may hold any bytes, and Arrow's refuse to give up invalid UTF-8."""
     raw = column.cast(pa.large_string()).cast(pa.large_binary()).to_pylist()
     return [text.decode(errors="replace") if text else "" for text in raw]
@@ -72,11 +72,11 @@ def read_parquet(path: Path, column: str, shared: Mapping[str, Any]) -> Iterator
         raise UserError(f"{path} cannot be read as Parquet: {error}") from None
 
 
-def _text_column(values: list[Any]) -> Any:
+def _text_column(values: list[Any]) -> pa.Array:
     return pa.array([None if value is None else as_text(value) for value in values], pa.string())
 
 
-def _column(values: list[Any]) -> Any:
+def _column(values: list[Any]) -> pa.Array:
     """Values of one plain type keep it. Lists, objects and mixtures become text."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {bool} or kinds <= {int, float}:
@@ -87,7 +87,7 @@ def _column(values: list[Any]) -> Any:
     return _text_column(values)
 
 
-def table_of(batch: RecordBatch) -> Any:
+def table_of(batch: RecordBatch) -> pa.Table:
     if not isinstance(batch.rows, list):
         return batch.rows
     names = dict.fromkeys(name for row in batch.rows for name in row)
@@ -121,7 +121,7 @@ def _holds(kind: pa.DataType, column: pa.ChunkedArray) -> bool:
     return True
 
 
-def _fitted(table: Any, field: Any) -> Any:
+def _fitted(table: pa.Table, field: pa.Field) -> pa.Array | pa.ChunkedArray:
     if field.name not in table.column_names:
         return pa.nulls(len(table), field.type)
     column = table[field.name]
@@ -130,30 +130,22 @@ def _fitted(table: Any, field: Any) -> Any:
     return column.cast(field.type)
 
 
-def write_parquet(tables: Iterable[Any], file: IO[bytes]) -> None:
-    """A file has one schema, which only the last record settles, so the tables wait on disk."""
-    kinds: dict[str, dict[Any, None]] = defaultdict(dict)
-    metadata, n_tables = None, 0
-    with tempfile.TemporaryFile() as spool:
-        for table in tables:
-            metadata, n_tables = metadata or table.schema.metadata, n_tables + 1
-            for field in table.schema:
-                kinds[field.name][field.type] = None
-            with pa.ipc.new_stream(spool, table.schema) as stream:
-                stream.write(table)
-
-        def spooled() -> Iterator[pa.Table]:
-            spool.seek(0)
-            yield from (pa.ipc.open_stream(spool).read_all() for _ in range(n_tables))
-
-        fields = [
-            (name, _common_type(own, (t[name] for t in spooled() if name in t.column_names)))
-            for name, own in kinds.items()
-        ]
-        schema, group = pa.schema(fields or [("ents", arrow_type())], metadata), []
-        with pq.ParquetWriter(file, schema) as writer:
-            for number, table in enumerate(spooled(), 1):
-                group.append(pa.table([_fitted(table, field) for field in schema], schema=schema))
-                if number == n_tables or sum(part.nbytes for part in group) > _GROUP_BYTES:
-                    writer.write(pa.concat_tables(group))
-                    group.clear()
+def write_parquet(tables: Iterable[pa.Table], file: IO[bytes]) -> None:
+    """Write one file. Only the last record settles its schema, so the tables wait on disk."""
+    spool, metadata = Spool(tables), None
+    kinds: dict[str, dict[pa.DataType, None]] = defaultdict(dict)
+    for table in spool:
+        metadata = metadata or table.schema.metadata
+        for field in table.schema:
+            kinds[field.name][field.type] = None
+    fields = [
+        (name, _common_type(own, (table[name] for table in spool if name in table.column_names)))
+        for name, own in kinds.items()
+    ]
+    schema, group = pa.schema(fields or [("ents", arrow_type())], metadata), []
+    with pq.ParquetWriter(file, schema) as writer:
+        for number, table in enumerate(spool, 1):
+            group.append(pa.table([_fitted(table, field) for field in schema], schema=schema))
+            if number == len(spool) or sum(part.nbytes for part in group) > _GROUP_BYTES:
+                writer.write(pa.concat_tables(group))
+                group.clear()

@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 from spacy.language import Language
 
+from ..base.json_files import json_lines
 from ..base.text_files import storable
-from ..corpus.span_records import SPAN_KEYS, UNKNOWN_KEY, span_keys
-from ..corpus.standoff import utf16_places
-from .fields import json_lines
+from ..corpus.offsets.standoff import utf16_places
+from ..corpus.tools.span_records import SPAN_KEYS, UNKNOWN_KEY, span_keys
 from .suggesting import Suggestion
 
 # Under these names, a record's own fields would be taken for labels when it comes back.

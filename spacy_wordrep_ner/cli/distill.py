@@ -51,14 +51,14 @@ def distill(
     if not (find_spec("torch") and find_spec("transformers")):
         raise UserError("Distilling needs the `distill` extra: pip install '.[distill]'.")
     from ..bulk.inputs import Inputs
-    from ..components.shared.terms import add_terms
     from ..distill import distillation, teachers
-    from ..pipelines import saving
     from ..pipelines.loading import import_code
+    from ..saving.folders import check_replaceable, save_pipeline
+    from ..saving.terms import add_terms
     from ..text.tokenizer import blank
 
     import_code(code)
-    saving.check_replaceable(output)
+    check_replaceable(output)
     kind = input_format.value if input_format else None
     given = Inputs(texts, kind, column, encoding, skip_bad).records()
     slow = teachers.load_teacher(teacher, lang, int8) if teacher else None
@@ -74,7 +74,7 @@ def distill(
     add_terms(nlp, {"name": f"Labels from {teacher or texts[0].name}", "license": terms})
     scores = distillation.agreement(nlp, unseen)
     nlp.meta["performance"] = scores.to_dict()
-    saving.save_pipeline(nlp, output)
+    save_pipeline(nlp, output)
     shutil.rmtree(work)
 
     print(f"Saved to {output}, as language {nlp.lang!r}.")

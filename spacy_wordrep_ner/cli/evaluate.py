@@ -1,6 +1,5 @@
 """`wordrep-ner evaluate`: scores of any spaCy pipeline on labelled text."""
 
-import json
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -39,9 +38,11 @@ def evaluate(
     code: Code = None,
 ) -> None:
     """Score a pipeline by exact spans, as conlleval does."""
+    import msgspec
     from tqdm import tqdm
 
     from ..base.files import check_output, write_bytes
+    from ..base.json_files import json_lines
     from ..components.crf_ner import last_crf
     from ..corpus.documents import corpus_files
     from ..pipelines import evaluation
@@ -70,14 +71,14 @@ def evaluate(
     if not scores.total[2]:
         raise UserError(f"{test} has no labelled entities to score against.")
     if report:
-        from .report import evaluation_page, seen_names
+        from ..pipelines.report import evaluation_page, seen_names
 
         seen = seen_names(read(train)) if train else None
         page = evaluation_page(f"{model} on {test.name}", tagged, scores, seen, last_crf(nlp))
         write_bytes(report, page.encode())
     if as_json:
         more = {"ents_f_interval": scores.interval, "labels": scored}
-        print(json.dumps(scores.to_dict() | more, indent=2))
+        print(msgspec.json.format(json_lines([scores.to_dict() | more])).decode())
     else:
         print(f"{scores.table()}\n\n{scores.interval_line()}")
         if not labels:

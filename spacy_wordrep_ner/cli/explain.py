@@ -31,7 +31,7 @@ def explain(
 ) -> None:
     """Say why entities were found. With no text, list the words that are typical of each label."""
     from ..components.crf_ner import last_crf
-    from ..model.explanation import typical_words
+    from ..explaining.explanation import typical_words
     from ..pipelines.loading import import_code, load_pipeline
 
     import_code(code)

@@ -65,10 +65,8 @@ def brown(
     from ..representations.induce_brown import check_classes, induce_brown, write_paths
 
     check_classes(classes)
-    with _read(
-        texts, output, pretokenized, lang, model, column, input_format, skip_bad, encoding
-    ) as text:
-        clustering = induce_brown(text, classes, min_count)
+    text = _read(texts, output, pretokenized, lang, model, column, input_format, skip_bad, encoding)
+    clustering = induce_brown(text, classes, min_count)
     write_paths(clustering, output)
     found = f"{len(clustering.words):,} words in {len(set(clustering.paths)):,} classes"
     logger.info(f"Wrote {found} to {output}")
@@ -96,9 +94,7 @@ def vectors(
     """Skip-gram word vectors, written in word2vec's format."""
     from ..representations.induce_vectors import induce_vectors, write_vectors
 
-    with _read(
-        texts, output, pretokenized, lang, model, column, input_format, skip_bad, encoding
-    ) as text:
-        found = induce_vectors(text, dimensions, window, min_count, epochs, workers)
+    text = _read(texts, output, pretokenized, lang, model, column, input_format, skip_bad, encoding)
+    found = induce_vectors(text, dimensions, window, min_count, epochs, workers)
     write_vectors(found, output)
     logger.info(f"Wrote {len(found):,} vectors of {dimensions} dimensions to {output}")

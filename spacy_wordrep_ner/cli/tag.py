@@ -51,7 +51,7 @@ def _lists(option: str, given: list[str] | None, usual_label: str = "") -> list[
 
 
 def _find_more(given: list[str] | None) -> float | dict[str, float] | None:
-    from ..model.recall import floors_of
+    from ..tagging.recall import floors_of
 
     usage = "--find-more takes one probability, such as 0.05, or any number of LABEL=0.05."
     parts = [value.rpartition("=") for value in given or ()]
@@ -128,8 +128,8 @@ def tag(
     from ..bulk.batches import Record, in_batches
     from ..bulk.workers import in_order
     from ..corpus.name_lists import file_and_column
-    from ..model.name_hints import ANY_LABEL
     from ..pipelines.loading import PipelineSpec
+    from ..tagging.name_hints import ANY_LABEL
 
     sources = files or ([STDIN] if text is None else [])
     for path in sources:

@@ -20,7 +20,7 @@ _ENOUGH_DEV_ENTITIES = 300
 
 
 def _overrides(settings: list[str]) -> dict[str, Any]:
-    import srsly
+    from ..base.json_files import json_value
 
     overrides = {}
     for setting in settings:
@@ -31,7 +31,7 @@ def _overrides(settings: list[str]) -> dict[str, Any]:
                 f"not {setting!r}."
             )
         try:
-            overrides[name] = srsly.json_loads(value)
+            overrides[name] = json_value(value)
         except ValueError:
             overrides[name] = value
     return overrides
@@ -72,7 +72,7 @@ def _teach(
     from ..pipelines import teaching
 
     corpus, dev_corpus = files.read(files.train), files.read(files.dev) if files.dev else None
-    base = teaching.Base(model, overrides.pop("nlp.lang", None), overrides)
+    base = teaching.BaseSpec(model, overrides.pop("nlp.lang", None), overrides)
     examples, dev = map(list, base.examples(corpus, dev_corpus, files.joined))
     nlp = base.taught(examples, labels)
     report = teaching.what_changed(base, nlp, examples, dev, labels)
@@ -121,13 +121,13 @@ def train(
     code: Code = None,
 ) -> None:
     """Train on labelled text, or teach a model more, and print scores by label."""
-    from ..components.shared.terms import add_terms
     from ..corpus.documents import read_documents
-    from ..pipelines import saving
     from ..pipelines.loading import import_code
+    from ..saving.folders import check_replaceable, save_pipeline
+    from ..saving.terms import add_terms
 
     import_code(code)
-    saving.check_replaceable(output)
+    check_replaceable(output)
     if (base and config != "default") or (labels and not base):
         raise UserError(
             "--base takes --labels and no --config. Without it, it is the other way round."
@@ -140,5 +140,5 @@ def train(
     else:
         nlp, report = _train(config, overrides, files)
     add_terms(nlp, {"name": credit or train.name, "license": terms})
-    saving.save_pipeline(nlp, output)
+    save_pipeline(nlp, output)
     print(report[0], f"Saved to {output}.", *report[1:], sep="\n")

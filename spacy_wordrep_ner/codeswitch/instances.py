@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..base import archive
 from ..base.keys import KeyIndex, first_positions
+from ..saving import archive
 
 _RARE = "(rare or unseen)"
 _MANY_VALUES = 200

@@ -7,7 +7,7 @@ import numpy as np
 from ..base.strings import hash_texts
 from ..crf.sums import WINDOW
 from ..features.template import keys_of
-from ..model.stacking import Output
+from ..tagging.stacking import InnerOutput
 from ..text.flags import CAPITALISED, HAS_LOWER, HAS_UPPER
 from ..text.layout import GUESSED
 from ..text.tokens import Tokens, bounds_of, windows
@@ -56,7 +56,7 @@ def internal_columns(tokens: Tokens, word_keys: np.ndarray, states: np.ndarray) 
         yield Column(f"{place}position", positions[:, WINDOW.index(offset)])
 
 
-def external_columns(tokens: Tokens, output: Output, types: bool) -> Iterator[Column]:
+def external_columns(tokens: Tokens, output: InnerOutput, types: bool) -> Iterator[Column]:
     """The wrapped tagger's BIO tag, and its part of speech if it gives one."""
     names = [name if types else name[0] for name in output.tag_names]
     tags = output.tags[tokens.positions]

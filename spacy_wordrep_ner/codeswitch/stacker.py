@@ -9,18 +9,18 @@ import numpy as np
 from ..base.errors import UserError
 from ..base.iob import bio_names, bio_numbers, in_entity, runs
 from ..corpus.tags import UNTYPED
-from ..model.bundled import bundled_table
-from ..model.entities import NO_ENTITIES, Entities
-from ..model.gold import Gold
-from ..model.stacking import InnerModel
 from ..representations.brown import BrownTable
+from ..tagging.bundled import bundled_table
+from ..tagging.entities import NO_ENTITIES, Entities
+from ..tagging.stacking import InnerModel
 from ..text.batch import Batch
 from ..text.flags import word_flags
 from ..text.layout import SENTENCE
 from ..text.tokens import Tokens
 from ..text.type_cache import TypeCache, TypeFacts
 from ..text.words import AS_WRITTEN, Words
-from . import c45, claeser, sklearn_classifiers, solorio  # noqa: F401, two register classifiers
+from ..training.gold import Gold
+from . import claeser, solorio
 from .classifier import make_classifier
 from .instances import Column, Schema
 

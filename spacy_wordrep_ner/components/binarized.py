@@ -6,7 +6,7 @@ from spacy.training import Example
 
 from ..representations.bits import BinarizedTable
 from ..representations.embeddings import Embeddings
-from .shared.from_vectors import FromVectors
+from .bases.from_vectors import FromVectors
 
 
 class Binarized(FromVectors):

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from spacy.language import Language
 
-from ..model.bundled import bundled_table
 from ..representations.brown import BrownTable, read_lookups, read_paths
-from .shared.component import GetExamples
-from .shared.representation import Representation
-from .shared.saving import save_without_text
+from ..saving.vocab import save_without_text
+from ..tagging.bundled import bundled_table
+from .bases.component import GetExamples
+from .bases.representation import Representation
 
 _BUNDLED = ("es", "en")
 _LOOKUPS = "lookups:"

@@ -8,7 +8,7 @@ from spacy.training import Example
 from ..base.errors import UserError
 from ..representations.clusters import ClusterTable
 from ..representations.embeddings import Embeddings
-from .shared.from_vectors import FromVectors
+from .bases.from_vectors import FromVectors
 
 
 class Clusters(FromVectors):

@@ -11,12 +11,13 @@ from ..codeswitch import c45_rules
 from ..codeswitch.c45 import C45, Node
 from ..codeswitch.stacker import Stacker, StackerSettings
 from ..corpus.name_lists import read_names
-from ..model.entities import Entities
 from ..representations.table import Table
+from ..tagging.bundled import BUNDLED
+from ..tagging.entities import Entities
 from ..text.batch import Batch
-from .shared.component import GetExamples, given
-from .shared.recogniser import NerComponent, ReadCorpus, TaggingSettings
-from .shared.resources import BUNDLED, inner_model
+from ..training.tables import given, inner_model
+from .bases.component import GetExamples
+from .bases.recogniser import NerComponent, ReadCorpus, TaggingSettings
 
 
 class CodeswitchNer(NerComponent):

@@ -6,10 +6,10 @@ from spacy import load
 from spacy.language import Language
 
 from ..base.errors import UserError
-from ..model.bundled import BUNDLED_LANGUAGES, bundled_encoder
 from ..representations.context.encoder import Encoder
-from .shared.component import Component, GetExamples
-from .shared.representation import Representation
+from ..tagging.bundled import BUNDLED_LANGUAGES, bundled_encoder
+from .bases.component import Component, GetExamples
+from .bases.representation import Representation
 
 
 class ContextEncoder(Representation):

@@ -12,32 +12,39 @@ from spacy.tokens import Doc, Span
 
 from ..base.errors import UserError
 from ..crf.training import TrainingSettings
+from ..explaining.explanation import Explanation, Reason
+from ..explaining.span_explainer import SpanExplainer
+from ..explaining.strongest import strongest_features
 from ..features.defaults import default_features
 from ..features.feature_set import FeatureSet, Spec
-from ..model.bundled import BUNDLED_LANGUAGES, bundled_model, bundled_tables
-from ..model.crf_model import CrfModel, same_label
-from ..model.entities import Entities
-from ..model.explanation import Explanation, Reason
-from ..model.name_hints import ANY_LABEL, NO_NAMES, NameHints
-from ..model.recall import FindMore, floors_of, with_alternatives, with_more
-from ..model.span_explainer import SpanExplainer
-from ..model.strongest import strongest_features
-from ..model.training import train
 from ..representations.table import Table
+from ..saving.terms import add_terms
+from ..tagging.bundled import BUNDLED, BUNDLED_LANGUAGES, bundled_model, bundled_tables
+from ..tagging.crf_model import CrfModel, same_label
+from ..tagging.entities import Entities
+from ..tagging.name_hints import ANY_LABEL, NO_NAMES, NameHints
+from ..tagging.recall import FindMore, floors_of, with_alternatives, with_more
 from ..teaching.corrections import Correction
 from ..teaching.everyday import everyday_texts
 from ..teaching.teach import teach
 from ..text.batch import Batch
 from ..text.layout import Layout
 from ..text.tokenizer import blank
-from .shared import resources
-from .shared.component import GetExamples, given
-from .shared.name_lists import NameList, read_hints
-from .shared.recogniser import NerComponent, ReadCorpus, TaggingSettings
-from .shared.representation import table_digest
-from .shared.setters import Setters, check_setters
-from .shared.terms import add_terms
-from .shared.training_data import TrainingData
+from ..training.annotations import Setters, check_setters, training_batch
+from ..training.examples import TrainingExamples
+from ..training.lists import NameList, read_hints
+from ..training.tables import (
+    brown_tables,
+    gazetteer_tables,
+    given,
+    inner_model,
+    join_tables,
+    vector_tables,
+)
+from ..training.train import train
+from .bases.component import GetExamples
+from .bases.recogniser import NerComponent, ReadCorpus, TaggingSettings
+from .bases.representation import earlier_tables, table_digest
 
 # `spans_key` gets the spans of at least this probability.
 LEAST_ALTERNATIVE = 0.02
@@ -205,7 +212,7 @@ class CrfNer(NerComponent):
         if examples is None:
             return
         gold = examples.gold
-        borrowed = resources.earlier_tables(examples, nlp, self)
+        borrowed = earlier_tables(examples, nlp, self)
         if base:
             lists = {"brown": brown, "vectors": vectors, "gazetteers": gazetteers}
             if tagger or corpus_gazetteers or any(map(given, lists, lists.values())):
@@ -216,17 +223,17 @@ class CrfNer(NerComponent):
             self._teach(base, examples, nlp, borrowed, labels_marked)
             return
         bundled = bundled_tables() if self._bundled_tables else {}
-        tables = resources.join_tables(
+        tables = join_tables(
             bundled,
             borrowed,
-            resources.brown_tables(brown),
-            resources.vector_tables(vectors, vector_dimensions, nlp, examples),
-            resources.gazetteer_tables(gazetteers, corpus_gazetteers, nlp),
-            {"tagger": resources.inner_model(tagger)} if tagger else {},
+            brown_tables(brown),
+            vector_tables(vectors, vector_dimensions, nlp, examples),
+            gazetteer_tables(gazetteers, corpus_gazetteers, nlp),
+            {"tagger": inner_model(tagger)} if tagger else {},
         )
         specs = default_features(len(gold.spans)) if self._features is None else self._features
         features = FeatureSet(specs, tables)
-        batch, setters, settled = resources.training_batch(features, examples, nlp, self)
+        batch, setters, settled = training_batch(features, examples, nlp, self)
         features = FeatureSet(settled, tables, features)
         if not (features.has_sparse or features.encoder):
             raise UserError(
@@ -252,14 +259,14 @@ class CrfNer(NerComponent):
     def _teach(
         self,
         source: str | Path | Language,
-        examples: TrainingData,
+        examples: TrainingExamples,
         nlp: Language | None,
         earlier: Mapping[str, Table],
         labels_marked: Collection[str] | None,
     ) -> None:
         (base, layout), gold = self._base(source, nlp), examples.gold
         features = base.layers[0].features
-        batch, setters, _ = resources.training_batch(features, examples, nlp, self)
+        batch, setters, _ = training_batch(features, examples, nlp, self)
         # Those texts lack the annotations that earlier components gave the examples.
         texts = [] if features.reads_annotations else everyday_texts(for_rehearsal=True)
         everyday = list(map(nlp.make_doc, texts)) if nlp else []
@@ -290,7 +297,7 @@ class CrfNer(NerComponent):
 
     def _base(self, source: Any, nlp: Language | None) -> tuple[CrfModel, Layout]:
         """Its terms pass to this pipeline."""
-        if source == resources.BUNDLED:
+        if source == BUNDLED:
             return bundled_model(), Layout()
         other = source if isinstance(source, Language) else load(source)
         found = self if other is nlp else last_crf(other)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
+from spacy.pipeline import Pipe
 from spacy.training import Example
 from spacy.util import registry
 
@@ -25,14 +26,14 @@ def _take(kind: Any, arguments: dict[str, Any]) -> Any:
 
 
 @Language.factory("wordrep_brown", default_config={"attribute": "brown"})
-def make_brown(nlp: Language, name: str, attribute: str) -> Any:
+def make_brown(nlp: Language, name: str, attribute: str) -> Pipe:
     from .brown import Brown
 
     return Brown(nlp, name, attribute)
 
 
 @Language.factory("wordrep_context", default_config={"attribute": "context"})
-def make_context(nlp: Language, name: str, attribute: str) -> Any:
+def make_context(nlp: Language, name: str, attribute: str) -> Pipe:
     from .context import ContextEncoder
 
     return ContextEncoder(nlp, name, attribute)
@@ -42,14 +43,14 @@ def make_context(nlp: Language, name: str, attribute: str) -> Any:
     "wordrep_clusters",
     default_config={"attribute": "clusters", "sizes": [500, 1000, 1500, 2000, 3000]},
 )
-def make_clusters(nlp: Language, name: str, attribute: str, sizes: list[int]) -> Any:
+def make_clusters(nlp: Language, name: str, attribute: str, sizes: list[int]) -> Pipe:
     from .clusters import Clusters
 
     return Clusters(nlp, name, attribute, sizes)
 
 
 @Language.factory("wordrep_binarized", default_config={"attribute": "binarized"})
-def make_binarized(nlp: Language, name: str, attribute: str) -> Any:
+def make_binarized(nlp: Language, name: str, attribute: str) -> Pipe:
     from .binarized import Binarized
 
     return Binarized(nlp, name, attribute)
@@ -61,7 +62,7 @@ def make_binarized(nlp: Language, name: str, attribute: str) -> Any:
 )
 def make_prototypes(
     nlp: Language, name: str, attribute: str, per_tag: int, threshold: float, min_docs: int
-) -> Any:
+) -> Pipe:
     from .prototypes import Prototypes
 
     return Prototypes(nlp, name, attribute, per_tag, threshold, min_docs)
@@ -117,10 +118,10 @@ def make_crf_ner(
     min_count: int,
     max_steps: int,
     tolerance: float,
-) -> Any:
+) -> Pipe:
     from ..crf.training import TrainingSettings
+    from .bases.recogniser import TaggingSettings
     from .crf_ner import CrfNer
-    from .shared.recogniser import TaggingSettings
 
     settings = _take(TaggingSettings, locals()), _take(TrainingSettings, locals())
     return CrfNer(nlp, name, *settings, features, bundled_tables, find_more, spans_key)
@@ -152,17 +153,17 @@ def make_codeswitch_ner(
     line_breaks: str | None,
     scorer: Callable[..., dict[str, Any]] | None,
     min_docs: int,
-) -> Any:
+) -> Pipe:
     from ..codeswitch.stacker import StackerSettings
+    from .bases.recogniser import TaggingSettings
     from .codeswitch_ner import CodeswitchNer
-    from .shared.recogniser import TaggingSettings
 
     settings = _take(TaggingSettings, locals()), _take(StackerSettings, locals())
     return CodeswitchNer(nlp, name, *settings)
 
 
 @Language.factory("wordrep_language", assigns=["token._.language"])
-def make_language(nlp: Language, name: str) -> Any:
+def make_language(nlp: Language, name: str) -> Pipe:
     from .language import LanguageIdentifier
 
     return LanguageIdentifier(nlp, name)
@@ -198,7 +199,7 @@ def make_repair(
     protect_labels: list[str],
     line_breaks: str | None,
     scorer: Callable[..., dict[str, Any]] | None,
-) -> Any:
+) -> Pipe:
     from .repair import Repair, RepairSettings
 
     return Repair(nlp, name, _take(RepairSettings, locals()), line_breaks, scorer)

@@ -12,18 +12,18 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 
 from ..codeswitch import language
-from ..model.bundled import BUNDLED_TERMS, bundled_table
 from ..representations.brown import BrownTable
 from ..representations.table import Table
+from ..saving.terms import add_terms
+from ..tagging.bundled import BUNDLED_TERMS, bundled_table
 from ..text.batch import Batch
+from ..text.doc_notes import note_at, note_key, set_extension
 from ..text.flags import word_flags
 from ..text.layout import Layout
 from ..text.tokens import Tokens
 from ..text.type_cache import TypeCache, TypeFacts
 from ..text.words import Words
-from .shared.component import Component
-from .shared.doc_notes import note_at, note_key, set_extension
-from .shared.terms import add_terms
+from .bases.component import Component
 
 # Holds the characters where the language changes, what it changes to, and where the text ends.
 # Offsets outlive retokenising.

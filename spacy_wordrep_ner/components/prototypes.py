@@ -9,7 +9,8 @@ from ..base.errors import UserError
 from ..representations.bits import PrototypeTable, top_by_npmi
 from ..representations.embeddings import Embeddings
 from ..text.words import plain
-from .shared.from_vectors import FromVectors, common_words
+from ..training.tables import common_words
+from .bases.from_vectors import FromVectors
 
 
 def _tagged_words(examples: Sequence[Example]) -> Iterator[tuple[str, str]]:

@@ -12,18 +12,19 @@ from ..base.errors import UserError
 from ..base.iob import IOB_INSIDE, in_entity
 from ..codeswitch import repair
 from ..representations.gazetteer import GazetteerTable, longest_first
+from ..saving.vocab import save_without_text
 from ..text.batch import Batch
+from ..text.doc_entities import register_confidence, spared_by_rules
 from ..text.entity_tags import label_ids
 from ..text.flags import CAPITALISED
 from ..text.layout import SENTENCE
 from ..text.tokens import Tokens
 from ..text.type_cache import TypeCache
 from ..text.words import Words
-from .shared.component import GetExamples, given
-from .shared.entities import register_confidence, spared_by_rules
-from .shared.laid_out import LaidOut, Scorer
-from .shared.name_lists import read_gazetteers
-from .shared.saving import save_without_text
+from ..training.lists import read_gazetteers
+from ..training.tables import given
+from .bases.component import GetExamples
+from .bases.laid_out import LaidOut, Scorer
 
 
 @dataclass(frozen=True)

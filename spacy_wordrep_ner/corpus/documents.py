@@ -14,19 +14,19 @@ from typing import NamedTuple
 from spacy.tokens import DocBin
 
 from ..base.errors import UserError
+from ..base.json_files import read_json
 from ..base.text_files import STDIN, files_under, format_suffix, open_file, read_lines
-from .brat import read_brat
-from .conll import read_conll
-from .conllu import is_conllu, read_conllu
 from .exports import read_export
-from .json_records import read_json
 from .notes import Notes, NotLabelledError
 from .records import Document, Stored, TokenFile, Tokenised
 from .repeats import without_repeats
-from .tables import is_table, read_table
-from .webanno import is_webanno, read_webanno
-from .word_tag import looks_like_word_tag, read_word_tag
-from .xml_files import read_xml
+from .token_files.conll import read_conll
+from .token_files.conllu import is_conllu, read_conllu
+from .token_files.tables import is_table, read_table
+from .token_files.word_tag import looks_like_word_tag, read_word_tag
+from .tools.brat import read_brat
+from .tools.webanno import is_webanno, read_webanno
+from .tools.xml_files import read_xml
 
 _JSON = (".json", ".jsonl", ".ndjson")
 _COLUMNS = (".conll", ".conllu", ".iob", ".iob2", ".bio", ".csv", ".tsv", ".txt", ".text")

@@ -16,8 +16,8 @@ from ..base.errors import UserError
 from .contractions import rejoin_contractions
 from .documents import Corpus, read_documents
 from .notes import Notes
+from .offsets.standoff import without_overlaps
 from .records import FIELDS, Annotated, Stored, TextSpan, TokenFile, Tokenised
-from .standoff import without_overlaps
 from .tags import UNKNOWN, TokenSpan
 
 # How many sentences of a file with no document marks make one doc to train on.

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import UserError
-from . import argilla, gliner, label_studio
-from .marked import TEXT_KEYS, Marked, without
 from .notes import Notes, NotLabelledError
+from .offsets.marked import TEXT_KEYS, Marked, without
+from .offsets.standoff import check_word_edges, place_marks, usual_counting
+from .offsets.text_fields import TextFields, text_candidates
 from .records import Annotated, Tokenised
-from .span_records import span_answers
-from .standoff import check_word_edges, place_marks, usual_counting
 from .tags import UNKNOWN
-from .text_fields import TextFields, text_candidates
-from .token_records import has_tokens, names_beside, token_document
+from .tools import argilla, gliner, label_studio
+from .tools.hugging_face import has_tokens, names_beside, token_document
+from .tools.span_records import span_answers
 
 SKIPPED = "records that were rejected or have no list of spans were skipped"
 NO_LABEL = "spans that have no label, or were rejected, are left out of training"

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-Span = tuple[int, int, str]
+from .records import TextSpan
+
 _RESAMPLES = 1000
 
 
@@ -23,7 +24,7 @@ def _figures(counts: np.ndarray) -> dict[str, float]:
 class Scores:
     """Counts are (correct, found, gold)."""
 
-    def __init__(self, documents: Iterable[tuple[Iterable[Span], Iterable[Span]]]) -> None:
+    def __init__(self, documents: Iterable[tuple[Iterable[TextSpan], Iterable[TextSpan]]]) -> None:
         """Takes the found spans and the gold spans of each document."""
         by_label: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
         by_document = []

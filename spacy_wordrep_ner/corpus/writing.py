@@ -1,6 +1,5 @@
 """Labelled docs in the formats that `convert` writes."""
 
-import json
 import warnings
 from collections.abc import Iterable
 from itertools import groupby
@@ -9,11 +8,12 @@ from typing import Any, BinaryIO
 from spacy.tokens import Doc, DocBin
 
 from ..base.errors import UserError
-from .conll import conll_text
-from .conllu import conllu_text
-from .marked import without
+from ..base.json_files import json_lines
+from .offsets.marked import without
 from .records import FIELDS, tokenised
-from .span_records import UNKNOWN_KEY
+from .token_files.conll import conll_text
+from .token_files.conllu import conllu_text
+from .tools.span_records import UNKNOWN_KEY
 
 
 def _record(doc: Doc) -> dict[str, Any]:
@@ -30,10 +30,6 @@ def _record(doc: Doc) -> dict[str, Any]:
         spans = [doc[run[0].i : run[-1].i + 1] for run in runs]
         record[UNKNOWN_KEY] = [{"start": s.start_char, "end": s.end_char} for s in spans]
     return record
-
-
-def _json(doc: Doc) -> bytes:
-    return json.dumps(_record(doc), ensure_ascii=False).encode(errors="backslashreplace")
 
 
 def _write_docbin(docs: Iterable[Doc], file: BinaryIO) -> None:
@@ -66,9 +62,10 @@ def write_docs(docs: Iterable[Doc], output_format: str, file: BinaryIO) -> None:
     if output_format == "spacy":
         _write_docbin(docs, file)
     elif output_format == "jsonl":
-        file.writelines(_json(doc) + b"\n" for doc in docs)
+        file.writelines(json_lines([_record(doc)]) for doc in docs)
     elif output_format == "json":
-        file.writelines((b",\n" if n else b"[\n") + _json(doc) for n, doc in enumerate(docs))
+        lines = (json_lines([_record(doc)]).rstrip() for doc in docs)
+        file.writelines((b",\n" if n else b"[\n") + line for n, line in enumerate(lines))
         file.write(b"\n]\n")
     else:
         _write_columns(docs, output_format, file)

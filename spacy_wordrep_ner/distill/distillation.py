@@ -13,17 +13,17 @@ from spacy.language import Language
 from spacy.training import Example
 
 from ..base.errors import UserError
-from ..components.shared.terms import add_terms
 from ..corpus.examples import annotated_example
 from ..corpus.notes import Notes
 from ..corpus.records import Annotated
 from ..corpus.scoring import Scores
-from ..model.bundled import BUNDLED_TERMS, bundled_encoder
 from ..pipelines.evaluation import character_spans
 from ..representations.context.encoder import Encoder
+from ..saving.terms import add_terms
+from ..tagging.bundled import BUNDLED_TERMS, bundled_encoder
+from .batches import TrainingText, WeightedText
 from .labelled import Passage, labelled
-from .lessons import Lessons, Source
-from .training import Settings, Trainer
+from .training import EncoderSettings, Trainer
 
 # The CRF only weighs the encoder's verdicts against the order of the tags, and calibrates them.
 CRF_SETTINGS = {
@@ -105,10 +105,10 @@ def distil(
             f"Give at least {_FEWEST_DOCS} docs with entities, and a million words if you can."
         )
     passes = passes or min(max(_TRAINING_TOKENS / len(text.types), _FEWEST_PASSES), _MOST_PASSES)
-    start, settings = bundled_encoder(), Settings(passes, rate=2e-3, word_rate=0.02)
+    start, settings = bundled_encoder(), EncoderSettings(passes, rate=2e-3, word_rate=0.02)
     run = hashlib.sha256(repr((start.digest, settings, text.labels)).encode())
     run.update(text.types.tobytes() + text.spans.tobytes())
-    trainer = Trainer(Lessons([Source(text)]), start, settings)
+    trainer = Trainer(TrainingText([WeightedText(text)]), start, settings)
     trainer.fit(work / f"{run.hexdigest()[:24]}.checkpoint")
     for_crf, for_scores = held_out.halves()
     return pipeline_of(trainer.encoder(), nlp, [*for_crf, *held_out.of_each_label]), for_scores

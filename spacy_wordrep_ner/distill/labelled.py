@@ -1,6 +1,7 @@
 """Labelled text as the flat arrays that the encoder trains on."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,11 +9,12 @@ import numpy as np
 from spacy.language import Language
 from spacy.util import minibatch
 
-from ..base import archive
 from ..base.files import write_bytes
 from ..base.keys import KeyIndex
 from ..base.strings import hash_texts
+from ..saving import archive
 from ..text.batch import Batch
+from ..text.chunks import batch_maker
 from ..text.layout import DOC, Layout
 from ..text.tokens import Tokens, count_docs
 from ..text.type_cache import TypeFacts, basic_facts
@@ -61,8 +63,7 @@ class Labelled(NamedTuple):
         return [count_docs(own, types, sources, size) for own in by_type]
 
 
-def _of_batch(nlp: Language, records: Sequence[Passage]) -> Labelled:
-    batch = Batch.of_docs([nlp.tokenizer(text) for text, _, _ in records], Layout())
+def _of_batch(batch: Batch, records: Sequence[Passage]) -> Labelled:
     words: list[str] = []
 
     def look_up(batch: Batch) -> tuple[np.ndarray, TypeFacts]:
@@ -115,7 +116,6 @@ def joined(parts: Sequence[Labelled]) -> Labelled:
 
 def labelled(nlp: Language, records: Iterable[Passage]) -> Labelled:
     """Tokenise the texts, and read them as a model will when it tags."""
-    return joined(
-        [_of_batch(nlp, batch) for batch in minibatch(records, _BATCH_DOCS)]
-        or [_of_batch(nlp, [Passage("", [])])]
-    )
+    make_batch, groups = batch_maker(nlp), minibatch(records, _BATCH_DOCS)
+    groups = chain([next(groups, [Passage("", [])])], groups)
+    return joined([_of_batch(make_batch([p.text for p in own], Layout()), own) for own in groups])

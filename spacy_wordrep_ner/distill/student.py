@@ -10,9 +10,9 @@ from torch.nn import functional
 from ..crf.sums import WINDOW
 from ..representations.context.encoder import Encoder
 from ..representations.context.forward import AFFIX_STEP, LEXICON_STEP
-from ..representations.context.layers import CEILING, UNIT, Layer
+from ..representations.context.layers import CEILING, UNIT, IntegerLayer
 from ..representations.context.lexicon import AFFIX_ROWS, LIMIT
-from ..representations.context.shape import Shape
+from ..representations.context.shape import EncoderShape
 from ..representations.context.wiring import candidates_at, wire
 
 _HIGHEST = CEILING / UNIT
@@ -42,7 +42,7 @@ def _means(items: Tensor, groups: np.ndarray) -> Tensor:
 
 
 class Student(nn.Module):
-    def __init__(self, shape: Shape, n_scores: int) -> None:
+    def __init__(self, shape: EncoderShape, n_scores: int) -> None:
         super().__init__()
         shape.check()
         self.shape = shape
@@ -110,7 +110,9 @@ class Student(nn.Module):
             "later_layers": self.shape.later_layers,
             "threshold": round(threshold.item()),
             "layers": {
-                name: Layer.saved(values[f"layers.{name}.weight"].T, values[f"layers.{name}.bias"])
+                name: IntegerLayer.saved(
+                    values[f"layers.{name}.weight"].T, values[f"layers.{name}.bias"]
+                )
                 for name in self.layers
             },
         }

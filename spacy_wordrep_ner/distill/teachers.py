@@ -1,7 +1,6 @@
 """Labelling a stream of text with a teacher, in shards that outlast an interrupted run."""
 
 import hashlib
-import json
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -13,12 +12,13 @@ from spacy.training.batchers import minibatch_by_words
 
 from ..base.errors import UserError
 from ..base.files import write_bytes
+from ..base.json_files import json_lines, json_value
 from ..base.messages import long_progress
 from ..base.text_files import storable
 from ..bulk.batches import Record
 from ..bulk.finder import EntityFinder
 from ..bulk.pieces import pieces
-from ..components.shared.resources import BUNDLED
+from ..tagging.bundled import BUNDLED
 from ..text.tokenizer import blank
 from .labelled import Found, Passage
 
@@ -81,10 +81,10 @@ def label(
             unlabelled, _SHARD_CHARACTERS, get_length=lambda p: len(p.text)
         ):
             texts = [passage.text for passage in shard]
-            digest = hashlib.sha256(json.dumps([identity, texts]).encode()).hexdigest()[:24]
+            digest = hashlib.sha256(json_lines([identity, texts])).hexdigest()[:24]
             if not (path := folder / f"{digest}.json").exists():
-                write_bytes(path, json.dumps(teacher.find(texts)).encode())
-            for passage, found in zip(shard, json.loads(path.read_bytes()), strict=True):
+                write_bytes(path, json_lines([teacher.find(texts)]))
+            for passage, found in zip(shard, json_value(path.read_text("utf-8")), strict=True):
                 yield passage._replace(found=list(map(tuple, found)))
             progress.update(sum(text.count(" ") + 1 for text in texts))
 

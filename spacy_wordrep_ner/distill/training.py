@@ -9,7 +9,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..base import archive
 from ..base.files import replacing
 from ..base.keys import KeyIndex, first_positions
 from ..base.messages import long_progress
@@ -18,10 +17,11 @@ from ..representations.context.encoder import Encoder
 from ..representations.context.forward import LEXICON_STEP
 from ..representations.context.layers import UNIT
 from ..representations.context.lexicon import AFFIX_ROWS, Lexicon, affix_rows, find_rows, short_keys
-from ..representations.context.shape import Shape
+from ..representations.context.shape import EncoderShape
+from ..saving import archive
 from ..text.tokens import windows
 from ..text.words import may_be_private, plain
-from .lessons import SPELLINGS, Lesson, Lessons
+from .batches import SPELLINGS, TrainingText, VariedBatch
 from .precision import is_fast
 from .student import Student, rounded_vectors
 
@@ -50,7 +50,7 @@ class Prior(NamedTuple):
         return cls(keys, vectors, encoder.known_names)
 
 
-class Settings(NamedTuple):
+class EncoderSettings(NamedTuple):
     passes: float
     rate: float
     word_rate: float
@@ -61,11 +61,11 @@ class Settings(NamedTuple):
 class _Vocabulary(nn.Module):
     """A word's vector is its prior's, projected, plus what training adds."""
 
-    def __init__(self, lessons: Lessons, prior: Prior, width: int, min_docs: int) -> None:
+    def __init__(self, material: TrainingText, prior: Prior, width: int, min_docs: int) -> None:
         super().__init__()
-        text, rows, keys = lessons.text, [], []
+        text, rows, keys = material.text, [], []
         for spelling in range(len(SPELLINGS)):
-            words = lessons.spelled(spelling)
+            words = material.spelled(spelling)
             rows.append(affix_rows(words).astype(np.int16))
             keys.append(words.folded_keys)
         # These two have a row for each word number.
@@ -113,22 +113,22 @@ def _whitening(states: np.ndarray) -> np.ndarray:
 class Trainer(nn.Module):
     def __init__(
         self,
-        lessons: Lessons,
+        material: TrainingText,
         start: Encoder | Prior,
-        settings: Settings,
-        shape: Shape | None = None,
+        settings: EncoderSettings,
+        shape: EncoderShape | None = None,
     ) -> None:
         """It starts from an encoder's weights, or afresh from what a prior knows of words."""
         super().__init__()
         torch.manual_seed(0)
-        self._lessons, self._settings = lessons, settings
+        self._material, self._settings = material, settings
         self._prior = Prior.of(start) if isinstance(start, Encoder) else start
-        shape = start.shape if isinstance(start, Encoder) else shape or Shape()
-        columns = lessons.scheme.shared_columns()
+        shape = start.shape if isinstance(start, Encoder) else shape or EncoderShape()
+        columns = material.scheme.shared_columns()
         self.student = Student(shape, int(columns.max()) + 1)
-        self.vocabulary = _Vocabulary(lessons, self._prior, shape.lexicon, settings.min_docs)
+        self.vocabulary = _Vocabulary(material, self._prior, shape.lexicon, settings.min_docs)
         if isinstance(start, Encoder):
-            self.student.start_from(start, with_head=list(start.labels) == lessons.text.labels)
+            self.student.start_from(start, with_head=list(start.labels) == material.text.labels)
             nn.init.eye_(self.vocabulary.projection.requires_grad_(False).weight)
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.to(self._device)
@@ -140,24 +140,24 @@ class Trainer(nn.Module):
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self._device)
 
-    def forward(self, lesson: Lesson) -> tuple[Tensor, np.ndarray, Tensor, Tensor]:
+    def forward(self, batch: VariedBatch) -> tuple[Tensor, np.ndarray, Tensor, Tensor]:
         index, vocabulary = KeyIndex(), self.vocabulary
-        numbered = np.append(0, lesson.words)  # the edge of a sentence comes first
+        numbered = np.append(0, batch.words)  # the edge of a sentence comes first
         types = index.add(numbered.astype(np.uint64) + np.uint64(1))
         words = numbered[first_positions(types, 0, index.size)]
         keys, places = np.unique(short_keys(vocabulary.folded_keys[words]), return_inverse=True)
         return self.student(
             vocabulary(keys).index_select(0, self._tensor(places)),
             self._tensor(vocabulary.affix_rows[words]).long(),
-            windows(types[1:], lesson.breaks),
-            lesson.breaks,
-            vocabulary.folded_keys[lesson.words],
+            windows(types[1:], batch.breaks),
+            batch.breaks,
+            vocabulary.folded_keys[batch.words],
         )
 
-    def _loss(self, lesson: Lesson) -> Tensor:
+    def _loss(self, batch: VariedBatch) -> Tensor:
         """A token counts as much as the teacher was sure of it."""
-        odds, candidates, _, deep = self(lesson)
-        tags, weights = self._tensor(lesson.tags), self._tensor(lesson.weights) ** 2
+        odds, candidates, _, deep = self(batch)
+        tags, weights = self._tensor(batch.tags), self._tensor(batch.weights) ** 2
         gate = functional.binary_cross_entropy_with_logits(odds, (tags > 0).float(), weights)
         chosen = self._tensor(candidates).long()
         scores = self.student.layers["head"](deep).float() @ self._to_tags
@@ -166,7 +166,7 @@ class Trainer(nn.Module):
 
     def fit(self, checkpoint: Path | None = None) -> None:
         """With a `checkpoint` file, a run that was stopped goes on from where it was."""
-        batches, settings = self._lessons.plan(self._settings.passes), self._settings
+        batches, settings = self._material.plan(self._settings.passes), self._settings
         dense = [*self.student.parameters(), self.vocabulary.projection.weight]
         optimisers = [
             torch.optim.AdamW(dense, settings.rate, (0.9, 0.99), weight_decay=0.02, fused=True),
@@ -187,7 +187,7 @@ class Trainer(nn.Module):
         for step in long_progress("Training the encoder", iterable=steps, **counts):
             torch.manual_seed(step)
             with torch.autocast(self._device.type, torch.bfloat16, enabled=in_bfloat16):
-                loss = self._loss(self._lessons.lesson(batches[step], step))
+                loss = self._loss(self._material.batch(batches[step], step))
             loss.backward()
             cast(Tensor, self.student.affixes.weight.grad)[self.vocabulary.rare_affixes] = 0
             nn.utils.clip_grad_norm_(dense, 1.0, foreach=True)
@@ -204,8 +204,8 @@ class Trainer(nn.Module):
     @torch.no_grad()
     def encoder(self) -> Encoder:
         self.eval()
-        batches = self._lessons.plan(1, seed=1)[:_SAMPLE_BATCHES]
-        states = [self(self._lessons.lesson(docs, 0))[2:] for docs in batches]
+        batches = self._material.plan(1, seed=1)[:_SAMPLE_BATCHES]
+        states = [self(self._material.batch(docs, 0))[2:] for docs in batches]
         window, deep = (
             torch.cat(found).cpu().double().numpy() for found in zip(*states, strict=True)
         )
@@ -213,7 +213,7 @@ class Trainer(nn.Module):
             self.student.saved()
             | {
                 "lexicon": self.vocabulary.saved(),
-                "labels": self._lessons.text.labels,
+                "labels": self._material.text.labels,
                 "whitening": {"window": _whitening(window), "deep": _whitening(deep)},
                 "known_names": archive.pack_texts(self._prior.known_names),
             }

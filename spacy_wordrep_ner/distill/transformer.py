@@ -1,6 +1,6 @@
 """A Hugging Face token classifier as a teacher."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -14,7 +14,6 @@ from ..base.messages import logger
 from ..corpus.tags import spans_of
 from ..crf.chain import Chain
 from . import int8
-from .fine_tuning import batches_by_length, first_pieces, tag_layers
 from .labelled import Found
 from .precision import is_fast
 
@@ -25,6 +24,33 @@ _BATCH_PIECES = {"cpu": 1024, "cuda": 32_768}
 _SAMPLE_TEXTS = 40
 # In nats. Models that were trained on IOB1 start entities with I, so it cannot be forbidden.
 _STRAY_INSIDE = -4.0
+
+
+def tag_layers(tags: Mapping[int, str]) -> dict[str, list[int]]:
+    """Return the columns of each layer of tags. A word has one tag in every layer.
+
+    "details/B-DATE" is in the layer "details", and a tag with no slash is in the layer "".
+    """
+    layers: dict[str, list[int]] = {}
+    for column, tag in tags.items():
+        layer = tag.partition("/")[0]
+        layers.setdefault(layer if f"{layer}/O" in tags.values() else "", []).append(column)
+    return layers
+
+
+def first_pieces(offsets: np.ndarray, starts: Sequence[int]) -> np.ndarray:
+    """For each word, the subword piece that holds its first character, or `len(offsets)`."""
+    return np.maximum.accumulate(offsets[:, 1]).searchsorted(starts, side="right")
+
+
+def batches_by_length(lengths: Sequence[int], size: int) -> list[list[int]]:
+    """Groups of items of like length, each at most `size` once padded."""
+    batches: list[list[int]] = []
+    for item in np.argsort(lengths, kind="stable").tolist():
+        if not batches or (len(batches[-1]) + 1) * lengths[item] > size:
+            batches.append([])
+        batches[-1].append(item)
+    return batches
 
 
 class TransformerTeacher:

@@ -29,7 +29,7 @@ def vectors(
     return [Vectors(name, table, length, window, context) for name, table in found]
 
 
-class Clusters(WordTemplate):
+class ClusterIds(WordTemplate):
     reveals_text = False
 
     def __init__(self, name: str, table: ClusterTable, window: int, context: bool) -> None:
@@ -49,7 +49,7 @@ class Clusters(WordTemplate):
 @templates.register("clusters")
 def clusters(tables: Tables, window: int = 2, context: bool = False) -> list[WordTemplate]:
     found = tables_of(tables, ClusterTable)
-    return [Clusters(name, table, window, context) for name, table in found]
+    return [ClusterIds(name, table, window, context) for name, table in found]
 
 
 class Bits(DenseTemplate):

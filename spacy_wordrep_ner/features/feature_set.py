@@ -1,7 +1,6 @@
 """The templates that a config names, applied together."""
 
 import inspect
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -92,7 +91,7 @@ class FeatureSet:
         self._built: dict[str, list[Template]] = dict(like._built) if like else {}
         built = []
         for spec in self.specs:
-            if (name := json.dumps(spec, default=repr)) not in self._built:
+            if (name := repr(spec)) not in self._built:
                 self._built[name] = _build(spec, tables)
             built += self._built[name]
         read = {template.table for template in built}

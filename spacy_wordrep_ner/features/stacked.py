@@ -15,7 +15,7 @@ from .template import Tables, TokenTemplate, keys_of, tables_of, templates
 _CONFIDENCE_BINS = [0.5, 0.75, 0.9]
 
 
-class Output(NamedTuple):
+class InnerOutput(NamedTuple):
     """For each position of a batch."""
 
     tags: np.ndarray  # numbers into `tag_names`
@@ -31,7 +31,7 @@ class OutputTable(Table):
     def needs_docs(self) -> bool:
         raise NotImplementedError
 
-    def tag(self, batch: Batch) -> Output:
+    def tag(self, batch: Batch) -> InnerOutput:
         raise NotImplementedError
 
 
@@ -45,7 +45,7 @@ class Stacked(TokenTemplate):
         super().__init__([*windowed, "tag and confidence"], name)
         self._inner, self.needs_docs = inner, inner.needs_docs
 
-    def _values(self, tokens: Tokens) -> tuple[Output, np.ndarray, np.ndarray]:
+    def _values(self, tokens: Tokens) -> tuple[InnerOutput, np.ndarray, np.ndarray]:
         output = self._inner.tag(tokens.batch)
         bins = np.digitize(output.confidences[tokens.positions], _CONFIDENCE_BINS)
         return output, output.tags[tokens.positions], bins

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 # Start, end, label and confidence.
-Mark = tuple[int, int, str, float | None]
+Highlight = tuple[int, int, str, float | None]
 # Text, and its label and confidence if it is an entity.
 Piece = tuple[str, str | None, float | None]
 
@@ -35,7 +35,7 @@ def render(template: str, **values: Any) -> Iterator[str]:
     return _environment().get_template(f"{template}.html").generate(**values)
 
 
-def marked_pieces(text: str, marks: Iterable[Mark]) -> Iterator[Piece]:
+def marked_pieces(text: str, marks: Iterable[Highlight]) -> Iterator[Piece]:
     """Marks come in order and do not overlap."""
     done = 0
     for start, end, label, confidence in marks:

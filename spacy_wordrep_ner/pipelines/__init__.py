@@ -1,1 +1,1 @@
-"""Whole spaCy pipelines: loading, training from a recipe, scoring and saving."""
+"""Whole spaCy pipelines: loading, training from a recipe, teaching and scoring."""

@@ -4,25 +4,25 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from spacy import tokens
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ..base.errors import UserError
-from ..components.shared.resources import copy_doc
 from ..corpus.examples import read_examples
-from ..corpus.scoring import Scores, Span
-from ..model.crf_model import same_label
+from ..corpus.records import TextSpan
+from ..corpus.scoring import Scores
+from ..tagging.crf_model import same_label
+from ..training.annotations import copy_doc
 
 _BATCH_DOCS = 256
 
 
-def key(ent: tokens.Span) -> Span:
+def key(ent: Span) -> TextSpan:
     return ent.start_char, ent.end_char, ent.label_
 
 
-def character_spans(doc: Doc) -> list[Span]:
+def character_spans(doc: Doc) -> list[TextSpan]:
     return list(map(key, doc.ents))
 
 
@@ -57,7 +57,7 @@ def predict(nlp: Language, examples: Iterable[Example]) -> Iterator[Example]:
         yield Example(doc, reference)
 
 
-def _scored_spans(example: Example) -> tuple[list[Span], list[Span]]:
+def _scored_spans(example: Example) -> tuple[list[TextSpan], list[TextSpan]]:
     """An entity that lies wholly on tokens whose labels are missing is neither right nor wrong."""
     found, reference = character_spans(example.predicted), example.reference
     if not reference.has_annotation("ENT_IOB", require_complete=True):
@@ -83,9 +83,7 @@ def with_only(predictions: Iterable[Example], labels: Sequence[str]) -> Iterator
         for doc in (example.predicted, example.reference):
             if any(ent.label_ not in labels for ent in doc.ents):
                 renamed = [(ent, same_label(ent.label_, labels)) for ent in doc.ents]
-                kept = [
-                    tokens.Span(doc, e.start, e.end, own) for e, own in renamed if own in labels
-                ]
+                kept = [Span(doc, e.start, e.end, own) for e, own in renamed if own in labels]
                 others = [ent for ent, own in renamed if own not in labels]
                 doc.set_ents(kept, outside=others, default="unmodified")
         yield example

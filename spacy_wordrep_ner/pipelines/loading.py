@@ -8,11 +8,10 @@ import spacy
 from spacy.language import Language
 
 from ..base.errors import UserError
+from ..components.bases.recogniser import NerComponent
 from ..components.crf_ner import last_crf
-from ..components.shared.recogniser import NerComponent
-from ..components.shared.resources import BUNDLED
-from ..model.bundled import BUNDLED_LANGUAGES
-from ..model.recall import FindMore, floors_of
+from ..tagging.bundled import BUNDLED, BUNDLED_LANGUAGES
+from ..tagging.recall import FindMore, floors_of
 from ..text.tokenizer import TOKENIZER, blank
 
 

@@ -15,8 +15,8 @@ from spacy.util import registry
 from thinc.api import Config
 
 from ..base.errors import UserError
-from ..components.shared.resources import copy_doc
-from ..components.shared.saving import save_without_text
+from ..saving.vocab import save_without_text
+from ..training.annotations import copy_doc
 
 _RECIPES = Path(__file__).parent.parent / "configs"
 _GIVEN = "wordrep.GivenExamples"

@@ -23,7 +23,7 @@ _FEWEST_TO_HOLD_OUT = 50
 _HELD_OUT_PART = 5
 
 
-class Base(NamedTuple):
+class BaseSpec(NamedTuple):
     """A pipeline to teach, as `load_pipeline` takes it."""
 
     model: str
@@ -87,7 +87,7 @@ def _kept_table(before: Language, after: Language, texts: Sequence[str]) -> str:
 
 
 def what_changed(
-    base: Base,
+    base: BaseSpec,
     taught: Language,
     examples: Sequence[Example],
     dev: Sequence[Example],

@@ -1,53 +1,37 @@
 """Word vectors at full precision, read a block at a time so that memory stays bounded."""
 
-import tempfile
-import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from tqdm import tqdm
 
+from ..base.spool import Spool
+
 BLOCK_ROWS = 5000
-
-
-class _Spool:
-    """Rows of float32 in a temporary file."""
-
-    def __init__(self, blocks: Iterable[np.ndarray]) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self.shape = (0, 0)
-        for block in blocks:
-            self._file.write(np.ascontiguousarray(block, np.float32).data)
-            self.shape = (self.shape[0] + len(block), block.shape[1])
-
-    def __getitem__(self, rows: slice) -> np.ndarray:
-        row_bytes = 4 * self.shape[1]
-        self._file.seek(rows.start * row_bytes)
-        data = self._file.read((rows.stop - rows.start) * row_bytes)
-        return np.frombuffer(data, np.float32).reshape(-1, self.shape[1])
 
 
 class Embeddings:
     """Word i has the vector in row `entries[i]`. In a pruned table, words share rows."""
 
     def __init__(
-        self, words: Sequence[str], rows: np.ndarray | _Spool, entries: np.ndarray | None = None
+        self,
+        words: Sequence[str],
+        rows: np.ndarray | Spool[np.ndarray],
+        entries: np.ndarray | None = None,
     ) -> None:
+        """Hold the rows, which are one array or blocks of `BLOCK_ROWS` on disk."""
         self.words = words
         self.entries = np.asarray(range(len(words)) if entries is None else entries, np.int32)
-        self.n_rows, self.dimensions = rows.shape
-        self._rows = rows
-
-    @classmethod
-    def spooled(cls, words: Sequence[str], blocks: Iterable[np.ndarray]) -> "Embeddings":
-        return cls(words, _Spool(blocks))
+        edges = range(BLOCK_ROWS, len(rows), BLOCK_ROWS)
+        self._blocks = rows if isinstance(rows, Spool) else np.split(rows, edges)
+        n_last, self.dimensions = self._blocks[-1].shape
+        self.n_rows = (len(self._blocks) - 1) * BLOCK_ROWS + n_last
 
     def blocks(self, title: str) -> Iterator[tuple[slice, np.ndarray]]:
-        """Each block of rows with its place, under a progress bar."""
-        for start in tqdm(range(0, self.n_rows, BLOCK_ROWS), title, leave=False, disable=None):
-            place = slice(start, min(start + BLOCK_ROWS, self.n_rows))
-            yield place, np.asarray(self._rows[place], np.float32)
+        """Yield each block of rows with its place, under a progress bar."""
+        for number, block in enumerate(tqdm(self._blocks, title, leave=False, disable=None)):
+            start = number * BLOCK_ROWS
+            yield slice(start, start + len(block)), np.asarray(block, np.float32)
 
     def take(self, rows: np.ndarray) -> np.ndarray:
         taken = np.empty((len(rows), self.dimensions), np.float32)

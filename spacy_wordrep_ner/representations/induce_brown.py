@@ -38,7 +38,7 @@ def _bigrams(text: NumberedText, frequent: np.ndarray) -> sparse.csr_array:
     rank_of[frequent] = np.arange(len(frequent))
     counts = sparse.csr_array((len(frequent) + 1,) * 2, dtype=np.int64)
     ranks = rank_of[:0]
-    for numbers in text.blocks():
+    for numbers in text.blocks:
         ranks = np.concatenate([ranks[-1:], rank_of[numbers[numbers != LINE_END]]])
         ones = np.ones(max(len(ranks) - 1, 0), np.int64)
         counts += sparse.csr_array((ones, (ranks[:-1], ranks[1:])), shape=counts.shape)

@@ -24,7 +24,7 @@ class _Sentences:
         self._progress = progress
 
     def __iter__(self) -> Iterator[list[str]]:
-        for numbers in self._text.blocks():
+        for numbers in self._text.blocks:
             words = self._words[numbers].tolist()
             ends = np.flatnonzero(numbers == LINE_END).tolist()
             for before, end in pairwise([-1, *ends, len(words)]):

@@ -1,6 +1,5 @@
 """Raw text as a stream of word numbers, kept on disk so that memory follows the vocabulary."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -12,6 +11,7 @@ from tqdm import tqdm
 
 from ..base.errors import UserError
 from ..base.keys import KeyIndex
+from ..base.spool import Spool
 from ..text.chunks import batch_maker
 from ..text.layout import Layout
 from ..text.words import plain
@@ -22,31 +22,33 @@ _BATCH_CHARACTERS = 500_000
 _WHITESPACE = -1
 
 
+def _numbered(
+    lines: Iterable[str], nlp: Language, number_of: dict[str, int]
+) -> Iterator[np.ndarray]:
+    """Yield the numbers of the words of some lines at a time, with `LINE_END` after each line."""
+    make_batch, types, by_type = batch_maker(nlp), KeyIndex(), np.empty(0, np.int32)
+    lines = tqdm(lines, "Reading text", unit=" lines", leave=False, disable=None)
+    for some in minibatch_by_words(lines, _BATCH_CHARACTERS):
+        batch = make_batch(some, Layout(aware=False))
+        own, new_words = batch.number_types(types)
+        new = [number_of[w] if w.strip() else _WHITESPACE for w in map(plain, new_words)]
+        by_type = np.append(by_type, np.array(new, np.int32))
+        numbers = np.insert(by_type[own], batch.bounds[1:], LINE_END)
+        yield numbers[numbers != _WHITESPACE]
+
+
 class NumberedText:
     """Reads the lines once, and splits them with the pipeline's tokeniser."""
 
     def __init__(self, lines: Iterable[str], nlp: Language):
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
         number_of: dict[str, int] = defaultdict(count(LINE_END + 1).__next__, {"\n": LINE_END})
-        make_batch, types, by_type = batch_maker(nlp), KeyIndex(), np.empty(0, np.int32)
-        lines = tqdm(lines, "Reading text", unit=" lines", leave=False, disable=None)
-        for some in minibatch_by_words(lines, _BATCH_CHARACTERS):
-            batch = make_batch(some, Layout(aware=False))
-            own, new_words = batch.number_types(types)
-            new = [number_of[w] if w.strip() else _WHITESPACE for w in map(plain, new_words)]
-            by_type = np.append(by_type, np.array(new, np.int32))
-            numbers = np.insert(by_type[own], batch.bounds[1:], LINE_END)
-            self._file.write(numbers[numbers != _WHITESPACE].tobytes())
+        groups = minibatch_by_words(_numbered(lines, nlp, number_of), _BLOCK_TOKENS)
+        self.blocks = Spool(map(np.concatenate, groups))
         self.words = list(number_of)
         self.counts = np.zeros(len(self.words), np.int64)
-        for numbers in self.blocks():
+        for numbers in self.blocks:
             self.counts += np.bincount(numbers, minlength=len(self.words))
         self.counts[LINE_END] = 0
-
-    def blocks(self) -> Iterator[np.ndarray]:
-        self._file.seek(0)
-        while data := self._file.read(4 * _BLOCK_TOKENS):
-            yield np.frombuffer(data, np.int32)
 
     def frequent(self, min_count: int) -> np.ndarray:
         """The numbers of the words seen at least this often, commonest first."""
@@ -58,9 +60,3 @@ class NumberedText:
                 f"{min_count} times. Give more text, or a lower minimum count."
             )
         return order
-
-    def __enter__(self) -> "NumberedText":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._file.close()

@@ -9,11 +9,11 @@ from weakref import WeakValueDictionary
 import numpy as np
 from spacy.tokens import Token
 
-from ..base import archive
 from ..base.errors import ModelFileError
 from ..base.jit import kernel
 from ..base.keys import KeyIndex, number_of
 from ..base.strings import Strings, code_points, utf8_hashes
+from ..saving import archive
 from ..text.words import Words, plain
 
 AnyTable = TypeVar("AnyTable", bound="Table")

@@ -18,13 +18,8 @@ from spacy.vocab import Vocab
 from tqdm import tqdm
 
 from ..base.errors import UserError
-from ..base.text_files import (
-    COMPRESSED,
-    NotTextError,
-    format_suffix,
-    open_file,
-    read_lines,
-)
+from ..base.spool import Spool
+from ..base.text_files import COMPRESSED, NotTextError, format_suffix, open_file, read_lines
 from .embeddings import BLOCK_ROWS, Embeddings
 
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
@@ -121,7 +116,7 @@ def _from_vocab(vocab: Vocab, extra_words: Iterable[str]) -> Embeddings:
         words = sorted(set(extra_words) - {""})
         if not words:
             raise UserError("Floret vectors need words. Give a saved pipeline, or more examples.")
-        return Embeddings.spooled(words, map(vectors.get_batch, util.minibatch(words, BLOCK_ROWS)))
+        return Embeddings(words, Spool(map(vectors.get_batch, util.minibatch(words, BLOCK_ROWS))))
     keys = [key for key in vectors.key2row if key in vocab.strings]
     used, entries = np.unique([vectors.key2row[key] for key in keys], return_inverse=True)
     rows = vectors.data if len(used) == len(vectors.data) else vectors.data[used]
@@ -144,7 +139,7 @@ def _from_entries(path: Path, entries: Iterator[Entry]) -> Embeddings:
         if not words:
             raise UserError(f"{path} holds no vectors.")
 
-    return Embeddings.spooled(words, blocks())
+    return Embeddings(words, Spool(blocks()))
 
 
 def _entries(path: Path) -> Iterator[Entry]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..base import archive
 from ..base.jit import kernel
+from ..saving import archive
 from ..text.words import Words
 from .embeddings import Embeddings, unit_length
 from .table import WordTable

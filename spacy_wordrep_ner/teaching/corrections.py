@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..base.errors import UserError
-from ..model.bundled import are_common_words
-from ..model.crf_model import CrfModel
-from ..model.entities import Entities
-from ..model.gold import Gold
-from ..model.name_hints import CORRECTED, CORRECTED_ORDINARY, NameHints
+from ..corpus.tags import TokenSpan
+from ..tagging.bundled import are_common_words
+from ..tagging.crf_model import CrfModel
+from ..tagging.entities import Entities
+from ..tagging.name_hints import CORRECTED, CORRECTED_ORDINARY, NameHints
 from ..text.batch import Batch
 from ..text.tokens import Tokens
 from ..text.type_cache import TypeCache
 from ..text.words import is_identifier
+from ..training.gold import Gold
 
 _ROUNDS, _LEAST_STEP = 8, 0.5
 # The log odds to aim for in the examples. New sentences may be harder, so they are high.
@@ -24,7 +25,6 @@ _USUAL_WORDS, _LEAST = 3, 0.01
 # "Brasil" as a team says little of "Brasil" elsewhere, so a sure place changes only just.
 _PLACE, _SURE_PLACE, _ONLY_JUST = "LOC", 0.7, 0.75
 
-Span = tuple[int, int, str]
 # A name's words, blind to case and accents, and a label.
 _Key = tuple[tuple[int, ...], str]
 
@@ -42,7 +42,7 @@ class Correction(NamedTuple):
         return f"{said}: not kept, as {self.problem}" if self.problem else said
 
 
-def _listed(model: CrfModel, found: Entities) -> dict[Span, float]:
+def _listed(model: CrfModel, found: Entities) -> dict[TokenSpan, float]:
     spans = [(start, end, model.labels[number]) for start, end, number in found.spans.tolist()]
     return dict(zip(spans, found.confidences.tolist(), strict=True))
 
@@ -62,14 +62,14 @@ class _Examples:
             self._numbers[start:end] = number
         self._other_marks = gold.marked() & (self._numbers == 0)
 
-    def key(self, span: Span) -> _Key:
+    def key(self, span: TokenSpan) -> _Key:
         first, stop = self._tokens.positions.searchsorted(span[:2])
         return tuple(self._tokens.folded_keys[first:stop].tolist()), span[2]
 
-    def words(self, span: Span) -> list[str]:
+    def words(self, span: TokenSpan) -> list[str]:
         return list(map(self._tokens.text, range(*self._tokens.positions.searchsorted(span[:2]))))
 
-    def _is_false(self, span: Span) -> bool:
+    def _is_false(self, span: TokenSpan) -> bool:
         """Within a marked name, "Chile" may be right anywhere else, so it is not held false."""
         start, end, label = span
         under = set(self._numbers[start:end].tolist())
@@ -79,7 +79,7 @@ class _Examples:
             under == {0} and label in self._fully_marked and label in self._labels
         )
 
-    def judge(self, model: CrfModel) -> tuple[dict[Span, float], set[Span]]:
+    def judge(self, model: CrfModel) -> tuple[dict[TokenSpan, float], set[TokenSpan]]:
         """Return the probability of the marked and the false spans, and which of them are wrong."""
         reading = model.read(self.batch, _LEAST)
         best, likely = _listed(model, reading.best), _listed(model, reading.likely)
@@ -90,9 +90,11 @@ class _Examples:
         return judged, {span for span in judged if (span in best) != (span in self.marks)}
 
 
-def _check_agreement(examples: _Examples, wrong: set[Span], place_of: Callable[[int], str]) -> None:
+def _check_agreement(
+    examples: _Examples, wrong: set[TokenSpan], place_of: Callable[[int], str]
+) -> None:
     """Refuse two corrections of one name that disagree, since both would apply everywhere."""
-    first: dict[tuple[int, ...], Span] = {}
+    first: dict[tuple[int, ...], TokenSpan] = {}
     for span in sorted(wrong & examples.marks):
         other = first.setdefault(examples.key(span)[0], span)
         if other[2] != span[2]:
@@ -110,7 +112,7 @@ def _step(probability: float, is_entity: bool, aim: float) -> float:
 
 
 def _hints(
-    examples: _Examples, chosen: dict[_Key, Span], bonuses: dict[_Key, float]
+    examples: _Examples, chosen: dict[_Key, TokenSpan], bonuses: dict[_Key, float]
 ) -> Iterator[NameHints]:
     for key, bonus in bonuses.items():
         words = examples.words(chosen[key])
@@ -142,7 +144,7 @@ def correct(
     places = {
         examples.key(span)[0] for span in sure if span[2] == _PLACE and span not in examples.marks
     }
-    chosen: dict[_Key, Span] = {}
+    chosen: dict[_Key, TokenSpan] = {}
     private: set[_Key] = set()
     bonuses: dict[_Key, float] = defaultdict(float)
     for _ in range(_ROUNDS):
@@ -166,7 +168,7 @@ def correct(
         corrected = model.with_hints(model.hints.corrected_by(hints))
         judged, wrong = examples.judge(corrected)
 
-    def described(key: _Key, span: Span) -> Correction:
+    def described(key: _Key, span: TokenSpan) -> Correction:
         problem = "" if key in bonuses else "the examples also have it the other way"
         problem = "it looks like a private number or address" if key in private else problem
         return Correction(batch.text_of(*span[:2]), span[2], span in examples.marks, problem)

@@ -16,14 +16,14 @@ from ..crf.training import TrainingSettings
 from ..features.context import DEEP_SCALE
 from ..features.defaults import FEWER_FEATURES
 from ..features.feature_set import FeatureSet
-from ..model.bundled import bundled_tables
-from ..model.crf_model import CrfModel
-from ..model.entities import Entities
-from ..model.gold import Gold
-from ..model.layer import Layer
-from ..model.released import FINGERPRINT
-from ..model.training import fitted_batch, train, with_gold_breaks
+from ..tagging.bundled import bundled_tables
+from ..tagging.crf_model import CrfModel
+from ..tagging.entities import Entities
+from ..tagging.layer import Layer
+from ..tagging.released import FINGERPRINT
 from ..text.batch import Batch
+from ..training.gold import Gold
+from ..training.train import fitted_batch, train, with_gold_breaks
 
 _FIXED_SETTINGS: dict[str, Any] = {
     "trainer": "lbfgs",

@@ -8,9 +8,9 @@ from spacy.tokens import Doc
 
 from ..base.errors import UserError
 from ..crf.training import TrainingSettings
-from ..model.crf_model import CrfModel, same_label
-from ..model.gold import Gold
+from ..tagging.crf_model import CrfModel, same_label
 from ..text.batch import Batch
+from ..training.gold import Gold
 from .corrections import Correction, correct
 from .new_layer import train_layer
 

@@ -1,1 +1,1 @@
-"""Docs as arrays: words, layout and sentence breaks, word types and their cache, the tokeniser."""
+"""Text and Docs as arrays: tokens, layout, word types, and writing entities back to Docs."""

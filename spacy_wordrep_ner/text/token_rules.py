@@ -52,15 +52,15 @@ SHORT_NAMES = """
 """.split()  # noqa: SIM905
 
 
-class Affixes(NamedTuple):
+class AffixRules(NamedTuple):
     """Patterns for what is split off the start of a chunk, off its end, and inside it."""
 
     prefixes: list[str]
     suffixes: list[str]
     infixes: list[str]
 
-    def then(self, other: "Affixes") -> "Affixes":
-        return Affixes(*(own + more for own, more in zip(self, other, strict=True)))
+    def then(self, other: "AffixRules") -> "AffixRules":
+        return AffixRules(*(own + more for own, more in zip(self, other, strict=True)))
 
     def patterns(self) -> tuple[str, str, str]:
         """Return the three patterns that spaCy's `compile_prefix_regex` and its like compile."""
@@ -72,25 +72,25 @@ class Affixes(NamedTuple):
         )
 
 
-_NONE = Affixes([], [], [])
-_DASHES = Affixes(
+_NONE = AffixRules([], [], [])
+_DASHES = AffixRules(
     [rf"-+(?=[\"'«“‘¿¡(]|{_LETTER})", "\ufeff"],
     [r"(?<=[^-])-+", rf"(?<={_ACCENT})\.", rf"(?<={_ACCENT}[A-Z])\."],
     [r"(?<=\S)[—―](?=\S)", rf"(?<={_LETTER})–(?={_LETTER})"],
 )
-_FINE = Affixes(
+_FINE = AffixRules(
     [], [r"(?<=[^.])\."], [r"(?<=\S)[-‐‑–—:;/()\"](?=\S)", rf"(?<=\d)[.,](?={_LETTER})"]
 )
 # What goes before the language's own rules, and what comes after them.
 STYLES = {
     "standard": (_NONE, _DASHES),
     "fine": (_NONE, _DASHES.then(_FINE)),
-    "tweets": (Affixes(*[[f"(?:{_WHOLE_IN_TWEETS})"]] * 3), _DASHES),
+    "tweets": (AffixRules(*[[f"(?:{_WHOLE_IN_TWEETS})"]] * 3), _DASHES),
 }
 
 # Names are glued to punctuation in JSON, logs, form fields, and chat typed without spaces.
-_KEPT_WHOLE = Affixes([_LONG_RUN], [_LONG_RUN], [EMAIL, _LINK, r"(?<!\w)@\w+", _ESCAPE])
-_GLUE = Affixes(
+_KEPT_WHOLE = AffixRules([_LONG_RUN], [_LONG_RUN], [EMAIL, _LINK, r"(?<!\w)@\w+", _ESCAPE])
+_GLUE = AffixRules(
     [INVISIBLE, f"(?:{_ESCAPE})", rf"[/~](?={_LETTER})", rf"\.(?={_UPPER})", r"\\(?!u00)"],
     [INVISIBLE, f"(?:{_ESCAPE})", rf"(?<={_LETTER})['’]s", rf"(?<={_LETTER})[=/~]", r"\\"],
     [
@@ -108,17 +108,17 @@ _GLUE = Affixes(
 )
 
 
-def _stock(language: str) -> Affixes:
+def _stock(language: str) -> AffixRules:
     defaults = util.get_lang_class(language).Defaults
-    return Affixes(*(list(getattr(defaults, kind) or ()) for kind in Affixes._fields))
+    return AffixRules(*(list(getattr(defaults, kind) or ()) for kind in AffixRules._fields))
 
 
-def _styled(stock: Affixes, style: str) -> Affixes:
+def _styled(stock: AffixRules, style: str) -> AffixRules:
     before, after = STYLES[style]
     return before.then(stock).then(after)
 
 
-def affixes_for(language: str, style: str) -> Affixes:
+def affixes_for(language: str, style: str) -> AffixRules:
     """Return the rules of a new tokeniser."""
     stock = _stock(language)
     # The "m" of `Bel\u00e9m` is no unit after a number.
@@ -128,7 +128,9 @@ def affixes_for(language: str, style: str) -> Affixes:
     # Tried from every letter, the Portuguese rule for hyphens takes quadratic time. And it would
     # keep a phone number with the name before it.
     infixes = [rule.replace(r"(\w+-", r"(?<!\w)(\w+-(?!\d{3})") for rule in stock.infixes]
-    return _styled(_KEPT_WHOLE.then(Affixes(stock.prefixes, suffixes, infixes)), style).then(_GLUE)
+    return _styled(_KEPT_WHOLE.then(AffixRules(stock.prefixes, suffixes, infixes)), style).then(
+        _GLUE
+    )
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from spacy.tokens import Doc, Token
 
-from ...base import archive
+from ...saving import archive
 from ...text.batch import Batch
 from ...text.layout import Layout
 from ...text.tokens import Tokens
@@ -16,15 +16,15 @@ from ...text.type_cache import TypeCache, TypeFacts, basic_facts
 from ...text.words import Words
 from ..table import AttributeTable
 from . import forward
-from .layers import CEILING, UNIT, Arrays, Layer
+from .layers import CEILING, UNIT, Arrays, IntegerLayer
 from .lexicon import Lexicon, affix_rows
-from .shape import Shape
+from .shape import EncoderShape
 
 # With a smaller cosine than this, a reader would see no likeness.
 _ALIKE = 0.82
 
 
-class State(NamedTuple):
+class Encoded(NamedTuple):
     window: np.ndarray  # (tokens, width) the window layer
     candidates: np.ndarray  # the tokens that may be names
     deep: np.ndarray  # (candidates, width) the last layer
@@ -38,8 +38,8 @@ class Encoder(AttributeTable):
     _last: tuple[Callable[[], Doc | None], np.ndarray] | None = None
 
     @cached_property
-    def shape(self) -> Shape:
-        return Shape.of(self.content)
+    def shape(self) -> EncoderShape:
+        return EncoderShape.of(self.content)
 
     def check(self) -> None:
         self.shape.check()
@@ -49,8 +49,8 @@ class Encoder(AttributeTable):
         return Lexicon(self.content["lexicon"])
 
     @cached_property
-    def layers(self) -> dict[str, Layer]:
-        return {name: Layer(saved) for name, saved in self.content["layers"].items()}
+    def layers(self) -> dict[str, IntegerLayer]:
+        return {name: IntegerLayer(saved) for name, saved in self.content["layers"].items()}
 
     @property
     def labels(self) -> list[str]:
@@ -74,12 +74,12 @@ class Encoder(AttributeTable):
 
     def encode(
         self, rows: np.ndarray, window: np.ndarray, breaks: np.ndarray, folded_keys: np.ndarray
-    ) -> State:
+    ) -> Encoded:
         """`window` numbers the `type_rows` that each token sees."""
         gate = self.content["gate"], self.content["threshold"]
         states, candidates = forward.window_layer(rows, window, *gate)
         read = window[:, 0].copy(), states, candidates, breaks, folded_keys
-        return State(states, candidates, forward.deep_layers(*self._deep_layers, rows, *read))
+        return Encoded(states, candidates, forward.deep_layers(*self._deep_layers, rows, *read))
 
     def _doc_states(self, doc: Doc) -> np.ndarray:
         def describe(texts: list[str]) -> TypeFacts:

@@ -20,7 +20,7 @@ _TILE, _ITEMS_AT_ONCE = 4, 64
 
 # Rows of activations, and the (items, n) rows of them that each item reads; -1 reads zeros.
 View = tuple[np.ndarray, np.ndarray]
-# See `Layer.arrays`.
+# See `IntegerLayer.arrays`.
 Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
@@ -128,7 +128,7 @@ def group_means(
     return means
 
 
-class Layer:
+class IntegerLayer:
     def __init__(self, saved: dict[str, Any]) -> None:
         self.weights = saved["weights"]  # (inputs, outputs)
         self.scales, self.bias = saved["scales"], saved["bias"]

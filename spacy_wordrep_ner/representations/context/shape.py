@@ -15,7 +15,7 @@ from .wiring import REACH
 LaterLayer = tuple[tuple[int, int, int], bool]
 
 
-class Shape(NamedTuple):
+class EncoderShape(NamedTuple):
     lexicon: int = 48
     affixes: int = 32
     word: int = 128
@@ -53,7 +53,7 @@ class Shape(NamedTuple):
             raise UserError("Each of the encoder's later layers reads three offsets, from -2 to 2.")
 
     @classmethod
-    def of(cls, saved: dict[str, Any]) -> "Shape":
+    def of(cls, saved: dict[str, Any]) -> "EncoderShape":
         """Return the shape of a saved encoder, after checking that all its arrays fit it."""
         layers = {name: layer["weights"].shape for name, layer in saved["layers"].items()}
         lexicon, affixes = 2 * saved["lexicon"]["packed"].shape[1], saved["affixes"].shape[1]

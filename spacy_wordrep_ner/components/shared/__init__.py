@@ -1,1 +1,0 @@
-"""What the components share: base classes, saving, resources, and writing to docs."""

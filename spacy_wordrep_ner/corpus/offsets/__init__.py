@@ -1,0 +1,1 @@
+"""Placing spans that are given by character offsets in their text."""

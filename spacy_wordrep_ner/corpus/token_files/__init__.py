@@ -1,0 +1,1 @@
+"""Labelled files with a token a line or a row."""

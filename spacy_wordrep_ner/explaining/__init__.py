@@ -1,0 +1,1 @@
+"""Why a span was found or missed, and what favours a label."""

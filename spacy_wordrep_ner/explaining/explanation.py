@@ -1,0 +1,180 @@
+"""What an explanation holds, and how it reads."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple
+
+from ..pages import page
+from ..tagging.name_hints import CORRECTED, CORRECTED_ORDINARY, LISTED, LISTED_ORDINARY, NEVER
+
+_SHOWN = 6
+_LEAST_REASON = 0.3
+_MOST_FOR, _MOST_REASONS = 2, 3
+# Reasons that belong to no word, and that a person can follow.
+REST_OF_DOC = "context: the rest of the doc"
+FROM_TAUGHT = "labels that it was taught choose first"
+FROM_HINTS = {
+    **dict.fromkeys([LISTED, LISTED_ORDINARY], "a list of names that it was given"),
+    **dict.fromkeys([CORRECTED, CORRECTED_ORDINARY], "a correction that it was taught"),
+    NEVER: "a list of names that it must never find",
+}
+_WORD_FEATURE = re.compile(r"(.+?): (?:context, resembling |(?:word|lower) = “)([^”]+)”?")
+
+
+class Reason(NamedTuple):
+    feature: str
+    weight: float
+    word: str = ""
+
+
+class Word(NamedTuple):
+    """One of the sentence around a span."""
+
+    text: str
+    space: str
+    offset: int  # 0 inside the span, negative before it, and positive after it
+    pull: float
+
+
+def with_pulls(words: Sequence[Word], totals: Mapping[str, float]) -> list[Word]:
+    """Features know a word by its spelling, so of two alike the nearer gets the pull."""
+    nearest_first = sorted(range(len(words)), key=lambda number: abs(words[number].offset))
+    left, pulled = dict(totals), list(words)
+    for number in nearest_first:
+        pulled[number] = words[number]._replace(pull=left.pop(words[number].text, 0.0))
+    return pulled
+
+
+def totals_by_word(reasons: Iterable[Reason]) -> dict[str, float]:
+    totals: dict[str, float] = defaultdict(float)
+    for reason in reasons:
+        if reason.word:
+            totals[reason.word] += reason.weight
+    return totals
+
+
+def typical_words(reasons: Iterable[Reason]) -> list[str]:
+    """Those of a label's strongest features that are plain words, with their places."""
+    found = filter(None, (_WORD_FEATURE.fullmatch(reason.feature) for reason in reasons))
+    named = (f"“{m[2]}”" + ("" if m[1] == "this word" else f" ({m[1]})") for m in found)
+    return list({text.lower(): text for text in named}.values())
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Compares the best reading that has this entity with the best that does not.
+
+    `score` is the log of their ratio of probability, so it is positive for a found entity and
+    negative for a missed one. The weights of `reasons`, strongest for first, sum to it.
+    """
+
+    least_pull: ClassVar[float] = 0.1  # that is shown
+
+    text: str
+    label: str
+    confidence: float
+    score: float
+    runner_up: list[tuple[str, str]]  # the other reading's entities here, as text and label
+    reasons: list[Reason]
+    words: list[Word] = field(default_factory=list)
+    # For a word of the span, the well-known names that the model reads much like it.
+    resembles: dict[str, list[str]] = field(default_factory=dict)
+    # The least probability that `find_more` asked for, if only that made the span an entity.
+    kept_from: float | None = None
+
+    def reasons_for(self, most: int = _SHOWN) -> list[Reason]:
+        return [reason for reason in self.reasons[:most] if reason.weight > 0]
+
+    def reasons_against(self, most: int = _SHOWN) -> list[Reason]:
+        return [reason for reason in self.reasons[::-1][:most] if reason.weight < 0]
+
+    def by_word(self) -> list[tuple[str, float]]:
+        """What each word adds to the score through all its features, the weightiest first."""
+        return sorted(totals_by_word(self.reasons).items(), key=lambda item: -abs(item[1]))
+
+    @property
+    def rival(self) -> str:
+        return ", ".join(f"“{text}” as {label}" for text, label in self.runner_up) or "no entity"
+
+    @property
+    def verdict(self) -> str:
+        if self.score > 0:
+            return f"“{self.text}” is {self.label}, with confidence {self.confidence:.2f}."
+        if self.kept_from:
+            return (
+                f"“{self.text}” is kept as {self.label}: its probability is {self.confidence:.2g}, "
+                f"and find_more keeps spans from {self.kept_from:g}."
+            )
+        return f"“{self.text}” is not {self.label}: its probability is {self.confidence:.2g}."
+
+    @property
+    def other_reading(self) -> str:
+        return f"{'Runner-up' if self.score > 0 else 'The model prefers'}: {self.rival}."
+
+    def _in_words(self, word: Word) -> str:
+        if word.offset:
+            side = "before" if word.offset < 0 else "after"
+            return f"“{word.text}” comes {'just ' * (abs(word.offset) == 1)}{side} it"
+        if word.pull > 0 and (names := self.resembles.get(word.text)):
+            return f"the word “{word.text}”, which resembles {', '.join(names)}"
+        return f"the word “{word.text}” itself"
+
+    def plain_reasons(self) -> list[Reason]:
+        """The two or three that count most, as phrases. A negative weight counts against."""
+        # A comma counts too, but tells a reader little.
+        telling = [word for word in self.words if any(map(str.isalnum, word.text))]
+        found = [Reason(self._in_words(word), word.pull, word.text) for word in telling]
+        found += [
+            reason
+            for reason in self.reasons
+            if reason.feature in (FROM_TAUGHT, *FROM_HINTS.values())
+        ]
+        elsewhere = sum(totals_by_word(self.reasons).values()) - sum(w.pull for w in self.words)
+        elsewhere += sum(reason.weight for reason in self.reasons if reason.feature == REST_OF_DOC)
+        found.append(Reason("the rest of the text", elsewhere))
+        side = 1 if self.score > 0 or self.kept_from else -1
+        ranked = sorted(found, key=lambda reason: -side * reason.weight)
+        agreeing = [reason for reason in ranked if side * reason.weight >= _LEAST_REASON]
+        opposing = [reason for reason in ranked[-1:] if -side * reason.weight >= _LEAST_REASON]
+        if not agreeing:
+            usual = (
+                "no word speaks for the runner-up" if self.score > 0 else "nothing here suggests it"
+            )
+            agreeing = [Reason(usual, self.score - sum(reason.weight for reason in found))]
+        return agreeing[: _MOST_FOR if opposing else _MOST_REASONS] + opposing
+
+    def _sentence(self) -> str:
+        inside = [number for number, word in enumerate(self.words) if not word.offset]
+        return "".join(
+            "[" * (number == inside[0])
+            + word.text
+            + (f"({word.pull:+.1f})" if abs(word.pull) >= self.least_pull else "")
+            + "]" * (number == inside[-1])
+            + word.space
+            for number, word in enumerate(self.words)
+        ).strip()
+
+    def describe(self, most: int = _SHOWN) -> str:
+        """The features themselves."""
+        shown = self.reasons_for(most) + self.reasons_against(most)
+        rest = self.score - sum(reason.weight for reason in shown)
+        return "\n".join(
+            [
+                f"“{self.text}” as {self.label}: confidence {self.confidence:.3f}",
+                f"  {self.score:+6.2f}  against {self.rival}, made up of",
+                *(f"  {reason.weight:+6.2f}  {reason.feature}" for reason in shown),
+                f"  {rest:+6.2f}  {len(self.reasons) - len(shown)} weaker features",
+            ]
+        )
+
+    def __str__(self) -> str:
+        reasons = (
+            f"{'For' if reason.weight > 0 else 'Against'}: {reason.feature}."
+            for reason in self.plain_reasons()
+        )
+        return "\n  ".join([self.verdict, self._sentence(), self.other_reading, *reasons])
+
+    def _repr_html_(self) -> str:
+        return "".join(page.render("explanation", why=self))

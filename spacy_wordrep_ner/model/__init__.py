@@ -1,1 +1,0 @@
-"""Features and weights together: training, tagging, explaining, stacking, the bundled model."""

@@ -1,0 +1,71 @@
+"""The model that comes with the package, and the word tables that come beside it."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..features.template import tables_of
+from ..representations import storing
+from ..representations.brown import RARITY_PER_NAT, BrownTable
+from ..representations.context.encoder import Encoder
+from ..representations.table import AnyTable, Table
+from ..saving import archive
+from ..text.words import LOWER, Words
+from .crf_model import CrfModel
+
+# What users call this model wherever one is named.
+BUNDLED = "bundled"
+# "xx" is spaCy's code for text in several languages.
+BUNDLED_LANGUAGES = ("es", "pt", "en", "xx")
+BUNDLED_FOLDER = Path(__file__).parent.parent / "data"
+_COMMON_RARITY = 12 * RARITY_PER_NAT
+BUNDLED_TERMS = {
+    "name": "The bundled tables of spacy-wordrep-ner (see its data/NOTICE.md)",
+    "license": "CC BY-SA 4.0",
+}
+
+
+@cache
+def _saved(part: str) -> dict[str, Any]:
+    data = (BUNDLED_FOLDER / f"{part}.bin").read_bytes()
+    return storing.opened(archive.unpack(f"bundled {part}", data))
+
+
+def pack_bundled(part: str, content: dict[str, Any]) -> bytes:
+    """What goes in the file of the "model" or of the "tables"."""
+    return archive.pack(f"bundled {part}", storing.stored(content))
+
+
+def bundled_model() -> CrfModel:
+    """A new one each time, with caches of its own."""
+    return CrfModel.from_dict(_saved("model"))
+
+
+def bundled_encoder() -> Encoder:
+    return bundled_model().tables["context"]  # type: ignore[return-value]
+
+
+def bundled_tables() -> dict[str, Table]:
+    """Those that a CRF reads by default. The English clusters would add time and no accuracy."""
+    tables = _saved("tables")
+    return {"es": tables["es"], "es_vectors": tables["es_vectors"], "context": bundled_encoder()}
+
+
+def bundled_table(name: str, kind: type[AnyTable]) -> AnyTable:
+    return dict(tables_of(_saved("tables"), kind))[name]
+
+
+def terms_of(tables: Iterable[Table]) -> list[dict[str, str]]:
+    """The bundled terms, if any of these tables is bundled. Every encoder grew from ours."""
+    held = set(tables)
+    derived = any(isinstance(table, Encoder) for table in held)
+    return [BUNDLED_TERMS] if derived or (held and held & set(_saved("tables").values())) else []
+
+
+def are_common_words(texts: Sequence[str]) -> np.ndarray:
+    """Mark the words that are common in lower case, in Spanish or in English."""
+    words, tables = Words(texts), (bundled_table(name, BrownTable) for name in ("es", "en"))
+    return np.any([table.rarities(words)[:, LOWER] < _COMMON_RARITY for table in tables], axis=0)

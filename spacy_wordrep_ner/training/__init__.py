@@ -1,0 +1,1 @@
+"""From labelled examples, tables and features to the weights of a CRF."""

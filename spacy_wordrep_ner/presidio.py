@@ -12,7 +12,7 @@ from presidio_analyzer import (
     EntityRecognizer,
     RecognizerResult,
 )
-from presidio_analyzer.nlp_engine import SpacyNlpEngine
+from presidio_analyzer.nlp_engine import NlpArtifacts, SpacyNlpEngine
 from presidio_analyzer.predefined_recognizers import (
     CreditCardRecognizer,
     EmailRecognizer,
@@ -42,14 +42,14 @@ _split_domain = TLDExtract(cache_dir=None, suffix_list_urls=())
 
 
 class OfflineEmailRecognizer(EmailRecognizer):
-    """Presidio's own downloads a list of domains. This uses the copy that tldextract ships."""
+    """Finds e-mail addresses with the list of domains that tldextract ships, and downloads none."""
 
     def validate_result(self, pattern_text: str) -> bool:
         return bool(_split_domain(pattern_text).fqdn)
 
 
 class WordrepRecognizer(EntityRecognizer):
-    """A result's score is the entity's confidence, or 1 for an entity that a rule made."""
+    """Gives Presidio our entities. A result's score is the confidence, or 1 for a rule's entity."""
 
     name: str
 
@@ -84,11 +84,12 @@ class WordrepRecognizer(EntityRecognizer):
         return super().to_dict() | {"model": model, "entity_types": self._types}
 
     def load(self) -> None:
-        """Presidio requires it, but the model was opened already."""
+        """Do nothing: Presidio requires this method, but the model was opened already."""
 
     def analyze(
-        self, text: str, entities: list[str] | None, nlp_artifacts: Any = None
+        self, text: str, entities: list[str] | None, nlp_artifacts: NlpArtifacts | None = None
     ) -> list[RecognizerResult]:
+        """Return the entities of `text` whose types are among `entities`, or else all."""
         results = []
         for found in self._finder([text])[0]:
             kind = self._types.get(found.label, found.label)
@@ -100,7 +101,7 @@ class WordrepRecognizer(EntityRecognizer):
 
 
 def _with_lemmas(tokenizer: Callable[[str], Doc], text: str) -> Doc:
-    """Presidio's patterns look for words such as "teléfono" among the lemmas."""
+    """Tokenise, with lower case for lemmas, where Presidio looks for words such as "teléfono"."""
     doc: Any = tokenizer(text)
     return doc.from_array(["LEMMA"], doc.to_array(["LOWER"]))
 

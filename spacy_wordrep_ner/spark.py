@@ -15,7 +15,7 @@ _ENTITIES = "array<struct<start:int,end:int,label:string,text:string,confidence:
 
 @cache
 def _finder(model: str | None) -> EntityFinder:
-    """Spark reuses its Python workers, so each loads a model once."""
+    """Open a model once for each of Spark's Python workers, which it reuses."""
     return EntityFinder(model)
 
 
@@ -29,10 +29,12 @@ def _as_json(texts: pd.Series, model: str | None) -> pd.Series:
 def with_entities(
     frame: DataFrame, column: str = "text", *, model: str | None = None, output: str = "ents"
 ) -> DataFrame:
-    """Add an array of (start, end, label, text, confidence) for the text in `column`.
+    """Return the frame with an array of (start, end, label, text, confidence) for each text.
 
-    `model` is a package or folder that every worker has; by default the bundled model.
-    A null text gives null.
+    frame: A Spark DataFrame.
+    column: Its column of texts. A null text gives null.
+    model: A package or folder that every worker has. By default the bundled model.
+    output: The name of the new column.
     """
     if column not in frame.columns or not isinstance(frame.schema[column].dataType, StringType):
         raise UserError(f"{column!r} is not a column of strings in {frame.schema.simpleString()}.")

@@ -4,7 +4,7 @@ import re
 import pytest
 import spacy
 from helpers import SMALL, cli, examples_of, train_crf
-from spacy.tokens import Span, Token
+from spacy.tokens import Doc, Span, Token
 
 TEXT = "Elena Robles dirige el Banco de Chile.\n\nayer llegó a quito. Robles volvió a Talca."
 
@@ -107,3 +107,43 @@ def test_the_plain_form_has_no_features_and_draws_itself_safely(small, bundled):
         assert "=" not in str(why)
         assert "&lt;" in why._repr_html_()
         assert "<x" not in why._repr_html_()
+
+
+def _lead(nlp, words, place, label, rival):
+    """The log odds of two readings of one word, from the probabilities that tagging gives."""
+    doc = Doc(nlp.vocab, words)
+    doc.set_ents([], blocked=[doc[:place], doc[place + 1 :]], default="unmodified")
+    ner, span = nlp.get_pipe("wordrep_crf_ner"), doc[place : place + 1]
+    odds = {own: ner.explain(span, own).confidence for own in ner.labels}
+    return math.log(odds[label] / odds.get(rival, 1 - sum(odds.values())))
+
+
+@pytest.mark.parametrize(
+    "text", ["ayer viajó hasta Talca con su madre", "la empresa Zorvex quebró"]
+)
+def test_each_word_is_credited_with_what_showing_it_changes(bundled, text):
+    words, doc = text.split(), bundled(text)
+    (ent,) = doc.ents
+    why = bundled.get_pipe("wordrep_crf_ner").explain(ent)
+    rival = dict(why.runner_up).get(ent.text)
+    shown, expected = ["xxxxx"] * len(words), {}
+    before = _lead(bundled, shown, ent.start, ent.label_, rival)
+    for place in sorted(range(len(words)), key=lambda place: abs(place - ent.start)):
+        shown[place] = words[place]
+        after = _lead(bundled, shown, ent.start, ent.label_, rival)
+        expected[words[place]], before = after - before, after
+    assert {word.text: word.pull for word in why.words} == pytest.approx(expected, abs=0.01)
+    assert sum(abs(pull) > 0.1 for pull in expected.values()) >= 2
+
+
+def test_a_trained_word_is_credited_with_what_removing_it_changes():
+    marked = [f"{cue} [{n}a|{label}] hoy" for n in "ABCD" for cue, label in ["dP", "eL"]]
+    nlp = train_crf(examples_of(spacy.blank("es"), *marked), features=["word"], **SMALL)
+    words = ["d", "Za", "hoy"]
+    why = nlp.get_pipe("wordrep_crf_ner").explain(nlp(" ".join(words))[1:2], "P")
+    rival = dict(why.runner_up).get("Za")
+    for place, word in enumerate(why.words):
+        without = [*words[:place], "unseen", *words[place + 1 :]]
+        change = _lead(nlp, words, 1, "P", rival) - _lead(nlp, without, 1, "P", rival)
+        assert word.pull == pytest.approx(change, abs=0.01)
+    assert why.words[0].pull > 0.3

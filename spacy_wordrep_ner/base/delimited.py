@@ -94,7 +94,7 @@ class Delimited:
         return next((line.strip() for line in self._head if line.strip()), "")
 
     def _holds_a_row(self, cell: str) -> bool:
-        """Programs that write tabs often leave quotes as they are, so one may open a cell."""
+        """Return whether a cell seems to have taken in later rows, after a stray opening quote."""
         later = cell.split("\n")[1:]
         return any(line.lstrip().count(TAB) == len(self.header) - 1 > 0 for line in later)
 

@@ -18,7 +18,7 @@ def _beside(path: Path) -> Path:
 
 
 def _same_file(source: Path, output: Path | int) -> bool:
-    """Whether an input, which may be stdin, is the regular file at this path or descriptor."""
+    """Return whether an input, perhaps stdin, is the regular file at this path or descriptor."""
     try:
         read = os.fstat(0) if source == STDIN else source.stat()
         written = os.fstat(output) if isinstance(output, int) else output.stat()

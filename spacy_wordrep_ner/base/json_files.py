@@ -68,7 +68,7 @@ def _parse(text: str, path: Path, first_line: int) -> Any:
 def read_json(
     path: Path, encoding: str | None, skip: Skip | None = None
 ) -> Iterator[tuple[str, Any]]:
-    """Each record with its place: from one a line, or from a file that is one list or object."""
+    """Yield each record with its place, from one a line or from a file that is one value."""
     lines = enumerate(read_lines(path, encoding, skip), 1)
     number, first = next(((n, line) for n, line in lines if line.strip()), (0, ""))
     start = first.strip()

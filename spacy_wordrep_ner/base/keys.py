@@ -17,7 +17,7 @@ _BLOCK = 512
 
 @inlined
 def mix(state: np.uint64, value: np.uint64) -> np.uint64:
-    """The key of a sequence, from the key of its beginning and its next value."""
+    """Return the key of a sequence, from the key of its beginning and its next value."""
     product = (state ^ value) * _MULTIPLIER
     return product ^ (product >> _HALF)
 
@@ -35,7 +35,7 @@ def _holds_another(buckets: np.ndarray, bucket: np.uint64, key: np.uint64) -> bo
 
 @inlined
 def probe(buckets: np.ndarray, key: np.uint64) -> np.uint64:
-    """The bucket that holds `key`, or the empty one where it belongs."""
+    """Return the bucket that holds `key`, or the empty one where it belongs."""
     mask = np.uint64(len(buckets) - 1)
     bucket = _home(buckets, key)
     while _holds_another(buckets, bucket, key):
@@ -45,7 +45,10 @@ def probe(buckets: np.ndarray, key: np.uint64) -> np.uint64:
 
 @inlined
 def number_of(buckets: np.ndarray, key: np.uint64) -> np.int32:
-    """The number of `key`, or -1. Buckets store number + 1, so that an empty one gives -1."""
+    """Return the number of `key`, or -1.
+
+    Buckets store number + 1, so that an empty one gives -1.
+    """
     return np.int32(buckets[probe(buckets, key), 1]) - np.int32(1)
 
 
@@ -58,7 +61,7 @@ def set_number(buckets: np.ndarray, key: np.uint64, number: int) -> None:
 
 @kernel
 def bucket_count(n_keys: int) -> int:
-    """A power of two that leaves the buckets at most half full."""
+    """Return a power of two that leaves the buckets at most half full."""
     count = 2
     while count <= 2 * n_keys:
         count *= 2
@@ -67,7 +70,10 @@ def bucket_count(n_keys: int) -> int:
 
 @kernel
 def _find(buckets: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """`number_of` for many keys. Most are settled by one look, in a loop without branches."""
+    """Return `number_of` for many keys.
+
+    Most are settled by one look, in a loop without branches.
+    """
     numbers = np.empty(len(keys), np.int32)
     displaced = np.empty(_BLOCK, np.uint64)
     for start in range(0, len(keys), _BLOCK):
@@ -120,11 +126,11 @@ class KeyIndex:
         return index
 
     def find(self, keys: np.ndarray) -> np.ndarray:
-        """The number of each key, in any shape, or -1."""
+        """Return the number of each key, in any shape, or -1."""
         return _find(self.buckets, keys.ravel()).reshape(keys.shape)
 
     def add(self, keys: np.ndarray) -> np.ndarray:
-        """The number of each key, in any shape. Unknown keys get the next numbers."""
+        """Return the number of each key, in any shape. Unknown keys get the next numbers."""
         flat = keys.ravel()
         numbers = np.empty(len(flat), np.int32)
         done = 0
@@ -140,7 +146,7 @@ class KeyIndex:
 
 @kernel
 def first_positions(numbers: np.ndarray, start: int, stop: int) -> np.ndarray:
-    """Where each number from `start` to `stop` first stands in the result of `KeyIndex.add`."""
+    """Return where each number from `start` to `stop` first stands in a result of `add`."""
     positions = np.empty(stop - start, np.int64)
     expected = start
     for i in range(len(numbers)):

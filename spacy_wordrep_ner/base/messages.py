@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class _Stderr(logging.Handler):
-    """Notebooks and test runners replace `sys.stderr`, so it is looked up each time."""
+    """Writes to whatever `sys.stderr` is now, since notebooks and test runners replace it."""
 
     def emit(self, record: logging.LogRecord) -> None:
         print(self.format(record), file=sys.stderr)
@@ -25,7 +25,7 @@ logger.propagate = False
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """For a trial run, whose messages would only repeat those of the real one."""
+    """Log only warnings, for a trial run whose messages would repeat those of the real one."""
     level = logger.level
     logger.setLevel(logging.WARNING)
     try:

@@ -15,6 +15,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import DTypeLike
 
 LANES = 8
 INT_LANES = 16
@@ -37,7 +38,7 @@ class _LanesModel(models.PrimitiveModel):
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """The address of `array.flat[at]`, which are the first two arguments."""
+    """Return the address of `array.flat[at]`, which are the first two arguments."""
     if signature.args[0].layout != "C":
         raise TypeError(f"Only C-ordered arrays have lanes, not {signature.args[0]}.")
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
@@ -49,7 +50,7 @@ def _places(numbers: Sequence[int]) -> Any:
 
 
 def _as_lanes(context: Any, builder: Any, value: Any, kind: Any, lanes: _Lanes) -> Any:
-    """A number fills every lane, and narrower floats are widened."""
+    """Return the value as lanes. A number fills every lane, and narrower floats are widened."""
     vector = context.get_value_type(lanes)
     if isinstance(kind, _Lanes):
         return builder.fpext(value, vector)
@@ -95,7 +96,7 @@ def _lane_sum(typing: Any, lanes: Any) -> Any:
 
 
 def _pair_products(typing: Any, weights: Any, at: Any, pairs: Any, pair: Any) -> Any:
-    """Lane i is `weights[at + 2i] * pairs[pair] + weights[at + 2i + 1] * pairs[pair + 1]`.
+    """Set lane i to `weights[at + 2i] * pairs[pair] + weights[at + 2i + 1] * pairs[pair + 1]`.
 
     LLVM knows this pattern, and gives it one instruction where a CPU has it.
     """
@@ -134,7 +135,7 @@ def _prefetch(typing: Any, array: Any, at: Any) -> Any:
 
 
 def _define(function: Any, operation: Any) -> None:
-    """`function(lanes, other)`, in the precision of `lanes`. `other` is lanes or a number."""
+    """Define `function(lanes, other)`, in the precision of `lanes`. `other` may be a number."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         other = _as_lanes(context, builder, arguments[1], signature.args[1], signature.args[0])
@@ -157,8 +158,8 @@ _define(operator.mul, ir.IRBuilder.fmul)
 _define(max, lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 
-def aligned_empty(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    """It starts on a cache line, as numpy's need not. A load across two takes twice as long."""
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """Return an empty array that starts on a cache line. A load across two takes twice as long."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.empty(size + _CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % _CACHE_LINE

@@ -94,7 +94,7 @@ def _squeezed_hashes(chars: np.ndarray, bounds: np.ndarray, limits: np.ndarray) 
 
 @kernel
 def utf8_hashes(utf8: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """`hash_texts` of joined strings of these lengths. Decoding a table first takes far longer."""
+    """Return `hash_texts` of joined strings of these lengths, without the cost of decoding them."""
     keys = np.empty(len(lengths), np.uint64)
     place = 0
     for i in range(len(lengths)):
@@ -117,7 +117,7 @@ def code_points(text: str) -> np.ndarray:
 
 
 class Strings(NamedTuple):
-    """String i is `chars[bounds[i]:bounds[i + 1]]`."""
+    """Many strings in one array. String i is `chars[bounds[i]:bounds[i + 1]]`."""
 
     chars: np.ndarray
     bounds: np.ndarray
@@ -134,7 +134,7 @@ class Strings(NamedTuple):
         return _hashes(self.chars, self.bounds)
 
     def affix_hashes(self, lengths: np.ndarray) -> np.ndarray:
-        """(strings, lengths) keys of prefixes, or for negative lengths suffixes, that fit."""
+        """Return (strings, lengths) keys of prefixes, or of suffixes for negative lengths."""
         return _affix_hashes(self.chars, self.bounds, lengths)
 
     def translate(self, first: np.ndarray, rest: np.ndarray) -> "Strings":
@@ -142,11 +142,11 @@ class Strings(NamedTuple):
         return Strings(_translate(self.chars, self.bounds, first, rest), self.bounds)
 
     def translated_hashes(self, tables: np.ndarray, choices: np.ndarray) -> np.ndarray:
-        """(strings, choices) keys after `translate` through each chosen pair of tables."""
+        """Return (strings, choices) keys after `translate` through each chosen pair of tables."""
         return _translated_hashes(self.chars, self.bounds, tables, choices)
 
     def squeezed_hashes(self, limits: np.ndarray) -> np.ndarray:
-        """(strings, limits) keys after `squeeze`."""
+        """Return (strings, limits) keys after `squeeze`."""
         return _squeezed_hashes(self.chars, self.bounds, limits)
 
     def squeeze(self, limit: int) -> "Strings":

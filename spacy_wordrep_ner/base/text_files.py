@@ -57,7 +57,7 @@ def name_of(path: Path) -> str:
 
 
 def format_suffix(path: Path) -> str:
-    """`.csv` for both `a.csv` and `a.CSV.gz`."""
+    """Return the suffix that names the format: `.csv` for both `a.csv` and `a.CSV.gz`."""
     return Path(path.stem if path.suffix.lower() in COMPRESSED else path.name).suffix.lower()
 
 
@@ -112,7 +112,7 @@ def _undecodable(path: Path, line: int, encoding: str) -> ValueError:
 
 
 def read_blocks(path: Path, encoding: str | None = None, errors: str = "strict") -> Iterator[str]:
-    """The text in pieces of about a megabyte, with its line endings as they are, and no BOM."""
+    """Yield the text in pieces of about a megabyte, with its own line endings and no BOM."""
     blocks = _byte_blocks(path)
     head, n_lines = next(blocks, b""), 0
     try:
@@ -147,7 +147,7 @@ def _lines(blocks: Iterator[str]) -> Iterator[str]:
 
 
 def read_lines(path: Path, encoding: str | None = None, skip: Skip | None = None) -> Iterator[str]:
-    """Each line with its ending: LF, CRLF or CR.
+    """Yield each line with its ending: LF, CRLF or CR.
 
     With `skip`, a line that cannot be decoded comes out blank, so the rest keep their numbers.
     """
@@ -162,7 +162,7 @@ def read_lines(path: Path, encoding: str | None = None, skip: Skip | None = None
 
 
 def _entries_under(folder: Path) -> Iterator[Path]:
-    """Every file, and every folder that cannot be opened. Hidden folders are not entered."""
+    """Yield every file, and every folder that cannot be opened. Hidden folders are not entered."""
     # A link that leads back up would bring in everything around the folder.
     entered = set(folder.resolve().parents)
     unopened: list[OSError] = []
@@ -178,7 +178,7 @@ def _entries_under(folder: Path) -> Iterator[Path]:
 
 
 def files_under(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    """The path itself, or the visible files with these suffixes anywhere in a folder.
+    """Return the path itself, or the visible files with these suffixes anywhere in a folder.
 
     One warning counts a folder's other files. The file that stdout goes to is never among those
     given, since a command that read it as it grew would not end.

@@ -50,7 +50,7 @@ class RecordBatch(NamedTuple):
 
 
 def in_batches(records: Iterable[Record | RecordBatch]) -> Iterator[RecordBatch]:
-    """Any that is a batch already stays one."""
+    """Group records into batches of about one size. Any that is a batch already stays one."""
     batch, size = RecordBatch([], [], []), 0
     for record in records:
         if isinstance(record, RecordBatch):

@@ -41,7 +41,10 @@ def _csv_rows(rows: Iterable[Iterable[Cell]]) -> bytes:
 
 
 def render_part(batch: RecordBatch, found: Tagged, names_files: bool) -> TablePart:
-    """With `names_files`, each record gets its file as the field `source`."""
+    """Return a batch's rows.
+
+    With `names_files`, each record gets its file as the field `source`.
+    """
     names, records = dict[str, None](), []
     pairs = zip(batch.records(), found.by_text(), strict=True)
     for number, (record, entities) in enumerate(pairs, batch.first + 1):

@@ -10,8 +10,8 @@ from ..base.json_files import json_lines, json_value
 from ..base.text_files import storable
 
 
-def as_text(value: Any) -> str:
-    """A value for people to read: text as it is, and anything else as JSON."""
+def as_text(value: object) -> str:
+    """Return a value as people read it: text as it is, and anything else as JSON."""
     if isinstance(value, str):
         return storable(value)
     written = json_lines([value]).decode().rstrip()
@@ -19,13 +19,13 @@ def as_text(value: Any) -> str:
 
 
 def free_name(name: str, taken: Collection[str]) -> str:
-    """Where a record's own field goes when we need its name."""
+    """Return a new name for a record's own field, for when we need the name that it has."""
     names = (f"input_{name}_{n}" if n > 1 else f"input_{name}" for n in count(1))
     return next(found for found in names if found not in taken)
 
 
-def add_field(fields: dict[str, Any], name: str, value: Any) -> dict[str, Any]:
-    """Another value that the record has under that name moves to a free one."""
+def add_field(fields: dict[str, Any], name: str, value: object) -> dict[str, Any]:
+    """Set a field. Another value that the record has under that name moves to a free one."""
     if name in fields and fields[name] != msgspec.to_builtins(value):
         fields[free_name(name, fields)] = fields[name]
     fields[name] = value

@@ -32,7 +32,7 @@ _MOST_WORDS = 600_000
 
 
 def _needs_docs(nlp: Language) -> bool:
-    """A subclass of one of our components may change what it does to a Doc, so it counts too."""
+    """Return whether any component needs Docs. Another package's does, even a subclass of ours."""
     pipes: list[Any] = [pipe for _, pipe in nlp.pipeline]
     return any(not type(pipe).__module__.startswith(_PACKAGE) or pipe.needs_docs for pipe in pipes)
 
@@ -95,7 +95,11 @@ class EntityFinder:
     def __init__(
         self, model: str | Path | Language | PipelineSpec | None = None, lang: str | None = None
     ) -> None:
-        """`model` is a pipeline, or its folder or name. By default it is the bundled model."""
+        """Open the model.
+
+        model: A pipeline, or its folder or name. By default the bundled model.
+        lang: The bundled model's tokeniser: "es" (the default), "pt", "en" or "xx".
+        """
         self._spec: PipelineSpec | None = None
         if not isinstance(model, Language):
             self._spec = model if isinstance(model, PipelineSpec) else PipelineSpec(model, lang)
@@ -139,7 +143,7 @@ class EntityFinder:
         return Tagged.of([ents for ents, _ in both]), Tagged.of([spans for _, spans in both])
 
     def tag(self, texts: Sequence[str]) -> tuple[Tagged, Tagged]:
-        """The entities, and the spans that the recogniser's `spans_key` would get."""
+        """Return the entities, and the spans that the recogniser's `spans_key` would get."""
         longest = self._nlp.max_length
         short, is_cut = texts, max(map(len, texts), default=0) > longest
         if is_cut:
@@ -161,10 +165,16 @@ class EntityFinder:
         return best, others
 
     def __call__(self, texts: Iterable[str | None]) -> list[list[Entity]]:
-        """The entities of each text in a list or a data frame's column. A missing text has none."""
+        """Return the entities of each text in a list or a data frame's column.
+
+        A missing text has none.
+        """
         return self.tag(_checked(texts))[0].by_text()
 
     def table(self, texts: Iterable[str | None]) -> dict[str, list[Any]]:
-        """Columns for a data frame, with a row for each entity. `row` counts the texts from 0."""
+        """Return columns for a data frame, with a row for each entity.
+
+        `row` counts the texts from 0.
+        """
         found = self.tag(_checked(texts))[0]
         return {"row": found.rows.tolist()} | found.columns()

@@ -168,7 +168,10 @@ class Inputs:
             yield from found.records() if isinstance(found, RecordBatch) else [found]
 
     def read(self, text_format: str = "text") -> Iterator[Record | RecordBatch]:
-        """`text_format` divides plain text: into "text", "lines", or "passages" of a line."""
+        """Yield the records.
+
+        `text_format` divides plain text into "text", "lines" or "passages".
+        """
         any_read = False
         for path in self.paths:
             try:

@@ -24,7 +24,10 @@ class Renderer:
     """Tags a batch of records and gives its part of the output."""
 
     def __init__(self, spec: PipelineSpec, output_format: str, names_files: bool) -> None:
-        """With `names_files`, a table of entities says which file each is from."""
+        """Open the pipeline.
+
+        With `names_files`, a table of entities says which file each is from.
+        """
         self._settings = spec, output_format, names_files
         self._spans_key, self._names_files = spec.spans_key, names_files
         self._finder = EntityFinder(spec)
@@ -33,7 +36,7 @@ class Renderer:
         threadpool_limits(1)
 
     def warm_up(self) -> None:
-        """Forked workers then share the opened tables and compiled kernels."""
+        """Tag one text, so that forked workers share the opened tables and compiled kernels."""
         self(next(in_batches([Record({"": ""}, "Ana vive en Lima. ana vive en lima.")])))
 
     def __reduce__(self) -> tuple[type["Renderer"], tuple[Any, ...]]:
@@ -43,7 +46,7 @@ class Renderer:
         return sum(map(len, batch.texts)), self._render(batch)
 
     def _found(self, batch: RecordBatch) -> dict[str, Tagged]:
-        """By the name of the field that they go in."""
+        """Return the entities and any alternatives, by the name of the field that they go in."""
         best, others = self._finder.tag(batch.texts)
         key = self._spans_key
         return {"ents": best.rounded()} | ({key: others.rounded()} if key else {})

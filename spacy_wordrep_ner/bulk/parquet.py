@@ -21,7 +21,7 @@ _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
 
 
 def texts_of(column: pa.ChunkedArray) -> list[str]:
-    """Other programs' strings may hold any bytes, and Arrow's refuse to give up invalid UTF-8."""
+    """Return a column's strings, with a replacement character for any bytes that are not UTF-8."""
     raw = column.cast(pa.large_string()).cast(pa.large_binary()).to_pylist()
     return [text.decode(errors="replace") if text else "" for text in raw]
 
@@ -77,7 +77,7 @@ def _text_column(values: list[Any]) -> pa.Array:
 
 
 def _column(values: list[Any]) -> pa.Array:
-    """Values of one plain type keep it. Lists, objects and mixtures become text."""
+    """Return an Arrow column. Values of one plain type keep it, and any others become text."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {bool} or kinds <= {int, float}:
         try:

@@ -105,7 +105,10 @@ def _fill(pool: _Pool, finder: EntityFinder, batch: RecordBatch, labels: Collect
 
 
 def _varied(members: dict[int, Suggestion]) -> Iterator[Suggestion]:
-    """Greedily. A record's worth can only fall, so it is counted again only when it leads."""
+    """Yield the best record left, with the doubt of words already chosen counting for less.
+
+    Greedily. A record's worth can only fall, so it is counted again only when it leads.
+    """
     times: Counter[str] = Counter()
 
     def place(number: int) -> tuple[float, int]:
@@ -125,7 +128,7 @@ def _varied(members: dict[int, Suggestion]) -> Iterator[Suggestion]:
 def suggest(
     finder: EntityFinder, batches: Iterable[RecordBatch], most: int, labels: Collection[str] = ()
 ) -> list[Suggestion]:
-    """The best first. The finder's recogniser must have a `spans_key`."""
+    """Return the records to label, best first. The finder's recogniser must have a `spans_key`."""
     pool = _Pool(_POOL_FACTOR * most)
     for batch in batches:
         _fill(pool, finder, batch, labels)

@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 import numpy as np
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 
 class Entity(msgspec.Struct, frozen=True, gc=False):
-    """`text` is that from the character `start` up to `end`. A rule's entity has no confidence."""
+    """An entity of a text, from the character `start` up to `end`. A rule's has no confidence."""
 
     start: int
     end: int
@@ -18,7 +21,7 @@ class Entity(msgspec.Struct, frozen=True, gc=False):
     confidence: float | None
 
 
-def arrow_type() -> Any:
+def arrow_type() -> "pa.DataType":
     import pyarrow as pa
 
     types = pa.int32(), pa.int32(), pa.string(), pa.string(), pa.float64()
@@ -68,7 +71,7 @@ class Tagged(NamedTuple):
         return self._replace(confidences=self.confidences.round(4))
 
     def bounds(self) -> np.ndarray:
-        """Text n has the entities from `bounds[n]` to `bounds[n + 1]`."""
+        """Return the edges: text n has the entities from `bounds[n]` to `bounds[n + 1]`."""
         return self.rows.searchsorted(np.arange(self.n_texts + 1))
 
     def columns(self) -> dict[str, list[Any]]:
@@ -82,8 +85,8 @@ class Tagged(NamedTuple):
         every = list(map(Entity, *self.columns().values()))
         return [every[first:stop] for first, stop in pairwise(self.bounds().tolist())]
 
-    def to_arrow(self) -> Any:
-        """An Arrow array with a list of entities for each text."""
+    def to_arrow(self) -> "pa.ListArray":
+        """Return an Arrow array with a list of entities for each text."""
         import pyarrow as pa
 
         fields = list(arrow_type().value_type)

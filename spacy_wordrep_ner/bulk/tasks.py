@@ -17,7 +17,7 @@ _RESERVED = {*SPAN_KEYS, UNKNOWN_KEY, "tokens", "answer", "text", "data", "predi
 
 
 def _record(found: Suggestion) -> dict[str, Any]:
-    """The text, and the other fields. Those that cannot stay as they are go under `meta`."""
+    """Return the text, and the other fields. Those that cannot stay as they are go under `meta`."""
     others = dict(found.fields)
     moved = _RESERVED | set(span_keys(others))
     meta = others.pop("meta") if isinstance(others.get("meta"), dict) else {}
@@ -27,7 +27,7 @@ def _record(found: Suggestion) -> dict[str, Any]:
 
 
 def _prodigy(found: Suggestion, nlp: Language) -> dict[str, Any]:
-    """Prodigy would split the text otherwise, and refuses a span that is not on its tokens."""
+    """Return a Prodigy task. It has our tokens, since Prodigy refuses a span that cuts its own."""
     doc = nlp.make_doc(storable(found.text))
     tokens = [
         {
@@ -48,7 +48,7 @@ def _prodigy(found: Suggestion, nlp: Language) -> dict[str, Any]:
 
 
 def _doccano(found: Suggestion, _: Language) -> dict[str, Any]:
-    """Unless a project is set otherwise, its editor counts an emoji as two characters."""
+    """Return a Doccano record. By default its editor counts an emoji as two characters."""
     unit = {character: unit for unit, character in utf16_places(found.text).items()}
     return _record(found) | {
         "label": [(unit[e.start], unit[e.end], e.label) for e in found.entities]
@@ -56,7 +56,7 @@ def _doccano(found: Suggestion, _: Language) -> dict[str, Any]:
 
 
 def _label_studio(found: Suggestion, _: Language) -> dict[str, Any]:
-    """For its template for named entities, which calls the text `text` and the labels `label`."""
+    """Return a task for Label Studio's template for named entities, with `text` and `label`."""
     results = [
         {
             "id": f"e{number}",

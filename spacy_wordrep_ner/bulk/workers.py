@@ -37,7 +37,7 @@ def _serve(job: Callable[[Any], Any], parent: Connection) -> None:
 
 
 class _Pool:
-    """Each worker has a pipe of its own, which closes when it dies.
+    """Worker processes, each with a pipe of its own, which closes when it dies.
 
     The standard pools share one pipe and its lock, so they wait for ever on a worker that died in
     the middle of writing.
@@ -71,7 +71,7 @@ class _Pool:
             self._idle.append(pipe)
 
     def submit(self, number: int, item: Any) -> None:
-        """Only an idle worker is written to, so two ends never wait to write to each other."""
+        """Send an item to an idle worker. Writing to a busy one could leave both ends waiting."""
         if not self._idle and len(self._processes) < self._size:
             self._start_worker()
         if not self._idle:
@@ -103,7 +103,7 @@ class _Pool:
 def in_order(
     job: Callable[[Item], Result], items: Iterable[Item], workers: int
 ) -> Generator[Result, None, None]:
-    """`map`, in several processes. Each gets the job once."""
+    """Yield the job's result for each item, in order. Each process is sent the job only once."""
     if workers == 1:
         yield from map(job, items)
         return

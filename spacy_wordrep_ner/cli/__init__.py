@@ -79,7 +79,7 @@ def clean_up_on_signals() -> None:
             sys.exit(128 + number)
 
     def signal_again(number: int, swallowed: "sys.UnraisableHookArgs") -> None:
-        """Python drops an exception in a callback, and numba's compiler makes many such calls."""
+        """Repeat the signal if Python dropped its exception, as it does in numba's callbacks."""
         nonlocal stopped_at
         if swallowed.exc_type is SystemExit:
             stopped_at = -math.inf
@@ -92,7 +92,7 @@ def clean_up_on_signals() -> None:
 
 
 def _is_a_mistake(error: Exception) -> bool:
-    """Any other error is a bug of ours, and keeps its traceback."""
+    """Return whether the user can put it right. Any other error keeps its traceback."""
     from thinc.api import ConfigValidationError
 
     numbered_by_spacy = str(error).startswith("[E")

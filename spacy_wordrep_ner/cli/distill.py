@@ -15,7 +15,7 @@ _TIMED_TEXTS = 200
 
 
 def _identity(teacher: str, *settings: object) -> str:
-    """Changes when a teacher in a folder is trained again."""
+    """Return a name for the teacher's labels, which changes when it is trained again."""
     files = sorted(path for path in Path(teacher).rglob("*") if path.is_file())
     return repr((teacher, settings, [(f.stat().st_size, f.stat().st_mtime_ns) for f in files]))
 

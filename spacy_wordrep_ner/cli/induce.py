@@ -61,7 +61,7 @@ def brown(
     skip_bad: SkipBad = False,
     encoding: Encoding = None,
 ) -> None:
-    """Brown clusters, written in Liang's paths format."""
+    """Induce Brown clusters, and write them in Liang's paths format."""
     from ..representations.induce_brown import check_classes, induce_brown, write_paths
 
     check_classes(classes)
@@ -91,7 +91,7 @@ def vectors(
     skip_bad: SkipBad = False,
     encoding: Encoding = None,
 ) -> None:
-    """Skip-gram word vectors, written in word2vec's format."""
+    """Train skip-gram word vectors, and write them in word2vec's format."""
     from ..representations.induce_vectors import induce_vectors, write_vectors
 
     text = _read(texts, output, pretokenized, lang, model, column, input_format, skip_bad, encoding)

@@ -55,7 +55,7 @@ JoinContractions = Annotated[
 
 @contextmanager
 def output_file(path: Path | None) -> Iterator[BinaryIO]:
-    """Stdout, or a file that appears only when it is complete."""
+    """Open stdout, or a file that appears only when it is complete."""
     from ..base.files import replacing
     from ..base.text_files import STDIN, open_file
 
@@ -68,7 +68,10 @@ def output_file(path: Path | None) -> Iterator[BinaryIO]:
 
 
 def format_for(output: Path | None, chosen: Enum | None, formats: type[Enum]) -> str:
-    """The one chosen, or else the one that the output's suffix names. Stdout gets JSONL."""
+    """Return the format chosen, or else the one that the output's suffix names.
+
+    Stdout gets JSONL.
+    """
     from ..base.text_files import format_suffix
 
     if chosen:
@@ -88,7 +91,7 @@ def split_labels(labels: str | None) -> list[str] | None:
 
 
 def with_progress(title: str, sized: Iterable[tuple[int, Item]]) -> Iterator[Item]:
-    """Each item comes with the number of characters that it stands for."""
+    """Yield the items under a progress bar. Each comes after the number of its characters."""
     from tqdm import tqdm
 
     with tqdm(

@@ -33,7 +33,7 @@ class Node:
         return (column if self.threshold is None else column > self.threshold).astype(np.int32)
 
     def descend(self, outcomes: np.ndarray, rows: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-        """The rows that go to each child."""
+        """Yield the rows that go to each child."""
         order = np.argsort(outcomes, kind="stable")
         values = np.fromiter(self.children, int, len(self.children))
         starts, ends = outcomes[order].searchsorted([values, values + 1]).tolist()
@@ -73,14 +73,14 @@ class _Grower:
         self._places = np.full(max(2, *sizes, *map(len, self._levels)), -1, np.int32)
 
     def _counted(self, test: Node, rows: np.ndarray) -> tuple[Node, np.ndarray]:
-        """The same test with the counts of these rows, and their outcomes."""
+        """Return the same test with the counts of these rows, and their outcomes."""
         outcomes = test.outcomes(self._instances, rows)
         every = np.arange(len(rows))
         found = count_by_value(outcomes, self._classes[rows], every, self._n_classes, self._places)
         return Node(test.attribute, test.threshold, *found), outcomes
 
     def grow(self, rows: np.ndarray, depth: int = 0) -> tuple[Node, float] | None:
-        """The tree and its training errors, or None if it would do no better than a leaf."""
+        """Return the tree and its training errors, or None if it would do no better than a leaf."""
         settings = self._codes, self._numeric, self._averaged, self._classes
         attribute, below, above = best_test(
             *settings, rows, self._n_classes, self._least, self._places
@@ -105,7 +105,7 @@ class _Grower:
         return (node, errors.sum()) if errors.sum() < _errors(node.counts.sum(axis=0)) else None
 
     def expected_errors(self, counts: np.ndarray) -> float:
-        """The upper confidence limit of each leaf's errors, summed."""
+        """Return the upper confidence limit of each leaf's errors, summed."""
         counts = np.atleast_2d(counts)
         cases, errors, z = counts.sum(axis=1), _errors(counts), self._z
         rate = np.minimum((errors + 0.5) / cases, 1)
@@ -114,7 +114,7 @@ class _Grower:
         return float(cases @ np.where(errors == 0, 1 - self._confidence ** (1 / cases), limit))
 
     def _refilled(self, node: Node, rows: np.ndarray) -> tuple[Node, float]:
-        """The subtree as it would be with these rows, and its expected errors."""
+        """Return the subtree as it would be with these rows, and its expected errors."""
         refilled, outcomes = self._counted(node, rows)
         errors = 0.0
         for value, part in node.descend(outcomes, rows):
@@ -141,7 +141,10 @@ class _Grower:
 
 @classifiers.register("c45")
 class C45:
-    """A value that training never brought to a test gets that node's own majority class."""
+    """A C4.5 tree.
+
+    A value that training never brought to a test gets that node's majority class.
+    """
 
     def __init__(self, confidence: float = 0.25, min_cases: int = 2) -> None:
         if not 0 < confidence <= 0.5 or min_cases < 1:
@@ -162,7 +165,7 @@ class C45:
         self.root = pruned[0] if pruned else leaf
 
     def probabilities(self, instances: np.ndarray) -> np.ndarray:
-        """The shares at each leaf, with one more case spread over the classes."""
+        """Return the shares at each leaf, with one more case spread over the classes."""
         counts = np.empty((len(instances), self.root.counts.shape[1]))
         pending = [(self.root, np.arange(len(instances)))]
         while pending:

@@ -31,7 +31,7 @@ def _rule(conditions: list[str], counts: np.ndarray, classes: Sequence[str]) -> 
 def rules(
     node: Node, attributes: Sequence[Attribute], classes: Sequence[str], above: Sequence[str] = ()
 ) -> Iterator[str]:
-    """One rule a leaf. Categories of one test that give the same class share a rule."""
+    """Yield one rule a leaf. Categories of one test that give the same class share a rule."""
     is_leaf = ~np.isin(node.values, list(node.children))
     groups = node.values if node.threshold is not None else node.counts.argmax(axis=1)
     for group in np.unique(groups[is_leaf]):
@@ -50,7 +50,7 @@ def rules(
 def rule_for(
     node: Node, instance: np.ndarray, attributes: Sequence[Attribute], classes: Sequence[str]
 ) -> str:
-    """The rule that decides one instance."""
+    """Return the rule that decides one instance."""
     conditions: list[str] = []
     while True:
         value = int(node.outcomes(instance[None], np.zeros(1, int))[0])

@@ -9,7 +9,7 @@ _SLACK = 1e-6
 
 @inlined
 def _information(counts: np.ndarray) -> float:
-    """Entropy in bits, times the number of cases."""
+    """Return entropy in bits, times the number of cases."""
     total, information = 0.0, 0.0
     for count in counts:
         if count > 0:
@@ -22,7 +22,10 @@ def _information(counts: np.ndarray) -> float:
 def count_by_value(
     codes: np.ndarray, classes: np.ndarray, rows: np.ndarray, n_classes: int, places: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The codes that these rows have, in order, and their counts. `places` is all -1 scratch."""
+    """Return the codes that these rows have, in order, and their counts.
+
+    `places` is all -1 scratch.
+    """
     found = np.empty(min(len(rows), len(places)), np.int32)
     size = 0
     for row in rows:
@@ -43,7 +46,7 @@ def count_by_value(
 
 @inlined
 def _multiway(counts: np.ndarray, before: float, least: int) -> tuple[float, float]:
-    """The gain and the split's own information, or a gain of -1 if it is no fit test."""
+    """Return the gain and the split's own information, or a gain of -1 if it is no fit test."""
     sizes = counts.sum(axis=1)
     if (sizes >= least).sum() < 2:
         return -1.0, 0.0
@@ -54,7 +57,7 @@ def _multiway(counts: np.ndarray, before: float, least: int) -> tuple[float, flo
 
 @inlined
 def _threshold(counts: np.ndarray, before: float, least: int) -> tuple[float, float, int]:
-    """The same for the best cut, and the last value below it. Choosing among cuts costs gain."""
+    """Return the gain, information and place of the best cut. Choosing among cuts costs gain."""
     right, total = counts.sum(axis=0), counts.sum()
     left = np.zeros_like(right)
     smallest = max(least, min(0.1 * total / len(right), 25.0))
@@ -85,7 +88,7 @@ def best_test(
     least: int,
     places: np.ndarray,
 ) -> tuple[int, int, int]:
-    """The attribute of highest gain ratio among those of at least average gain, or -1.
+    """Return the attribute of highest gain ratio among those of at least average gain, or -1.
 
     For a numeric one, also the codes on each side of its cut. `codes` is (attributes, cases).
     """

@@ -39,7 +39,7 @@ _TIME_EXPRESSION = re.compile(rb"nd?m(d?y)?|mn(d?y)?|md?y|[nh]a")
 
 
 class RankedLists:
-    """Ranks from 1, for a list's first word, down towards 0, which is for words not in it."""
+    """Lists that rank words from 1, for the first, down to 0 for words that are not listed."""
 
     def __init__(self, keys: Mapping[str, np.ndarray]) -> None:
         self.keys = dict(keys)
@@ -49,7 +49,10 @@ class RankedLists:
 
     @classmethod
     def of(cls, lists: Mapping[str, Sequence[str]]) -> "RankedLists":
-        """Each word of a longer name has that name's place, unless it came earlier."""
+        """Rank the lists' words.
+
+        Each word of a longer name has that name's place, or an earlier one.
+        """
         if unknown := set(lists) - set(RANKED_LISTS):
             raise UserError(f"`lists` takes {', '.join(RANKED_LISTS)}, not {', '.join(unknown)}.")
         return cls(
@@ -94,7 +97,7 @@ class WordFacts:
 
 
 def blur_ranks(facts: np.ndarray, rare: np.ndarray) -> None:
-    """An exact rank names its word, and some classifiers save their instances."""
+    """Round the ranks of rare words. An exact one names its word, and classifiers may save it."""
     ranks = slice(-len(RANKED_LISTS) - 2, None)
     facts[rare, ranks] = np.ceil(facts[rare, ranks] * _RANK_STEPS) / _RANK_STEPS
 
@@ -134,7 +137,7 @@ class Memory:
         return cls(keys, counts.argmax(axis=1), GazetteerTable.of_keys(by_label))
 
     def recall(self, tokens: Tokens) -> np.ndarray:
-        """(2, tokens): 0 for unseen, 1 for O, and 2 onwards for the labels."""
+        """Return (2, tokens) remembered tags: 0 for unseen, 1 for O, and 2 on for labels."""
         found = np.zeros((2, len(tokens)), np.int64)
         numbers = self._index.find(tokens.folded_keys)
         found[0, numbers >= 0] = self._word_labels[numbers[numbers >= 0]] + 1
@@ -154,8 +157,10 @@ class Memory:
 def recall_out_of_fold(
     tokens: Tokens, spans: np.ndarray, known: np.ndarray, n_labels: int, min_docs: int
 ) -> np.ndarray:
-    """What the other folds say of each token. Its own label would make these features perfect
-    in training, and trees would learn nothing else."""
+    """Return what the other folds say of each token.
+
+    Its own label would make these features perfect in training, and trees would learn nothing else.
+    """
     folds = np.cumsum(tokens.breaks >= SENTENCE) % _FOLDS
     found = np.zeros((2, len(tokens)), np.int64)
     for fold in range(_FOLDS):
@@ -176,7 +181,7 @@ def _time_expressions(letters: np.ndarray, bounds: np.ndarray) -> np.ndarray:
 def claeser_columns(
     tokens: Tokens, facts: np.ndarray, recalled: np.ndarray, labels: Sequence[str]
 ) -> list[Column]:
-    """`facts` is the `WordFacts` row of each token."""
+    """Return the columns of the 14 features. `facts` is the `WordFacts` row of each token."""
     capitalisation, length, non_ascii, lead, time_letters, *ranks = np.ascontiguousarray(facts.T)
     bounds = bounds_of(tokens.breaks, SENTENCE)
     place = np.full(len(tokens), 2)

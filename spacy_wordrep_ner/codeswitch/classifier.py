@@ -14,18 +14,21 @@ classifiers = catalogue.create("wordrep", "classifiers", entry_points=True)
 
 
 class Classifier(Protocol):
-    """The constructor takes the settings. Instances are (tokens, attributes), from a `Schema`."""
+    """What a registered classifier must do. Its constructor takes the settings."""
 
     def fit(
         self, instances: np.ndarray, classes: np.ndarray, attributes: Sequence[Attribute]
     ) -> None:
-        """Classes are numbered from 0, and each occurs."""
+        """Learn from (tokens, attributes) `instances`.
+
+        Their `classes` count from 0, and each occurs.
+        """
 
     def probabilities(self, instances: np.ndarray) -> np.ndarray:
-        """(tokens, classes). The highest is the answer."""
+        """Return (tokens, classes) probabilities. The highest is the answer."""
 
     def to_dict(self) -> dict[str, Any]:
-        """All that was learned, as nested dicts of plain values and arrays."""
+        """Return all that was learned, as nested dicts of plain values and arrays."""
 
     def from_dict(self, saved: dict[str, Any]) -> None: ...
 

@@ -23,7 +23,7 @@ class Column(NamedTuple):
 
 
 def named(name: str, numbers: np.ndarray, names: Sequence[str]) -> Column:
-    """A categorical column whose values are numbers into a fixed list of names."""
+    """Return a categorical column whose values are numbers into a fixed list of names."""
     return Column(name, numbers.astype(np.uint64) + np.uint64(1), lambda row: names[numbers[row]])
 
 
@@ -47,7 +47,10 @@ class Schema:
     def of(
         cls, columns: Sequence[Column], is_private: Callable[[np.ndarray], np.ndarray]
     ) -> "Schema":
-        """`is_private` marks the tokens whose value too few docs have for it to be saved."""
+        """Number the columns' values.
+
+        `is_private` marks the tokens whose value must not be saved.
+        """
         attributes, keys = [], {}
         for name, values, describe, reveals_text in columns:
             if describe is None:
@@ -66,7 +69,7 @@ class Schema:
         return cls(attributes, keys)
 
     def encode(self, columns: Sequence[Column]) -> np.ndarray:
-        """(tokens, attributes) of float32, each attribute contiguous."""
+        """Return the (tokens, attributes) instances as float32, with each attribute contiguous."""
         by_name = {column.name: column.values for column in columns}
         matrix = np.empty((len(self.attributes), len(columns[0].values)), np.float32)
         for row, (name, categories) in zip(matrix, self.attributes, strict=True):

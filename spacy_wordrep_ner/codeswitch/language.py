@@ -24,19 +24,19 @@ _RAREST = 19 * RARITY_PER_NAT
 
 @cache
 def _chain() -> Chain:
-    """NEITHER is only the edge that a chain begins and ends on."""
+    """Return the chain of languages. NEITHER is only the edge that it begins and ends on."""
     transitions = np.zeros((3, 3))
     transitions[SPANISH, ENGLISH] = transitions[ENGLISH, SPANISH] = -_SWITCH_COST
     return Chain(transitions, np.ones((3, 3), bool))
 
 
 def frequencies(words: Words, spanish: BrownTable, english: BrownTable) -> np.ndarray:
-    """(words, 2): the rarity of each word's commonest spelling in each language."""
+    """Return (words, 2): the rarity of each word's commonest spelling in each language."""
     return np.stack([words.shared(table.rarities).min(axis=1) for table in (spanish, english)], 1)
 
 
 def evidence(words: Words, flags: np.ndarray, rarities: np.ndarray) -> np.ndarray:
-    """How many nats each word favours Spanish by, or NaN for what is not a word of either."""
+    """Return how many nats each word favours Spanish by, or NaN if it is a word of neither."""
     spanish, english = np.minimum(rarities, _RAREST).T
     lead = np.clip((english - spanish) / RARITY_PER_NAT, -_MOST_EVIDENCE, _MOST_EVIDENCE)
     known = rarities.min(axis=1) < UNSEEN
@@ -48,7 +48,7 @@ def evidence(words: Words, flags: np.ndarray, rarities: np.ndarray) -> np.ndarra
 
 
 def identify(tokens: Tokens, leads: np.ndarray) -> np.ndarray:
-    """The likeliest run of languages in each sentence, given each token's `evidence`."""
+    """Return the likeliest run of languages in each sentence, given each token's `evidence`."""
     words = np.flatnonzero(~np.isnan(leads))
     emissions = np.zeros((len(words), 3), np.float32)
     emissions[:, NEITHER] = -np.inf
@@ -61,7 +61,7 @@ def identify(tokens: Tokens, leads: np.ndarray) -> np.ndarray:
 
 @kernel
 def majority_and_switches(languages: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """(tokens, 2): whether each is in its stretch's majority language, and whether it switches.
+    """Return (tokens, 2): whether each is in its stretch's main language, and if it switches.
 
     A tie goes to Spanish. Tokens of neither language are passed over.
     """

@@ -10,7 +10,7 @@ from ..base.jit import kernel
 def apply_matches(
     entities: np.ndarray, labels: np.ndarray, matches: np.ndarray, label_ids: np.ndarray
 ) -> None:
-    """Each (start, end, list) match becomes an entity, and what it cuts off others stays."""
+    """Make each (start, end, list) match an entity. What it cuts off other entities stays."""
     number = entities.max()
     for match in range(len(matches)):
         number += 1
@@ -21,7 +21,7 @@ def apply_matches(
 
 @kernel
 def drop_leading(entities: np.ndarray, droppable: np.ndarray) -> None:
-    """A word such as "de" leaves its entity unless a word of that entity comes before it."""
+    """Take a word such as "de" out of its entity, unless a word of that entity comes before it."""
     for word in range(len(entities)):
         if droppable[word] and (word == 0 or entities[word - 1] != entities[word]):
             entities[word] = 0
@@ -29,7 +29,7 @@ def drop_leading(entities: np.ndarray, droppable: np.ndarray) -> None:
 
 @kernel
 def drop_dangling(entities: np.ndarray, before: np.ndarray, droppable: np.ndarray) -> None:
-    """An entity that a match cut short does not end in a word such as "de"."""
+    """Take a word such as "de" off the end of an entity that a match has cut short."""
     for word in range(len(entities) - 1):
         if droppable[word] and before[word + 1] == entities[word] != entities[word + 1]:
             entities[word] = 0
@@ -39,7 +39,7 @@ def drop_dangling(entities: np.ndarray, before: np.ndarray, droppable: np.ndarra
 def join_articles(
     entities: np.ndarray, labels: np.ndarray, articles: np.ndarray, extendable: np.ndarray
 ) -> None:
-    """A word such as "the", outside any entity, joins the one that follows it."""
+    """Join a word such as "the", outside any entity, to the entity that follows it."""
     for word in range(len(entities) - 1):
         if articles[word] and not entities[word] and entities[word + 1] and extendable[word + 1]:
             entities[word] = entities[word + 1]
@@ -47,6 +47,6 @@ def join_articles(
 
 
 def spans_of_numbers(entities: np.ndarray) -> np.ndarray:
-    """(spans, 2): each run of one number above 0."""
+    """Return (spans, 2): each run of one number above 0."""
     inside = np.flatnonzero(entities)
     return np.column_stack(runs(inside, np.diff(entities[inside], prepend=0) != 0))

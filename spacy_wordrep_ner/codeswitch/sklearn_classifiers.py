@@ -19,10 +19,10 @@ _BLOCK_ROWS = 1000
 
 
 class _Scikit:
-    """Numbers are scaled to 0 to 1, and the commonest categories each get a column."""
+    """A scikit-learn estimator on numbers scaled to 0 to 1, and a column a common category."""
 
     def __init__(self, **settings: Any) -> None:
-        """`settings` go to the scikit-learn estimator."""
+        """Keep the `settings` for the scikit-learn estimator."""
         self._settings = settings
         self._learned: dict[str, Any] = {}
 
@@ -63,7 +63,7 @@ class _Scikit:
 
 
 def _distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The distinct rows, the place of each row among them, and their counts."""
+    """Return the distinct rows, the place of each row among them, and their counts."""
     rows = points.view(f"V{points.itemsize * points.shape[1]}")[:, 0]
     _, firsts, places, counts = np.unique(rows, True, True, True)
     return points[firsts], places, counts
@@ -73,7 +73,7 @@ def _distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _vote(
     points: np.ndarray, roots: np.ndarray, nodes: np.ndarray, cuts: np.ndarray, votes: np.ndarray
 ) -> np.ndarray:
-    """`nodes` is (nodes, 3): the column tested and the two children, which a leaf has as -1."""
+    """Sum the trees' votes. A row of `nodes` is the column tested and the two children, or -1."""
     totals = np.zeros((len(points), votes.shape[1]))
     for root in roots:
         for point in range(len(points)):
@@ -87,7 +87,7 @@ def _vote(
 
 class _Trees(_Scikit):
     def _trees(self, points: np.ndarray, classes: np.ndarray) -> list[tuple[Any, np.ndarray]]:
-        """Each fitted tree, with its nodes' (nodes, classes) votes."""
+        """Return each fitted tree, with its nodes' (nodes, classes) votes."""
         raise NotImplementedError
 
     def _fit(self, points: np.ndarray, classes: np.ndarray) -> dict[str, Any]:
@@ -183,7 +183,7 @@ class SupportVectorMachine(_Scikit):
         }
 
     def _probabilities(self, points: np.ndarray) -> np.ndarray:
-        """The winner's share is the logistic of its closest contest, which is only a guide."""
+        """Return rough shares: the winner's is the logistic of its closest contest."""
         from sklearn.metrics.pairwise import rbf_kernel
 
         learned = self._learned

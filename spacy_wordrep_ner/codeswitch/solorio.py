@@ -20,7 +20,7 @@ _ORTHOGRAPHY = (_EDGE, "all capitals", "lower case", "capitalised", "has digits"
 
 
 def orthography(words: Words, flags: np.ndarray) -> np.ndarray:
-    """Each word's number in the six states."""
+    """Return the number of each word's spelling among the six `_ORTHOGRAPHY` states."""
     digits = np.array([any(map(str.isdigit, text)) for text in words.texts])
     states = [
         digits,
@@ -45,7 +45,7 @@ def _in_window(
 
 
 def internal_columns(tokens: Tokens, word_keys: np.ndarray, states: np.ndarray) -> Iterator[Column]:
-    """The word, its orthography and its position. `word_keys` and `states` are by token."""
+    """Yield the word, its orthography and its position. `word_keys` and `states` are by token."""
     yield from _in_window("word", word_keys, tokens.text, tokens.breaks)
     around = windows(states, tokens.breaks)
     bounds = bounds_of(tokens.breaks, GUESSED)
@@ -57,7 +57,7 @@ def internal_columns(tokens: Tokens, word_keys: np.ndarray, states: np.ndarray) 
 
 
 def external_columns(tokens: Tokens, output: InnerOutput, types: bool) -> Iterator[Column]:
-    """The wrapped tagger's BIO tag, and its part of speech if it gives one."""
+    """Yield the wrapped tagger's BIO tag, and its part of speech if it gives one."""
     names = [name if types else name[0] for name in output.tag_names]
     tags = output.tags[tokens.positions]
     yield from _in_window("tag", hash_texts(names)[tags], lambda t: names[tags[t]], tokens.breaks)

@@ -51,7 +51,10 @@ class _TypeReader:
         self._claeser_facts = claeser_facts
 
     def __call__(self, texts: list[str]) -> TypeFacts:
-        """The rows hold the orthography, and then Claeser's facts."""
+        """Return the facts of some word types.
+
+        Rows hold the orthography, and then Claeser's facts.
+        """
         words = Words(texts)
         flags = word_flags(texts, words)
         rows = solorio.orthography(words, flags)[:, None].astype(np.float32)
@@ -61,7 +64,10 @@ class _TypeReader:
 
 
 class Stacker:
-    """Classes are numbered as `bio_names` are. A reduced tag has the number of its I."""
+    """A token classifier.
+
+    Its classes are those of `bio_names`, and a reduced tag counts as its I.
+    """
 
     def __init__(
         self,
@@ -149,7 +155,7 @@ class Stacker:
         return tokens, self.schema.encode(columns)
 
     def predict(self, batch: Batch) -> Entities:
-        """An entity's confidence is that of its least sure token. A stray I opens an entity."""
+        """Return the entities, each as sure as its least sure token. A stray I opens an entity."""
         tokens, instances = self.instances(batch)
         if not len(tokens):
             return NO_ENTITIES

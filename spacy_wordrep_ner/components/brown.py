@@ -33,8 +33,13 @@ class Brown(Representation):
         nlp: Language | None = None,
         source: str | Path | None = None,
     ) -> None:
-        """`source` is a paths file, "es" or "en" for a bundled table, or "lookups:es" or
-        "lookups:en" for the full one in spacy-lookups-data. Without it, a present table stays."""
+        """Load the clusters.
+
+        get_examples: Unused. spaCy passes it to every component.
+        nlp: The pipeline that the component is in.
+        source: A paths file, "es" or "en" for a bundled table, or "lookups:es" or "lookups:en" for
+            the full one in spacy-lookups-data. Without it, a present table stays.
+        """
         if source in _BUNDLED:
             self._table = bundled_table(str(source), BrownTable)
         elif str(source).startswith(_LOOKUPS):

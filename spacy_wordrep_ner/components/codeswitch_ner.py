@@ -63,12 +63,16 @@ class CodeswitchNer(NerComponent):
         *,
         nlp: Language | None = None,
         corpus: ReadCorpus | None = None,
-        tagger: Any = BUNDLED,
+        tagger: str | Path | Language = BUNDLED,
         lists: dict[str, str | Path | list[str] | None] | None = None,
     ) -> None:
-        """Train from scratch. `tagger` is "bundled", a pipeline, or its name or folder.
+        """Train from scratch.
 
-        `lists` gives Claeser's `surnames`, `first_names` and `places`, each commonest first.
+        get_examples: Gives the examples to learn from.
+        nlp: The pipeline that the component is in.
+        corpus: A reader whose examples replace those that spaCy passes.
+        tagger: The model to stack on: "bundled", a pipeline, or its name or folder.
+        lists: Claeser's `surnames`, `first_names` and `places`, each with its commonest first.
         """
         nlp = nlp or self._nlp()
         examples = self._training_data(get_examples, nlp, corpus)
@@ -96,12 +100,12 @@ class CodeswitchNer(NerComponent):
         return self.stacker.classifier.root
 
     def rules(self) -> list[str]:
-        """The C4.5 tree, as one rule a leaf."""
+        """Return the C4.5 tree, as one rule a leaf."""
         stacker = self.stacker
         return list(c45_rules.rules(self._tree(), stacker.schema.attributes, stacker.class_names))
 
     def rules_for(self, span: Span) -> list[tuple[str, str]]:
-        """Each word of a span, with the rule that gave it its tag."""
+        """Return each word of a span, with the rule that gave it its tag."""
         tree, stacker = self._tree(), self.stacker
         tokens, instances = stacker.instances(Batch.of_docs([span.doc], self.layout))
         names = stacker.schema.attributes, stacker.class_names

@@ -34,7 +34,12 @@ class ContextEncoder(Representation):
         nlp: Language | None = None,
         source: str | Path | None = None,
     ) -> None:
-        """`source` is a pipeline that `wordrep-ner distill` made. Without it, the encoder stays."""
+        """Load the encoder.
+
+        get_examples: Unused. spaCy passes it to every component.
+        nlp: The pipeline that the component is in.
+        source: A pipeline that `wordrep-ner distill` made. Without it, the present encoder stays.
+        """
         if source is not None:
             held = (c.tables() for _, c in load(source).components if isinstance(c, Component))
             encoders = [table for tables in held for table in tables if isinstance(table, Encoder)]

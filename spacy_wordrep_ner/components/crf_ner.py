@@ -146,9 +146,10 @@ class CrfNer(NerComponent):
         *,
         never: Mapping[str, NameList] | NameList | None = None,
     ) -> None:
-        """Make listed names likelier, by label. The context still decides.
+        """Make listed names likelier. The context still decides.
 
-        Those in `never` are never found: with that label, or if it is one list, with any.
+        names: A file or a list of names for each label.
+        never: Names that are never found, by label. One list alone rules out every label.
         """
         model = self._model_for([])
         nlp = self._nlp() or blank(str(self._language))  # a sourced one may outlive its pipeline
@@ -166,9 +167,10 @@ class CrfNer(NerComponent):
         self._model = model.with_hints(NameHints.joined(hints))
 
     def explain(self, span: Span, label: str | None = None) -> Explanation:
-        """Why a span of a tagged doc is, or is not, an entity.
+        """Explain why a span is, or is not, an entity.
 
-        The label is `label`, or the span's own, or else the one that comes closest.
+        span: Any span of a doc that this pipeline has tagged.
+        label: The label to weigh. By default the span's own, or else the one that comes closest.
         """
         model = self._model_for([span.doc])
         if self._explainer is None or self._explainer.model is not model:
@@ -181,6 +183,7 @@ class CrfNer(NerComponent):
         return why
 
     def strongest_features(self, label: str, most: int = 20) -> list[Reason]:
+        """Return the `most` features that favour a `label` most, in any text."""
         return strongest_features(self._model_for([]), label, most)
 
     def initialize(
@@ -194,18 +197,23 @@ class CrfNer(NerComponent):
         vector_dimensions: int = 128,
         gazetteers: dict[str, str | Path | list[str] | None] | None = None,
         corpus_gazetteers: dict[str, str | Path | None] | None = None,
-        tagger: Any = None,
-        base: Any = None,
+        tagger: str | Path | Language | None = None,
+        base: str | Path | Language | None = None,
         labels_marked: list[str] | None = None,
     ) -> None:
-        """Train from scratch, or teach a `base`: "bundled", a pipeline, or its name or folder.
+        """Train from scratch, or teach a `base`. The model keeps its own copy of each resource.
 
-        When teaching, `labels_marked` are those whose every entity is marked in the examples.
-        A `corpus` reader replaces the examples that spaCy passes.
-
-        `brown` names paths files, `vectors` sources of dense vectors, `gazetteers` files or lists
-        of names, and `corpus_gazetteers` other labelled corpora whose entities serve as lists.
-        `tagger` is "bundled" or a pipeline to stack on. The component keeps its own copy of each.
+        get_examples: Gives the examples to learn from.
+        nlp: The pipeline that the component is in.
+        corpus: A reader whose examples replace those that spaCy passes.
+        brown: Paths files, each under a name for its table.
+        vectors: Vectors files or spaCy pipelines, each under a name for its table.
+        vector_dimensions: How many dimensions of those vectors to keep.
+        gazetteers: Files or lists of names, each under a name for its list.
+        corpus_gazetteers: Other labelled corpora, whose entities serve as lists.
+        tagger: A model to stack on: "bundled", a pipeline, or its name or folder.
+        base: The model to teach, given in the same way.
+        labels_marked: When teaching, the labels whose every entity is marked in the examples.
         """
         nlp = nlp or self._nlp()
         examples = self._training_data(get_examples, nlp, corpus, not (base and labels_marked))
@@ -295,8 +303,8 @@ class CrfNer(NerComponent):
         self._is_bundled, self._setters = False, setters
         self._finish_training(layout, examples, nlp)
 
-    def _base(self, source: Any, nlp: Language | None) -> tuple[CrfModel, Layout]:
-        """Its terms pass to this pipeline."""
+    def _base(self, source: str | Path | Language, nlp: Language | None) -> tuple[CrfModel, Layout]:
+        """Load the model to teach, and copy its licence terms into this pipeline."""
         if source == BUNDLED:
             return bundled_model(), Layout()
         other = source if isinstance(source, Language) else load(source)
@@ -327,4 +335,5 @@ class CrfNer(NerComponent):
 
 
 def last_crf(nlp: Language) -> CrfNer | None:
+    """Return the pipeline's last enabled `wordrep_crf_ner`, if it has one."""
     return next((pipe for _, pipe in nlp.pipeline[::-1] if isinstance(pipe, CrfNer)), None)

@@ -11,6 +11,7 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.pipeline import Pipe
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
 
@@ -21,7 +22,7 @@ _ENTITY_SCORES = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": 
 
 
 def _take(kind: Any, arguments: dict[str, Any]) -> Any:
-    """A dataclass of settings, from the factory's arguments of the same names."""
+    """Return a dataclass of settings, from the factory's arguments of the same names."""
     return kind(**{field.name: arguments[field.name] for field in fields(kind)})
 
 
@@ -206,7 +207,7 @@ def make_repair(
 
 
 @registry.tokenizers("wordrep.Tokenizer.v1")
-def make_tokenizer(style: str = "standard") -> Callable[[Language], Any]:
+def make_tokenizer(style: str = "standard") -> Callable[[Language], Callable[[str], Doc]]:
     from ..text.tokenizer import create_tokenizer
 
     return partial(create_tokenizer, style=style)

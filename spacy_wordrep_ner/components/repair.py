@@ -95,7 +95,12 @@ class Repair(LaidOut):
         nlp: Language | None = None,
         gazetteers: dict[str, str | Path | list[str] | None] | None = None,
     ) -> None:
-        """`gazetteers` gives each label a file or a list of names. The earlier label wins a tie."""
+        """Load the lists of names.
+
+        get_examples: Unused. spaCy passes it to every component.
+        nlp: The pipeline that the component is in.
+        gazetteers: A file or a list of names for each label. The earlier label wins a tie.
+        """
         if lists := given("gazetteers", gazetteers):
             self._table = read_gazetteers(lists, nlp or self._nlp())
         save_without_text(self)

@@ -29,7 +29,7 @@ _CONTRACTIONS = (
 
 
 def has_split_contractions(docs: Iterable[Doc]) -> bool:
-    """Whether the first words have more pairs such as "de o" than words such as "do"."""
+    """Return whether the first words have more pairs such as "de o" than words such as "do"."""
     words = list(islice((token.lower_ for doc in docs for token in doc), _SAMPLE_WORDS))
     joined = set(_CONTRACTIONS.values())
     return sum(pair in _CONTRACTIONS for pair in pairwise(words)) > sum(w in joined for w in words)
@@ -64,7 +64,7 @@ def _rejoin(sentence: Sentence) -> Sentence:
 
 
 def joined_spans(spans: Iterable[TokenSpan], places: Sequence[int]) -> list[TokenSpan]:
-    """Spans after words were joined, where `places` gives each old word's new number."""
+    """Return spans after words were joined, where `places` gives each old word's new number."""
     moved = []
     for start, end, label in spans:
         # A contraction belongs where its preposition did.

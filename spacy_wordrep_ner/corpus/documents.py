@@ -46,7 +46,7 @@ class Corpus(NamedTuple):
 
 @contextmanager
 def unpacked(path: Path) -> Iterator[Path]:
-    """A temporary folder with an archive's files, or any other path as it is."""
+    """Yield a temporary folder with an archive's files, or any other path as it is."""
     if path.is_dir() or format_suffix(path) not in _ARCHIVES:
         yield path
         return
@@ -64,7 +64,7 @@ def unpacked(path: Path) -> Iterator[Path]:
 
 
 def corpus_files(path: Path) -> list[Path]:
-    """Every file that reading `path` may open, so that no output takes the place of one."""
+    """Return every file that reading `path` may open, so that no output takes the place of one."""
     siblings = [path.with_suffix(s) for s in _BRAT] if path.suffix in _BRAT else []
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the reading itself counts the files that it skips
@@ -146,9 +146,11 @@ def _tag_names(given: str | Sequence[str] | None) -> list[str] | None:
 def read_documents(
     path: Path | str, *, encoding: str | None = None, tag_names: str | Sequence[str] | None = None
 ) -> Corpus:
-    """Read a labelled file, folder or archive, and warn of what is left out.
+    """Read labelled text, and warn of what is left out.
 
-    `tag_names` names the tags of a file that numbers them: a list, or a string with commas.
+    path: A file, folder or archive.
+    encoding: That of the files, if it is not UTF-8, UTF-16 or Windows-1252.
+    tag_names: The names of tags that are numbers, in order: a list, or a string with commas.
     """
     path, notes, names = Path(path), Notes(), _tag_names(tag_names)
     if path != STDIN and not path.exists():
@@ -156,7 +158,7 @@ def read_documents(
     with unpacked(path) as source:
 
         def shown(text: str) -> str:
-            """With the archive's name in place of its temporary folder."""
+            """Return the text with the archive's name in place of its temporary folder."""
             return text.replace(str(source), str(path))
 
         try:

@@ -34,7 +34,10 @@ _MISALIGNED = (
 
 
 def _set_entities(doc: Doc, spans: Sequence[TokenSpan]) -> None:
-    """Tokens that only `UNKNOWN` spans cover get no label, so that training skips them."""
+    """Set the entities.
+
+    Tokens that only `UNKNOWN` spans cover get no label, and are not learned.
+    """
     entities = [Span(doc, *span) for span in spans if span[2] != UNKNOWN]
     missing = []
     if len(entities) < len(spans):
@@ -69,7 +72,7 @@ def tokenised_example(vocab: Vocab, document: Tokenised, keep_pos: bool = False)
 
 
 def _cut_at(doc: Doc, edges: set[int], sentence_starts: Collection[int]) -> Doc:
-    """A copy whose tokens also end at these characters."""
+    """Return a copy whose tokens also end at these characters."""
     words, spaces, starts = [], [], list[bool | int | None]()
     for token in doc:
         cuts = [0, *(i for i in range(1, len(token)) if token.idx + i in edges), len(token)]
@@ -87,7 +90,7 @@ def _token_spans(doc: Doc, spans: Iterable[TextSpan]) -> list[TokenSpan]:
 
 
 def annotated_example(nlp: Language, document: Annotated, notes: Notes) -> Example:
-    """The reference keeps every span's exact characters, even where the tokeniser disagrees."""
+    """Return an example whose reference keeps each span's characters, even inside a token."""
     spans, dropped = without_overlaps(document)
     predicted = nlp.tokenizer(document.text)
     misaligned = [span for span in spans if predicted.char_span(*span[:2]) is None]
@@ -117,7 +120,7 @@ def _stored_docs(stored: Stored, vocab: Vocab) -> Iterator[Doc]:
 
 
 def _stored_example(nlp: Language, reference: Doc, keep_pos: bool) -> Example:
-    """A doc whose text is known is tokenised again. Any other is like a file of tokens."""
+    """Return an example of a stored doc, which is tokenised again if its text is known."""
     if not reference.has_unknown_spaces:
         return Example(nlp.tokenizer(reference.text), reference)
     predicted = Doc(nlp.vocab, [token.text for token in reference])
@@ -133,10 +136,13 @@ def make_examples(
     keep_pos: bool = False,
     join_contractions: bool = False,
 ) -> Iterator[Example]:
-    """New examples from what `read_documents` gave, which is left as it is.
+    """Yield new examples. Where a file gives tokens and sentences, the docs to tag have them too.
 
-    Where a file gives tokens and sentences, the docs to tag have them too, and with `keep_pos`
-    its parts of speech. A file with no document marks is cut into docs of `sentences_per_doc`.
+    nlp: The pipeline whose tokeniser and vocab the docs get.
+    corpus: What `read_documents` gave. It is left as it is.
+    sentences_per_doc: How many sentences make a doc, in a file with no document marks.
+    keep_pos: Whether the docs to tag get the file's parts of speech.
+    join_contractions: Whether to rejoin Portuguese "de o" to "do", and so on.
     """
     notes = Notes()
     for document in corpus.documents:
@@ -168,7 +174,7 @@ def read_examples(
     encoding: str | None = None,
     tag_names: str | Sequence[str] | None = None,
 ) -> Iterator[Example]:
-    """Read a labelled file, folder or archive: `read_documents`, then `make_examples`."""
+    """Read labelled text as examples. The arguments are those of the two functions it calls."""
     yield from make_examples(
         nlp,
         read_documents(path, encoding=encoding, tag_names=tag_names),

@@ -21,7 +21,7 @@ _EMPTY = "spans that cover no text were dropped"
 
 
 def _unwrapped(records: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
-    """ner-annotator writes one object, with null for each text that was passed over."""
+    """Yield the records, taking them out of the one object that ner-annotator writes."""
     for origin, record in records:
         if (
             isinstance(record, dict)
@@ -35,7 +35,7 @@ def _unwrapped(records: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
 
 
 def _answers(record: Any, origin: str) -> list[Marked] | None:
-    """An answer for each annotator, or None if it is the record's tokens that are labelled."""
+    """Return an answer for each annotator, or None if the record's tokens are labelled."""
     if record is None:
         return []
     if isinstance(record, list):
@@ -110,7 +110,7 @@ def _placed(found: Sequence[Marked | Tokenised], notes: Notes) -> list[Annotated
 def read_export(
     path: Path, records: Iterable[tuple[str, Any]], tag_names: Sequence[str] | None, notes: Notes
 ) -> list[Annotated | Tokenised]:
-    """`records` are those of the file at `path`, each after its place there."""
+    """Return the documents of the file at `path`. Each of its `records` comes after its place."""
     saved_names = names_beside(path)
     found: list[Marked | Tokenised] = []
     skipped: list[str] = []

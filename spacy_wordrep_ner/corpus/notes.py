@@ -19,7 +19,7 @@ class Notes:
         self.places: dict[str, list[str]] = defaultdict(list)
 
     def add(self, note: str, place: str, text: str | None = None) -> None:
-        """`note` reads on from a number, as in "spans were dropped"."""
+        """Count one case. `note` reads on from a number, as in "spans were dropped"."""
         self.counts[note] += 1
         if self.counts[note] <= _PLACES_NAMED:
             self.places[note].append(place if text is None else f"{text[:60]!r} in {place}")

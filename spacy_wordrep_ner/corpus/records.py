@@ -67,7 +67,10 @@ Document = Annotated | Tokenised | TokenFile | Stored
 
 
 def tokenised(doc: Doc, keep_unknown: bool = False) -> Tokenised:
-    """A doc's words without whitespace. Sentences are its own, and also end at blank lines."""
+    """Return a doc's words without whitespace.
+
+    Sentences are its own, and also end at blank lines.
+    """
     sentences: list[Sentence] = []
     words: list[str] = []
     spans: list[TokenSpan] = []

@@ -18,7 +18,7 @@ _DISPUTED = "spans that only another copy of their text has are left out of trai
 
 
 def _best(versions: Sequence[frozenset[Hashable]]) -> int:
-    """The most common set of spans, or else the largest, or else the last.
+    """Return the most common set of spans, or else the largest, or else the last.
 
     An empty set wins only if all are empty: Doccano gives every member every text.
     """
@@ -64,7 +64,10 @@ def _merged_file(copies: Sequence[TokenFile], notes: Notes) -> TokenFile:
 
 
 def without_repeats(documents: Sequence[Document], notes: Notes) -> list[Document]:
-    """Sentences repeat in any corpus of tokens, so only whole files that disagree are merged."""
+    """Merge the copies of each text.
+
+    Of files of tokens, only whole ones that disagree are merged.
+    """
     several_files = sum(isinstance(document, TokenFile) for document in documents) > 1
     groups: dict[Hashable, list[Document]] = defaultdict(list)
     for number, document in enumerate(documents):

@@ -22,10 +22,10 @@ def _figures(counts: np.ndarray) -> dict[str, float]:
 
 
 class Scores:
-    """Counts are (correct, found, gold)."""
+    """Precision, recall and F1, from counts of (correct, found, gold) spans."""
 
     def __init__(self, documents: Iterable[tuple[Iterable[TextSpan], Iterable[TextSpan]]]) -> None:
-        """Takes the found spans and the gold spans of each document."""
+        """Count the found spans and the gold spans of each document."""
         by_label: dict[str, list[int]] = defaultdict(lambda: [0, 0, 0])
         by_document = []
         for found_spans, gold_spans in documents:
@@ -52,7 +52,7 @@ class Scores:
         return float(low), float(high)
 
     def to_dict(self) -> dict[str, Any]:
-        """Under spaCy's keys."""
+        """Return the scores under spaCy's keys."""
         overall = {f"ents_{name}": value for name, value in _figures(self.total).items()}
         per_type = {label: _figures(counts) for label, counts in self.by_label.items()}
         return overall | {"ents_per_type": per_type}
@@ -62,7 +62,7 @@ class Scores:
         return f"95% interval of F1: {100 * low:.2f} to {100 * high:.2f}"
 
     def rows(self) -> list[tuple[str, ...]]:
-        """A header, each label, and the total, with figures in percent."""
+        """Return a header, each label, and the total, with figures in percent."""
         return [("Label", "Precision", "Recall", "F1", "Found", "Gold")] + [
             (label, *(f"{100 * v:.2f}" for v in _figures(counts).values()), *map(str, counts[1:]))
             for label, counts in [*self.by_label.items(), ("All", self.total)]

@@ -32,7 +32,7 @@ def is_tag(cell: str) -> bool:
 
 
 def named_tag(number: int, names: Sequence[str] | None, origin: str) -> str:
-    """Hugging Face numbers its tags, and gives -100 or -1 to a token that has none."""
+    """Return the name of a numbered tag. Hugging Face gives -100 or -1 to a token that has none."""
     if names is None:
         raise UserError(
             f"{origin}: the tags are numbers. Give their names in order, as in "

@@ -18,7 +18,7 @@ def _likely_spans(
     spans: np.ndarray,
     probabilities: np.ndarray,
 ) -> int:
-    """Counts them all, and writes as many as fit."""
+    """Write as many of the likely spans as fit, and return how many there are."""
     label_of, continues, role_tags = scheme
     potentials, alpha, scales, closings, onward, marginals = posterior
     size = 0
@@ -55,7 +55,7 @@ def _likely_spans(
 def likely_spans(
     emissions: np.ndarray, bounds: np.ndarray, chain: Chain, scheme: TagScheme, least: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """(spans, 3) whose probability is at least `least`, in order, and those probabilities."""
+    """Return the (spans, 3) whose probability is at least `least`, in order, and those values."""
     posterior = tuple(chain.posterior(emissions, np.stack([bounds[:-1], bounds[1:]], axis=1)))
     tags = scheme.label_of, scheme.continues, scheme.role_tags
     room = len(emissions)

@@ -15,14 +15,17 @@ _PRIOR_WEIGHT = 20.0
 
 
 def usual_temperature(margin: float) -> float:
-    """What corpora of news give. A margin inflates all the scores."""
+    """Return the temperature that corpora of news give. A margin inflates all the scores."""
     return 1.0 + 0.3 * margin
 
 
 def fit_temperature(
     weights: Weights, words: WordInputs, held_out: Sequence[Block], usual: float
 ) -> float:
-    """The divisor of the weights that gives found spans the lowest log loss. It moves no span."""
+    """Return the divisor of the weights that gives found spans the lowest log loss.
+
+    It moves no span.
+    """
     scheme = weights.layout.scheme
     rows = weights.word_rows(words)
     losses = _PRIOR_WEIGHT * np.log(_TEMPERATURES / usual) ** 2

@@ -58,7 +58,7 @@ def _steps(matrix: np.ndarray, illegal: float) -> Steps:
 
 @inlined
 def _product(vectors: np.ndarray, row: int, steps: Steps, block: int) -> Any:
-    """One block of `vectors[row] @ matrix`. Two sums run at once, as each must wait for itself."""
+    """Return one block of `vectors[row] @ matrix`. Two sums run at once, to keep the CPU busy."""
     edges, sources, values = steps
     even = odd = filled(0.0)
     for i in range(edges[block], edges[block + 1], 2):
@@ -112,7 +112,7 @@ def _viterbi(
 def _forward(
     potentials: np.ndarray, sequences: np.ndarray, moves: np.ndarray, steps: Steps
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row of alpha is scaled by one over the sum of the row before."""
+    """Run the forward pass. Each row of alpha is scaled by one over the sum of the row before."""
     n_tags, width = len(moves), (len(steps[0]) - 1) * LANES
     alpha = np.empty((len(potentials), width))
     scales = np.empty(len(potentials))
@@ -165,7 +165,7 @@ def _backward(
 
 @kernel
 def _add_pairs(totals: np.ndarray, alpha: np.ndarray, onward: np.ndarray, steps: Steps) -> None:
-    """`totals += (alpha[:-1].T @ onward[1:]) * moves`, for the legal moves alone."""
+    """Add `(alpha[:-1].T @ onward[1:]) * moves` to `totals`, for the legal moves alone."""
     edges, sources, values = steps
     width = alpha.shape[1]
     for block in range(len(edges) - 1):
@@ -181,7 +181,7 @@ def _add_pairs(totals: np.ndarray, alpha: np.ndarray, onward: np.ndarray, steps:
 
 
 class Posterior(NamedTuple):
-    """P(i at t - 1, j at t) is `alpha[t - 1, i] * moves[i, j] * onward[t, j]`."""
+    """Forward-backward's results. P(i then j at t) = alpha[t-1, i] * moves[i, j] * onward[t, j]."""
 
     potentials: np.ndarray
     alpha: np.ndarray
@@ -195,7 +195,7 @@ class Posterior(NamedTuple):
 
 
 def _with_margin(shape: tuple[int, ...]) -> np.ndarray:
-    """An empty array that zeros follow, since its last block of lanes may end past it."""
+    """Return an empty array that zeros follow, since its last block of lanes may end past it."""
     size = shape[0] * shape[1]
     flat = np.empty(size + LANES, np.float32)
     flat[size:] = 0
@@ -217,7 +217,7 @@ class Chain:
         return Chain(self.transitions * factor, self.moves > 0)
 
     def best_path(self, emissions: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-        """The best legal tags. A sequence with no legal path ends in O's."""
+        """Return the best legal tags. A sequence with no legal path ends in O's."""
         safe = _with_margin(emissions.shape)
         safe[:] = emissions
         return _viterbi(safe, bounds, self.transitions, self._best)
@@ -225,14 +225,14 @@ class Chain:
     def posterior(
         self, emissions: np.ndarray, sequences: np.ndarray, marginals: bool = True
     ) -> Posterior:
-        """Forward-backward over the given (start, end) rows. Other tokens are left unset."""
+        """Run forward-backward over the given (start, end) rows. Other tokens are left unset."""
         potentials = np.exp(emissions, out=_with_margin(emissions.shape))
         forward = _forward(potentials, sequences, self.moves, self._ahead)
         backward = _backward(potentials, sequences, self._back, self._endings, forward, marginals)
         return Posterior(potentials, *forward, *backward)
 
     def no_moves(self) -> np.ndarray:
-        """(tags, width) zeros, for `add_expected_moves`."""
+        """Return (tags, width) zeros, for `add_expected_moves`."""
         return np.zeros((len(self.moves), (len(self._ahead[0]) - 1) * LANES))
 
     def add_expected_moves(

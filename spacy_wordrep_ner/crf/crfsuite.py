@@ -73,7 +73,7 @@ class _Items:
 
 
 def sequences(data: TrainingSet) -> Iterator[tuple[list[Item], list[str]]]:
-    """Each sequence's attributes and tags, between its two edge tokens."""
+    """Yield each sequence's attributes and tags, between its two edge tokens."""
     expander = _Items(data)
     for batch in data.batches:
         items = expander.of_batch(batch)
@@ -93,7 +93,7 @@ class _Trainer(pycrfsuite.Trainer):
 def train(
     data: TrainingSet, parameters: dict[str, float], on_step: Callable[[float], None]
 ) -> Weights:
-    """`parameters` are CRFsuite's own. The layout must give each tag its own column."""
+    """Train with CRFsuite's own `parameters`. The layout must give each tag its own column."""
     trainer = _Trainer("lbfgs", _FIXED | parameters)
     trainer.on_step = on_step
     for items, tags in sequences(data):

@@ -22,7 +22,7 @@ class Decoded(NamedTuple):
 def _find_spans(
     path: np.ndarray, bounds: np.ndarray, label_of: np.ndarray, continues: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The spans on a path, and the (start, end) of each sequence that holds one."""
+    """Return the spans on a path, and the (start, end) of each sequence that holds one."""
     spans = np.empty((len(path), 3), np.int64)
     sequences = np.empty((len(bounds), 2), np.int64)
     n_spans = n_sequences = 0
@@ -53,7 +53,7 @@ def mass_after(
     moves: np.ndarray,
     onward: np.ndarray,
 ) -> float:
-    """Of all that can follow a span whose last tag is `last`, without extending it."""
+    """Return the mass of all that can follow a span whose last tag is `last`, and not extend it."""
     if end == stop:
         return moves[last, OUTSIDE] / closing
     mass = 0.0
@@ -72,7 +72,7 @@ def _span_probabilities(
     moves: np.ndarray,
     posterior: tuple[np.ndarray, ...],
 ) -> np.ndarray:
-    """The total probability of the paths that have each span's tags and do not extend it."""
+    """Return the total probability of the paths that have each span's tags and do not extend it."""
     potentials, alpha, scales, closings, onward, _ = posterior
     probabilities = np.empty(len(spans))
     sequence = 0
@@ -105,7 +105,7 @@ def decode(
     scheme: TagScheme,
     path: np.ndarray | None = None,
 ) -> Decoded:
-    """The spans on the best path, or on a given one. `emissions` come from `constrain`."""
+    """Return the spans on the best path, or on a given one. `emissions` come from `constrain`."""
     if path is None:
         path = chain.best_path(emissions, bounds)
     spans, sequences = _find_spans(path, bounds, scheme.label_of, scheme.continues)

@@ -35,7 +35,7 @@ def _widened(half: np.uint16) -> np.float32:
 
 @kernel
 def _halved(vector: np.ndarray) -> np.ndarray:
-    """The upper half of each float, rounded: bfloat16, which is as much as a history needs."""
+    """Return each float as bfloat16, its rounded upper half, which is all a history needs."""
     bits, halves = vector.view(np.uint32), np.empty(len(vector), np.uint16)
     for i in range(len(bits)):
         halves[i] = np.uint32(bits[i] + np.uint32(0x8000)) >> np.uint32(16)
@@ -44,7 +44,7 @@ def _halved(vector: np.ndarray) -> np.ndarray:
 
 @kernel
 def _add_then_dot(total: np.ndarray, factor: float, addend: np.ndarray, other: np.ndarray) -> float:
-    """`total += factor * addend`, then `total @ other`, in one pass. Those two are `_halved`."""
+    """Add `factor * addend` to `total`, and return `total @ other`. Those two are `_halved`."""
     scale, dot = np.float32(factor), 0.0
     for start in range(0, len(total), _BLOCK):
         own, added, by = total[start : start + _BLOCK], addend[start:], other[start:]
@@ -69,7 +69,7 @@ def _descent(
     history: History,
     inverse_curvature: np.ndarray,
 ) -> np.ndarray:
-    """The two-loop recursion."""
+    """Return the next step, by the two-loop recursion."""
     direction = -gradient
     if not history:
         direction *= inverse_curvature

@@ -95,7 +95,7 @@ class Objective:
     def _compare(
         self, batch: Block, emissions: np.ndarray, chain: Chain, expected_transitions: np.ndarray
     ) -> tuple[float, np.ndarray]:
-        """The batch's loss but for gold transitions, and its gradient in the emissions."""
+        """Return the batch's loss but for gold transitions, and its gradient in the emissions."""
         gold_cells = np.arange(len(emissions)) * emissions.shape[1] + batch.gold
         emissions.ravel()[gold_cells] -= self.margin
         emissions[batch.gold != OUTSIDE, OUTSIDE] += self.miss_margin
@@ -109,7 +109,7 @@ class Objective:
         return posterior.log_partition() - gold_score, residuals
 
     def _uses(self) -> Weights:
-        """How often each feature's weights are used, times the doubt at those tokens."""
+        """Return how often each weight is used, times the doubt at those tokens."""
         layout, words = self.data.layout, self.data.words
         uses = Weights(layout)
         rows = np.zeros((len(words.features), layout.n_slots, layout.width), np.float32)

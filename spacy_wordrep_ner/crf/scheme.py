@@ -11,7 +11,7 @@ SCHEMES = ("BILOU", "BIO")
 
 
 class TagScheme:
-    """Tags are ordered so that the legal successors of each lie close together."""
+    """The tags of some labels, ordered so that the legal successors of each lie close together."""
 
     def __init__(self, labels: Sequence[str], name: str = "BILOU") -> None:
         if name not in SCHEMES:
@@ -60,11 +60,11 @@ class TagScheme:
         permitted[end : end + 1] &= ~self.continues
 
     def own_columns(self) -> np.ndarray:
-        """(tags, 2): every tag has a weight of its own for each feature."""
+        """Return (tags, 2) columns that give every tag its own weight for each feature."""
         return np.array([(tag, -1) for tag in range(len(self))], np.int32)
 
     def shared_columns(self) -> np.ndarray:
-        """(tags, 2): a tag's weight is that of its label plus that of its role; -1 adds nothing.
+        """Return (tags, 2) columns: a tag's weight is its label's plus its role's. -1 adds nothing.
 
         Evidence for B-PER then counts for I-PER too, and 17 tags need only 8 weights.
         """

@@ -55,7 +55,7 @@ def spread_features(
 
 @kernel
 def add_indicators(totals: np.ndarray, indicators: np.ndarray, block: np.ndarray) -> None:
-    """`totals += indicators @ block` for bytes that are mostly 0."""
+    """Add `indicators @ block` to `totals`, for bytes that are mostly 0."""
     found = np.empty(indicators.shape[1], np.int64)
     size = block.shape[1]
     for item in range(len(indicators)):
@@ -93,7 +93,7 @@ def gather_own(
     weights: np.ndarray,
     origin: int,
 ) -> np.ndarray:
-    """The scores from each token's features, and from the word type in each slot of `WINDOW`."""
+    """Return the scores from each token's features, and from the words of its `WINDOW`."""
     _, n_slots, width = rows.shape
     scores = np.empty((len(window), width), np.float32)
     for token in range(len(window)):
@@ -151,7 +151,7 @@ def scatter_links(scores: np.ndarray, links: np.ndarray, rows: np.ndarray) -> No
 def add_states(
     scores: np.ndarray, tokens: np.ndarray, values: np.ndarray, block: np.ndarray
 ) -> None:
-    """`scores[tokens] += [values, 1] @ block`, in an order that no batch changes, unlike BLAS's."""
+    """Add `[values, 1] @ block` to `scores[tokens]`. Unlike BLAS, no batch changes the rounding."""
     size, width = values.shape[1], block.shape[1]
     for row, token in enumerate(tokens):
         for lane in range(0, width, LANES):
@@ -170,7 +170,10 @@ def add_states(
 
 @kernel
 def tag_scores(scores: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """(tokens, tags) emissions. Tag t sums the two `columns[t]` of `scores`; -1 adds nothing."""
+    """Return (tokens, tags) emissions.
+
+    Tag t sums the two `columns[t]` of `scores`; -1 adds nothing.
+    """
     emissions = np.empty((len(scores), len(columns)), np.float32)
     for token in range(len(scores)):
         for tag in range(len(columns)):

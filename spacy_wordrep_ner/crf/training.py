@@ -27,7 +27,7 @@ _MOST_HELD_OUT = 40
 
 
 def _known_to_encoder(data: TrainingSet) -> float:
-    """From 0, if under 80% of the entities' words have a deep state, to 1 from 95%."""
+    """Return 0 if under 80% of the entities' words have a deep state, rising to 1 at 95%."""
     if not data.layout.state_sizes:
         return 0.0
     covered = sum(np.count_nonzero(b.gold[b.tokens.states[0].tokens]) for b in data.batches)
@@ -71,8 +71,7 @@ class TrainingSettings:
             )
 
     def l2_for(self, data: TrainingSet) -> float:
-        """Unless it is set, the penalty that suits this many entities. A margin makes the loss far
-        larger, and the penalty must keep up."""
+        """Return `l2` if it is set, or else a penalty that suits the entities and the margin."""
         if self.l2 is not None:
             return self.l2
         continues = data.layout.scheme.continues
@@ -94,7 +93,7 @@ class Fitted(NamedTuple):
 def fit(
     data: TrainingSet, settings: TrainingSettings, title: str, start: Fitted | None = None
 ) -> Fitted:
-    """From a `start` that was fitted to much the same data, it takes far fewer steps.
+    """Fit the weights. From a `start` that was fitted to like data, it takes far fewer steps.
 
     The start's weights are changed in place.
     """
@@ -124,7 +123,7 @@ def _fit_factored(
     on_step: Callable[[float], None],
     start: Fitted | None,
 ) -> Fitted:
-    """To calibrate, most steps leave out the last batches, which then set the temperature."""
+    """Fit by L-BFGS. To calibrate, most steps leave out the last batches, which set the scale."""
     weights = Weights(data.layout)
     history = new_history(data.layout.size)
 

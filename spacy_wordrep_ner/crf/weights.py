@@ -108,12 +108,12 @@ class Weights:
         return Chain(self.transitions, self.layout.scheme.allowed)
 
     def of_feature(self, feature: int) -> np.ndarray:
-        """(slots reached, width)"""
+        """Return a feature's (slots reached, width) weights."""
         start, end = self.layout.offsets[feature : feature + 2]
         return self.vector[start:end].reshape(-1, self.layout.width)
 
     def word_rows(self, words: WordInputs) -> np.ndarray:
-        """(types, slots, width): all that a word type adds to the tokens that see it."""
+        """Return (types, slots, width): all that a word type adds to the tokens that see it."""
         layout = self.layout
         rows = np.zeros((len(words.features), layout.n_slots * layout.width), np.float32)
         sums.add_features(rows, words.features, layout.offsets, self.vector)
@@ -127,7 +127,7 @@ class Weights:
         return rows.reshape(len(rows), layout.n_slots, layout.width)
 
     def scores(self, rows: np.ndarray, tokens: TokenInputs) -> np.ndarray:
-        """(tokens, width): the emissions, before `tag_columns` spreads them over the tags."""
+        """Return the (tokens, width) emissions, before `tag_columns` spreads them over tags."""
         origin = self.layout.token_origin
         scores = sums.gather_own(tokens.window, rows, tokens.features, self.vector, origin)
         for links in tokens.links:

@@ -69,7 +69,10 @@ def _write_docs(
     role_tags: np.ndarray,
     seed: int,
 ) -> tuple[np.ndarray, ...]:
-    """`docs` is (docs, 2): first token and end. `names` are spans, and where each label's begin."""
+    """Return the words, breaks, tags and weights of some docs, each in its style.
+
+    `docs` is (docs, 2): first token and end. `names` are spans, and where each label's begin.
+    """
     types, breaks, spans, confidences, lengths, span_starts = text
     spare_names, label_bounds = names
     np.random.seed(seed)
@@ -102,7 +105,7 @@ def _write_docs(
 
 class TrainingText:
     def __init__(self, sources: Sequence[WeightedText], names: Labelled | None = None) -> None:
-        """The entities of `names` are those that are swapped in."""
+        """Join the sources. The entities of `names` are those that are swapped in."""
         parts = [source.text for source in sources]
         self.text = text = joined([*parts, names] if names else parts)
         self.scheme = scheme = TagScheme(text.labels)
@@ -134,7 +137,7 @@ class TrainingText:
         return Words(list(map(SPELLINGS[spelling], self.text.words)))
 
     def plan(self, passes: float, seed: int = 0) -> list[np.ndarray]:
-        """The numbers of the docs in each batch."""
+        """Return the numbers of the docs in each batch."""
         random, docs = np.random.default_rng(seed), []
         for share in np.diff(np.append(np.arange(passes), passes)):
             times = (self._repeats * share + random.random(len(self._repeats))).astype(int)

@@ -43,7 +43,7 @@ _TRAINING_TOKENS, _FEWEST_PASSES, _MOST_PASSES = 10_000_000, 3, 30
 
 
 class HeldOut:
-    """Keeps a sample of a stream from the encoder. Which docs, depends on their text alone."""
+    """Keeps a sample of a stream from the encoder. A doc's text alone decides if it is kept."""
 
     def __init__(self) -> None:
         self._heap: list[tuple[int, Passage]] = []
@@ -93,7 +93,7 @@ def pipeline_of(encoder: Encoder, nlp: Language, records: Sequence[Passage]) -> 
 def distil(
     records: Iterable[Passage], nlp: Language, work: Path, passes: float | None = None
 ) -> tuple[Language, Sequence[Passage]]:
-    """The bundled encoder, trained on until it labels as the records do.
+    """Return a pipeline whose encoder is the bundled one, trained on to label as the records do.
 
     Also gives records that the pipeline has not seen. `work` holds the checkpoint.
     """
@@ -123,7 +123,7 @@ def agreement(nlp: Language, records: Sequence[Passage]) -> Scores:
 
 
 def words_a_second(tag: Callable[[Sequence[str]], object], texts: Sequence[str]) -> float:
-    """The first tenth only warms up."""
+    """Time `tag` on the texts, after warming it up on the first tenth."""
     timed = texts[len(texts) // 10 + 1 :] or texts
     tag(texts[: len(texts) // 10 + 1])
     start = time.perf_counter()

@@ -49,7 +49,10 @@ def _to_floats(
 
 
 class _Int8Linear(torch.nn.Module):
-    """A few input channels are huge, so they are damped and their weights are raised."""
+    """A linear layer in int8.
+
+    A few inputs are huge, so they are damped and their weights raised.
+    """
 
     def __init__(self, exact: torch.nn.Linear, largest_inputs: torch.Tensor) -> None:
         super().__init__()

@@ -55,7 +55,7 @@ class Labelled(NamedTuple):
         return np.append(np.flatnonzero(self.breaks == DOC), len(self.breaks))
 
     def count_sources(self, by_type: Iterable[np.ndarray], size: int) -> list[np.ndarray]:
-        """For each (types, columns) array of numbers below `size`, count their files or records."""
+        """Count the files or records that have each number in each (types, columns) array."""
         numbers = np.unique(self.sources, return_inverse=True)[1].astype(np.int32)
         sources = np.repeat(numbers, np.diff(self.doc_bounds()))
         order = np.argsort(sources, kind="stable")

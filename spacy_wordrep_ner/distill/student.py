@@ -22,14 +22,14 @@ _GATE_LOG_ODDS = -4.0
 
 
 def rounded_vectors(vectors: Tensor) -> Tensor:
-    """As the lexicon will store them. The gradient passes as if nothing were rounded."""
+    """Round the vectors as the lexicon will. The gradient passes as if nothing were rounded."""
     steps = vectors * (UNIT / LEXICON_STEP)
     limited = steps.clamp(-LIMIT, LIMIT)
     return limited + (limited.round() - limited).detach()
 
 
 def _rows(source: Tensor, rows: np.ndarray) -> Tensor:
-    """Each item's rows side by side, with zeros for -1."""
+    """Return each item's rows side by side, with zeros for -1."""
     padded = functional.pad(source, (0, 0, 1, 0)) if rows.min() < 0 else source
     index = torch.from_numpy(rows.ravel() + (padded is not source)).to(source.device, torch.long)
     return padded.index_select(0, index).view(len(rows), -1)
@@ -54,7 +54,10 @@ class Student(nn.Module):
         self.layers = nn.ModuleDict({name: nn.Linear(*size) for name, size in sizes.items()})
 
     def _layer(self, name: str, *inputs: Tensor) -> Tensor:
-        """On the inputs side by side. Joining them would take a CPU longer than the products."""
+        """Apply a layer to the inputs side by side.
+
+        Joining them would take longer than the products.
+        """
         layer: Any = self.layers[name]
         weights = layer.weight.split([part.shape[1] for part in inputs], 1)
         return sum(map(functional.linear, inputs, weights), layer.bias)
@@ -67,7 +70,7 @@ class Student(nn.Module):
         breaks: np.ndarray,
         folded_keys: np.ndarray,
     ) -> tuple[Tensor, np.ndarray, Tensor, Tensor]:
-        """Each token's log-odds of being in a name, the candidates, and the two states.
+        """Return each token's log-odds of being in a name, the candidates, and the two states.
 
         `vectors` and `affix_rows` have a row for each type, and `window` numbers them.
         """
@@ -100,7 +103,7 @@ class Student(nn.Module):
         return odds, candidates, states, deep
 
     def saved(self) -> dict[str, Any]:
-        """The network's part of an `Encoder`'s content."""
+        """Return the network's part of an `Encoder`'s content."""
         values = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
         affixes = np.rint(values["affixes.weight"] * (UNIT / AFFIX_STEP)).clip(-127, 127)
         threshold = (_GATE_LOG_ODDS - values["gate.bias"][0]) * UNIT * _GATE_UNIT

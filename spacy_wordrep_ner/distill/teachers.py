@@ -58,7 +58,7 @@ def load_teacher(name: str, language: str, in_int8: bool = False) -> Teacher:
 
 
 def _source(record: Record) -> str:
-    """A long file comes as several records, and counts as one."""
+    """Return what a record is counted as. A long file comes as several, and counts as one."""
     is_piece = record.fields.keys() >= {"source", "offset"}
     return storable(str(record.fields["source"])) if is_piece else storable(record.text)
 

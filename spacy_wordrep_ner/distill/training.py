@@ -59,7 +59,7 @@ class EncoderSettings(NamedTuple):
 
 
 class _Vocabulary(nn.Module):
-    """A word's vector is its prior's, projected, plus what training adds."""
+    """The words' vectors. Each is its prior's, projected, plus what training adds."""
 
     def __init__(self, material: TrainingText, prior: Prior, width: int, min_docs: int) -> None:
         super().__init__()
@@ -103,7 +103,7 @@ class _Vocabulary(nn.Module):
 
 
 def _whitening(states: np.ndarray) -> np.ndarray:
-    """(width + 1, width): maps a state and a 1 to its principal components, each of variance 1."""
+    """Return the matrix that maps a state and a 1 to its principal components, of variance 1."""
     mean = states.mean(axis=0)
     variances, axes = np.linalg.eigh((states - mean).T @ (states - mean) / len(states))
     matrix = (axes / np.sqrt(np.maximum(variances, 0) + 1e-3 * variances.max() + 1e-9))[:, ::-1]
@@ -118,7 +118,7 @@ class Trainer(nn.Module):
         settings: EncoderSettings,
         shape: EncoderShape | None = None,
     ) -> None:
-        """It starts from an encoder's weights, or afresh from what a prior knows of words."""
+        """Start from an encoder's weights, or afresh from what a prior knows of words."""
         super().__init__()
         torch.manual_seed(0)
         self._material, self._settings = material, settings
@@ -155,7 +155,7 @@ class Trainer(nn.Module):
         )
 
     def _loss(self, batch: VariedBatch) -> Tensor:
-        """A token counts as much as the teacher was sure of it."""
+        """Return a batch's loss. A token counts as much as the teacher was sure of it."""
         odds, candidates, _, deep = self(batch)
         tags, weights = self._tensor(batch.tags), self._tensor(batch.weights) ** 2
         gate = functional.binary_cross_entropy_with_logits(odds, (tags > 0).float(), weights)
@@ -165,7 +165,7 @@ class Trainer(nn.Module):
         return gate + (losses * weights[chosen]).sum() / len(tags)
 
     def fit(self, checkpoint: Path | None = None) -> None:
-        """With a `checkpoint` file, a run that was stopped goes on from where it was."""
+        """Train. With a `checkpoint` file, a run that was stopped goes on from where it was."""
         batches, settings = self._material.plan(self._settings.passes), self._settings
         dense = [*self.student.parameters(), self.vocabulary.projection.weight]
         optimisers = [

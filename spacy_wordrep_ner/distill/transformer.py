@@ -39,12 +39,12 @@ def tag_layers(tags: Mapping[int, str]) -> dict[str, list[int]]:
 
 
 def first_pieces(offsets: np.ndarray, starts: Sequence[int]) -> np.ndarray:
-    """For each word, the subword piece that holds its first character, or `len(offsets)`."""
+    """Return the subword piece that holds each word's first character, or `len(offsets)`."""
     return np.maximum.accumulate(offsets[:, 1]).searchsorted(starts, side="right")
 
 
 def batches_by_length(lengths: Sequence[int], size: int) -> list[list[int]]:
-    """Groups of items of like length, each at most `size` once padded."""
+    """Return groups of items of like length, each at most `size` once padded."""
     batches: list[list[int]] = []
     for item in np.argsort(lengths, kind="stable").tolist():
         if not batches or (len(batches[-1]) + 1) * lengths[item] > size:
@@ -55,7 +55,10 @@ def batches_by_length(lengths: Sequence[int], size: int) -> list[list[int]]:
 
 class TransformerTeacher:
     def __init__(self, name: str, nlp: Language, in_int8: bool = False) -> None:
-        """Each of the words that `nlp` finds gets the tag of its first piece."""
+        """Open the model.
+
+        Each of the words that `nlp` finds will get the tag of its first piece.
+        """
         self._nlp = nlp
         self._tokenizer = tokenizer = AutoTokenizer.from_pretrained(name)
         if not getattr(tokenizer, "is_fast", False):
@@ -87,7 +90,7 @@ class TransformerTeacher:
         self._chain = Chain(np.array(stray) * _STRAY_INSIDE, np.ones_like(stray))
 
     def _windows(self, text: str, offsets: np.ndarray) -> Iterator[slice]:
-        """Runs of pieces that fit the model, cut after a sentence where there is one."""
+        """Yield runs of pieces that fit the model, cut after a sentence where there is one."""
         start = 0
         while len(offsets) - start > self._longest:
             places = range(start + self._longest, start + self._longest // 3, -1)
@@ -100,7 +103,7 @@ class TransformerTeacher:
 
     @torch.inference_mode()
     def _run(self, windows: Sequence[list[int]]) -> list[np.ndarray]:
-        """(pieces, tags) log-probabilities for each window."""
+        """Return (pieces, tags) log-probabilities for each window."""
         device, tokenizer = self._model.device, self._tokenizer
         first, last = tokenizer("")["input_ids"][:1], tokenizer("")["input_ids"][1:]
         found = [np.empty((0, len(self._tags)), np.float32)] * len(windows)

@@ -22,7 +22,7 @@ def _lead(scores: np.ndarray, changes: dict[int, np.ndarray], offset: int = 0) -
 def _scores(
     weight_set: WeightSet, context: Context, rows: np.ndarray, *by_token: np.ndarray
 ) -> np.ndarray:
-    """(tokens, width) what the encoder adds to tokens with these types, breaks and keys."""
+    """Return the (tokens, width) that the encoder adds for these types, breaks and keys."""
     types, breaks, keys = by_token
     scores = np.zeros((len(types), weight_set.weights.layout.width), np.float32)
     weight_set.add_states(scores, context.states(rows, windows(types, breaks), breaks, keys))
@@ -43,7 +43,7 @@ def resembling(weight_set: WeightSet, word: str) -> list[str]:
 def context_reasons(
     weight_set: WeightSet, tokens: Tokens, scores: np.ndarray, changes: dict[int, np.ndarray]
 ) -> list[Reason]:
-    """`scores` are what the encoder added to the tokens, and `changes` turn them into a lead.
+    """Share out the encoder's `scores` among the words. `changes` turn scores into a lead.
 
     The sentence starts as stand-ins for unknown words. The real words take their places one by one,
     nearest first, and each is credited with the difference that it makes.
@@ -84,7 +84,7 @@ def context_reasons(
 
 
 def typical_names(weight_set: WeightSet, lead: np.ndarray, most: int) -> list[Reason]:
-    """The known names that, standing alone, score highest along `lead`."""
+    """Return the known names that, standing alone, score highest along `lead`."""
     context = weight_set.features.encoder
     if context is None:
         return []

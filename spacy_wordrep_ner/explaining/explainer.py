@@ -48,7 +48,7 @@ class _Part:
         self._outside = np.flatnonzero(path == OUTSIDE)
 
     def around(self, first: int, last: int) -> tuple[int, int]:
-        """The span's sequence, cut down to lie between two O's if it is long."""
+        """Return the span's sequence, cut down to lie between two O's if it is long."""
         number = int(self.bounds.searchsorted(first, side="right"))
         start, stop = self.bounds[number - 1 : number + 1].tolist()
         before, after = self._outside.searchsorted([first - _REACH, last + _REACH])
@@ -83,7 +83,7 @@ class _Sentence:
         return self.best(permitted)
 
     def best_without(self, start: int, end: int, path: np.ndarray) -> tuple[float, np.ndarray]:
-        """Either some tag of the span differs, or the entity goes on past its end."""
+        """Return the best reading in which the span has another tag, or goes on further."""
         rivals = []
         for token in range(start, min(end + 1, len(path))):
             permitted = self.permitted.copy()
@@ -98,7 +98,7 @@ class _Sentence:
 
 
 def _seen_words(inputs: TokenInputs, token: int) -> Iterator[tuple[int, int, float]]:
-    """(slot, word type, weight) for each word that a token sees."""
+    """Yield (slot, word type, weight) for each word that a token sees."""
     for slot, word in enumerate(inputs.window[token].tolist()):
         yield slot, word, 1.0
     for links in inputs.links:
@@ -108,7 +108,7 @@ def _seen_words(inputs: TokenInputs, token: int) -> Iterator[tuple[int, int, flo
 def _feature_weights(
     part: _Part, changes: dict[int, np.ndarray]
 ) -> Iterator[tuple[str, str, object, str, float]]:
-    """(word, where it is seen, template, feature, weight) for all that two readings differ by.
+    """Yield (word, slot, template, feature, weight) for all that two readings differ by.
 
     `changes` gives, for each token, what turns a row of weights into the first reading's lead.
     """
@@ -137,7 +137,7 @@ def _feature_weights(
 def _hint_reasons(
     part: _Part, places: np.ndarray, own: np.ndarray, rival: np.ndarray
 ) -> list[Reason]:
-    """What the emissions have beside the weights, at the tokens where two readings differ."""
+    """Return what hints add to the lead, at the tokens where two readings differ."""
     beside = part.emissions[places].astype(np.float64) - part.plain[places]
     rows = np.arange(len(places))
     lead = float((beside[rows, own] - beside[rows, rival]).sum())
@@ -150,7 +150,7 @@ def _hint_reasons(
 
 
 def _words_around(tokens: Tokens, first: int, last: int) -> list[Word]:
-    """Within the sentence of the words from `first` up to `last`."""
+    """Return the words from `first` up to `last`, with their neighbours in the sentence."""
     start, stop = max(first - _SHOWN_WORDS, 0), min(last + _SHOWN_WORDS, len(tokens))
     edges = start + np.flatnonzero(tokens.breaks[start:stop])
     places = np.arange(
@@ -172,7 +172,7 @@ def _words_around(tokens: Tokens, first: int, last: int) -> list[Word]:
 
 
 def _reasons(part: _Part, sentence: _Sentence, path: np.ndarray, rival: np.ndarray) -> list[Reason]:
-    """One template's features of one word say much the same, so they make one reason."""
+    """Return the reasons for `path` over `rival`. One template's features of a word make one."""
     basis = part.weight_set.weights.layout.basis.astype(np.float64)
     changes = {
         sentence.offset + token: basis[:, path[token]] - basis[:, rival[token]]

@@ -30,7 +30,7 @@ class Reason(NamedTuple):
 
 
 class Word(NamedTuple):
-    """One of the sentence around a span."""
+    """A word of the sentence around a span, with its part of the score."""
 
     text: str
     space: str
@@ -39,7 +39,7 @@ class Word(NamedTuple):
 
 
 def with_pulls(words: Sequence[Word], totals: Mapping[str, float]) -> list[Word]:
-    """Features know a word by its spelling, so of two alike the nearer gets the pull."""
+    """Give each word its total pull. Of two that are spelled alike, the nearer gets it."""
     nearest_first = sorted(range(len(words)), key=lambda number: abs(words[number].offset))
     left, pulled = dict(totals), list(words)
     for number in nearest_first:
@@ -56,7 +56,7 @@ def totals_by_word(reasons: Iterable[Reason]) -> dict[str, float]:
 
 
 def typical_words(reasons: Iterable[Reason]) -> list[str]:
-    """Those of a label's strongest features that are plain words, with their places."""
+    """Return the plain words among a label's strongest features, with their places."""
     found = filter(None, (_WORD_FEATURE.fullmatch(reason.feature) for reason in reasons))
     named = (f"“{m[2]}”" + ("" if m[1] == "this word" else f" ({m[1]})") for m in found)
     return list({text.lower(): text for text in named}.values())
@@ -91,7 +91,7 @@ class Explanation:
         return [reason for reason in self.reasons[::-1][:most] if reason.weight < 0]
 
     def by_word(self) -> list[tuple[str, float]]:
-        """What each word adds to the score through all its features, the weightiest first."""
+        """Return what each word adds to the score through all its features, largest first."""
         return sorted(totals_by_word(self.reasons).items(), key=lambda item: -abs(item[1]))
 
     @property
@@ -122,7 +122,7 @@ class Explanation:
         return f"the word “{word.text}” itself"
 
     def plain_reasons(self) -> list[Reason]:
-        """The two or three that count most, as phrases. A negative weight counts against."""
+        """Return the two or three reasons that count most. A negative weight counts against."""
         # A comma counts too, but tells a reader little.
         telling = [word for word in self.words if any(map(str.isalnum, word.text))]
         found = [Reason(self._in_words(word), word.pull, word.text) for word in telling]
@@ -157,7 +157,7 @@ class Explanation:
         ).strip()
 
     def describe(self, most: int = _SHOWN) -> str:
-        """The features themselves."""
+        """Return a table of the `most` strongest features on each side, with their weights."""
         shown = self.reasons_for(most) + self.reasons_against(most)
         rest = self.score - sum(reason.weight for reason in shown)
         return "\n".join(

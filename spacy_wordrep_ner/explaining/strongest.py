@@ -8,7 +8,7 @@ from .explanation import Reason
 
 
 def strongest_features(model: CrfModel, label: str, most: int) -> list[Reason]:
-    """The single features that most favour a label's tags, on average, over all other tags."""
+    """Return the single features that most favour a label's tags over all other tags."""
     label = model.labels[model.label_number(label)]
     layer = next(layer for layer in model.layers if label in layer.labels)
     weight_set = layer.weight_sets[0]

@@ -55,7 +55,7 @@ _UNKNOWN, _ONLY_OTHER, _ONLY_LOWER, _EVEN = 1, 2, 3, 4 + _WIDEST_RATIO
 
 @kernel
 def _bins(rarities: np.ndarray) -> np.ndarray:
-    """(words, 3): rarity in nats, then how title and upper case compare with lower case."""
+    """Return (words, 3): rarity in nats, then how title and upper case compare with lower case."""
     bins = np.full((len(rarities), 3), _UNKNOWN, np.uint64)
     for word in range(len(rarities)):
         least = UNSEEN

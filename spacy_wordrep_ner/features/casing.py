@@ -18,7 +18,7 @@ _FEWEST_TITLE_WORDS = 6
 
 @kernel
 def caseless_tokens(flags: np.ndarray, breaks: np.ndarray) -> np.ndarray:
-    """Marks sentences all in lower, upper or title case, or that write names in lower case."""
+    """Mark the sentences all in lower, upper or title case, or that write names in lower case."""
     caseless = np.zeros(len(flags), np.bool_)
     start = 0
     n_words = n_upper = n_lower = n_capitalised = n_names = first_upper = 0
@@ -61,7 +61,7 @@ class Casing:
         self._tables = [table for _, table in tables_of(tables, BrownTable)]
 
     def _rarities(self, words: Words) -> np.ndarray:
-        """(words, 4), taking each spelling from the table where it is commonest."""
+        """Return (words, 4) rarities, with each spelling's from the table where it is commonest."""
         rarities = words.shared(self._tables[0].rarities)
         for table in self._tables[1:]:
             rarities = np.minimum(rarities, words.shared(table.rarities))
@@ -72,7 +72,10 @@ class Casing:
             _flag_lowered_names(flags, self._rarities(words))
 
     def usual(self, texts: Sequence[str]) -> Words:
-        """Each word in its usual case, whatever it came in. Unknown words are taken for names."""
+        """Return each word in its usual case, whatever it came in.
+
+        Unknown words are taken for names.
+        """
         words = Words([text.lower() for text in texts])
         if not self._tables:
             return words

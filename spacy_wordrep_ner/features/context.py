@@ -19,7 +19,7 @@ def _with_constant(basis: np.ndarray) -> np.ndarray:
 
 
 class Context(Template):
-    """Its features are linear in the state: `[state, 1] @ basis`, for each layer that it reads.
+    """The encoder's states as features, which are `[state, 1] @ basis` for each layer it reads.
 
     Training sees them whitened, which converges far faster. Tagging folds the basis into weights.
     """
@@ -61,7 +61,7 @@ class Context(Template):
 def context(
     tables: Tables, head: float = 1.0, deep: float = DEEP_SCALE, window: float = 0.0
 ) -> list[Context]:
-    """It reads the last encoder, so an earlier component's takes the place of the bundled one."""
+    """Return the template of the last encoder, so that a user's own replaces the bundled one."""
     return [
         Context(name, found, head, deep, window) for name, found in tables_of(tables, Encoder)[-1:]
     ]

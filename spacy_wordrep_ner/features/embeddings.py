@@ -53,7 +53,7 @@ def clusters(tables: Tables, window: int = 2, context: bool = False) -> list[Wor
 
 
 class Bits(DenseTemplate):
-    """Dense, so that the bits that are set need no look-up."""
+    """Yes-or-no values of a word. They are dense, so that those that are set need no look-up."""
 
     def __init__(self, name: str, table: BitTable, naming: str, window: int, context: bool) -> None:
         super().__init__([naming.format(bit) for bit in table.names], window, context, name)

@@ -86,7 +86,7 @@ class FeatureSet:
     def __init__(
         self, specs: Sequence[Spec], tables: Tables, like: "FeatureSet | None" = None
     ) -> None:
-        """The templates that the set `like` has built from the same tables are not built again."""
+        """Build the templates, but for those that the set `like` has built from the same tables."""
         self.specs = [complete_spec(spec) for spec in specs]
         self._built: dict[str, list[Template]] = dict(like._built) if like else {}
         built = []
@@ -132,17 +132,17 @@ class FeatureSet:
         self.signature += self.encoder.columns if self.encoder else []
 
     def reach(self, template: WordTemplate | DenseTemplate) -> int:
-        """How many slots, from the first, a template's features are seen in."""
+        """Return how many slots, from the first, a template's features are seen in."""
         return len(self.slots) if template.context else 2 * template.window + 1
 
     def layout_sizes(self, reaches: np.ndarray) -> tuple[int, np.ndarray, list[Any], list[int]]:
-        """The rest of a `WeightLayout`, after its tags."""
+        """Return the arguments of a `WeightLayout` that come after its tags."""
         dense_shapes = [(len(found.columns), self.reach(found)) for found in self.dense]
         state_sizes = [basis.shape[1] for basis in self.encoder.bases] if self.encoder else []
         return len(self.slots), reaches, dense_shapes, state_sizes
 
     def read_types(self, texts: list[str], caseless: bool) -> tuple[Words, np.ndarray, TypeFacts]:
-        """The words as features see them, their (words, columns) keys, and what a cache keeps."""
+        """Return the words as features see them, their (words, columns) keys, and their facts."""
         words = self._casing.usual(texts) if caseless else Words(texts)
         keys = _side_by_side(self.word, words, self._word_salts)
         flags = word_flags(texts, words)

@@ -14,7 +14,7 @@ _ROLES = ("a whole name", "first word of a name", "inside a name", "last word of
 
 @kernel
 def _roles(matches: np.ndarray, flags: np.ndarray, n_lists: int) -> np.ndarray:
-    """(tokens, lists): each token's role in the longest match over it, and that match's case."""
+    """Return (tokens, lists) keys of each token's role in the longest match, and of its case."""
     roles = np.zeros((len(flags), n_lists), np.uint64)
     longest = np.zeros((len(flags), n_lists), np.int32)
     for match in range(len(matches)):

@@ -22,7 +22,10 @@ _CLUSTER_COLUMN = re.compile(r"cluster\d+:")
 
 @kernel
 def _conjoin(window: np.ndarray, keys: np.ndarray, parts: np.ndarray) -> np.ndarray:
-    """`parts` is (columns, most parts, 2): a slot and a column of `keys`, or -1."""
+    """Return each token's joint keys.
+
+    `parts` is (columns, parts, 2): a slot and a column, or -1.
+    """
     conjoined = np.empty((len(window), len(parts)), np.uint64)
     for token in range(len(window)):
         for column in range(len(parts)):

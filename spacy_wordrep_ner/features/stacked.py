@@ -16,7 +16,7 @@ _CONFIDENCE_BINS = [0.5, 0.75, 0.9]
 
 
 class InnerOutput(NamedTuple):
-    """For each position of a batch."""
+    """What an inner model says of each position of a batch."""
 
     tags: np.ndarray  # numbers into `tag_names`
     tag_names: list[str]  # see `bio_names`

@@ -35,7 +35,7 @@ class Template:
     reveals_text = True
 
     def __init__(self, columns: Sequence[str], table: str | None = None) -> None:
-        """`table` names the table that the template reads, and is added to its column names."""
+        """Name the `columns`. `table` names the table that is read, and is added to each name."""
         self.columns = [f"{column}:{table}" if table else column for column in columns]
         self.table = table
 
@@ -50,7 +50,10 @@ class _PerWord(Template):
         context: bool = False,
         table: str | None = None,
     ) -> None:
-        """A token sees the words up to `window` away, or with `context` those in every slot."""
+        """Name the `columns`, and the `table` that is read if there is one.
+
+        A token sees the words up to `window` away, or with `context` those in every slot.
+        """
         super().__init__(columns, table)
         check_window(window)
         if context and window != max(WINDOW):
@@ -61,17 +64,17 @@ class _PerWord(Template):
 
 class WordTemplate(_PerWord):
     def keys(self, words: Words) -> np.ndarray:
-        """(words, columns) of uint64: any number that tells values apart, or 0 for none."""
+        """Return (words, columns) of uint64: any number that tells values apart, or 0 for none."""
         raise NotImplementedError
 
     def describe(self, words: Words, rows: list[int], column: int) -> list[str]:
-        """The readable values of some words in one column."""
+        """Return the readable values of the words at `rows`, in one column."""
         raise NotImplementedError
 
 
 class DenseTemplate(_PerWord):
     def values(self, words: Words) -> np.ndarray:
-        """(words, columns) of float32, or of uint8 if all are 0 or 1."""
+        """Return (words, columns) of float32, or of uint8 if all are 0 or 1."""
         raise NotImplementedError
 
 
@@ -81,11 +84,14 @@ class TokenTemplate(Template):
     reads_annotations = False
 
     def keys(self, tokens: Tokens) -> np.ndarray:
-        """(tokens, columns) of uint64, with 0 for none."""
+        """Return (tokens, columns) of uint64, with 0 for none."""
         raise NotImplementedError
 
     def describe(self, tokens: Tokens, words: Words, rows: np.ndarray, column: int) -> list[str]:
-        """The readable values of some tokens in one column. `words` are the tokens' types."""
+        """Return the readable values of the tokens at `rows`, in one column.
+
+        `words` are their types.
+        """
         raise NotImplementedError
 
 
@@ -96,7 +102,7 @@ class ContextTemplate(Template):
     optional = True
 
     def links(self, tokens: Tokens, first_slot: int) -> np.ndarray:
-        """An array of `crf.sums.LINK`."""
+        """Return an array of `crf.sums.LINK`, whose slots count from `first_slot`."""
         raise NotImplementedError
 
 
@@ -111,6 +117,14 @@ class WordFunction(WordTemplate):
         window: int = 2,
         context: bool = False,
     ) -> None:
+        """Wrap the function.
+
+        name: What explanations call the feature.
+        function: Takes a word, and gives a value, None, or a list of values.
+        max_values: The most values that it gives for one word.
+        window: How many words on each side a token sees through it: 0, 1 or 2.
+        context: Whether tokens also see the further words that context templates pick.
+        """
         super().__init__([name] * max_values, window, context)
         self._function = function
 

@@ -42,7 +42,7 @@ def _link(links: np.ndarray, size: int, token: int, slot: int, word: int, weight
 def _runs(
     flags: np.ndarray, keys: np.ndarray, breaks: np.ndarray, bridges: np.ndarray
 ) -> np.ndarray:
-    """(runs, 2): stretches of capitalised words, which up to two bridge words may join."""
+    """Return (runs, 2): stretches of capitalised words, which up to two bridge words may join."""
     runs = np.empty((len(flags), 2), np.int64)
     size, gap = 0, _MOST_BRIDGES + 1
     for token in range(len(flags)):
@@ -61,7 +61,7 @@ def _runs(
 
 @inlined
 def _around(types: np.ndarray, breaks: np.ndarray, start: int, end: int) -> tuple[int, ...]:
-    """A run's first and last words, and those just outside it."""
+    """Return a run's first and last words, and those just outside it."""
     before = _EDGE if start == 0 or breaks[start] else types[start - 1]
     after = _EDGE if end == len(types) or breaks[end] else types[end]
     return np.int64(types[start]), np.int64(types[end - 1]), np.int64(before), np.int64(after)  # type: ignore[return-value]
@@ -186,7 +186,7 @@ def topic(tables: Tables, most: int = 10, weight: float = 1.0) -> list[ContextTe
 def _mentions(
     runs: np.ndarray, flags: np.ndarray, breaks: np.ndarray, keys: np.ndarray
 ) -> np.ndarray:
-    """(capitalised tokens, 4): token, run, and the same word's previous and next mention or -1."""
+    """Return a row for each capitalised token: it, its run, and its previous and next mention."""
     mentions = np.full((_count_capitalised(flags), 4), -1, np.int64)
     latest = np.zeros((bucket_count(len(mentions)), 2), np.uint64)
     size, run, first_of_doc = 0, 0, 0

@@ -31,12 +31,12 @@ def _environment() -> Any:
 
 
 def render(template: str, **values: Any) -> Iterator[str]:
-    """The page in parts, as they are ready."""
+    """Return the page in parts, as they are ready."""
     return _environment().get_template(f"{template}.html").generate(**values)
 
 
 def marked_pieces(text: str, marks: Iterable[Highlight]) -> Iterator[Piece]:
-    """Marks come in order and do not overlap."""
+    """Yield the text cut at the edges of the marks, which come in order and do not overlap."""
     done = 0
     for start, end, label, confidence in marks:
         yield text[done:start], None, None

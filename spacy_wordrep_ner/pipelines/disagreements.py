@@ -54,7 +54,7 @@ def disagreements(example: Example) -> Iterator[Disagreement]:
 
 
 def confusions(example: Example) -> Counter[tuple[str, str]]:
-    """(gold label, found label) for each span that either side has."""
+    """Count the (gold label, found label) of each span that either side has."""
     found, gold = (
         {key(span)[:2]: span.label_ for span in doc.ents}
         for doc in (example.predicted, example.reference)

@@ -27,7 +27,7 @@ def character_spans(doc: Doc) -> list[TextSpan]:
 
 
 def read_test_set(nlp: Language, path: Path, **options: Any) -> Iterator[Example]:
-    """A pipeline with no tagger gets the corpus's parts of speech, as in the CoNLL shared task."""
+    """Read examples to score. A pipeline with no tagger gets the corpus's parts of speech."""
     tagged = any("token.tag" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names)
     return read_examples(nlp, path, keep_pos=not tagged, **options)
 
@@ -45,20 +45,20 @@ def labels_to_score(
 
 
 def in_vocab_of(nlp: Language, examples: Iterable[Example]) -> Iterator[Example]:
-    """Examples that were read before the pipeline existed, with docs that it can tag."""
+    """Yield examples that another pipeline read, with docs that this one can tag."""
     for example in examples:
         yield Example(copy_doc(example.predicted, nlp.vocab), example.reference)
 
 
 def predict(nlp: Language, examples: Iterable[Example]) -> Iterator[Example]:
-    """Tags each example's predicted doc, in place."""
+    """Tag each example's predicted doc, in place."""
     pairs = ((example.predicted, example.reference) for example in examples)
     for doc, reference in nlp.pipe(pairs, as_tuples=True, batch_size=_BATCH_DOCS):
         yield Example(doc, reference)
 
 
 def _scored_spans(example: Example) -> tuple[list[TextSpan], list[TextSpan]]:
-    """An entity that lies wholly on tokens whose labels are missing is neither right nor wrong."""
+    """Return the found and gold spans, without those found wholly on tokens that have no label."""
     found, reference = character_spans(example.predicted), example.reference
     if not reference.has_annotation("ENT_IOB", require_complete=True):
         under = (reference.char_span(a, b, alignment_mode="expand") or () for a, b, _ in found)
@@ -73,7 +73,7 @@ def score(predictions: Iterable[Example]) -> Scores:
 
 
 def score_pipeline(nlp: Language, examples: Iterable[Example]) -> Scores:
-    """For examples that another pipeline's vocab may hold."""
+    """Score a pipeline on examples that another pipeline may have read."""
     return score(predict(nlp, in_vocab_of(nlp, examples)))
 
 

@@ -24,7 +24,7 @@ def _summary(example: Example) -> Summary:
 
 
 class ExampleSet:
-    """It can be gone through many times. A large one makes its examples anew each time."""
+    """Examples that can be gone through many times. Those of a large corpus are made anew."""
 
     def __init__(self, make: Callable[[], Iterable[Example]]) -> None:
         self._make = make

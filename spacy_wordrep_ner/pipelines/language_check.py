@@ -16,7 +16,7 @@ _LAST_LATIN = "\u024f"
 
 
 def other_language(docs: Iterable[Doc], expected: str, also: Iterable[str] = ()) -> str | None:
-    """The code of a language that fits far better, or "xx" for another script. `also` may occur."""
+    """Return a language that fits far better than `expected` and `also`, or "xx" for a script."""
     words = Counter(islice((t.lower_ for doc in docs for t in doc if t.is_alpha), _SAMPLE_WORDS))
     if sum(n for word, n in words.items() if word[0] > _LAST_LATIN) > words.total() / 2:
         return "xx"

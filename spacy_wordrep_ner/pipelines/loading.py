@@ -30,7 +30,7 @@ def load_pipeline(
     language: str | None = None,
     overrides: dict[str, Any] | None = None,
 ) -> Language:
-    """A folder or an installed package, or by default the bundled model in that language.
+    """Open a folder or an installed package, or by default the bundled model in that language.
 
     `overrides` have dotted keys, as in `spacy train`.
     """

@@ -27,7 +27,10 @@ def recipe_names() -> list[str]:
 
 
 def load_recipe(recipe: str | Path, overrides: dict[str, Any] | None = None) -> Config:
-    """A recipe by name, or any config file. `overrides` have dotted keys, as in `spacy train`."""
+    """Open a recipe by name, or any config file.
+
+    `overrides` have dotted keys, as in `spacy train`.
+    """
     path = _RECIPES / f"{recipe}.cfg" if recipe in recipe_names() else Path(recipe)
     if not path.is_file():
         raise UserError(

@@ -31,7 +31,7 @@ def _confusion_rows(examples: Sequence[Example]) -> list[Any]:
 
 
 def _name(span: Span) -> str:
-    """Blind to case and to spacing, so that tokenisation does not matter."""
+    """Return a name without its case and spacing, so that tokenisation does not matter."""
     return "".join(span.text.casefold().split())
 
 
@@ -61,7 +61,7 @@ def _seen_rows(examples: Sequence[Example], seen: Collection[str]) -> list[Any]:
 
 
 def _curve(examples: Sequence[Example], n_gold: int) -> list[tuple[float, float, float]]:
-    """Each threshold, with the precision and recall that it gives."""
+    """Return each threshold, with the precision and recall that it gives."""
     found = [
         (confidence(span), key(span) in gold)
         for example in examples
@@ -76,7 +76,7 @@ def _curve(examples: Sequence[Example], n_gold: int) -> list[tuple[float, float,
 
 
 def _explain(explainer: CrfNer | None, error: Disagreement) -> Explanation | None:
-    """Why the first found entity was found, or else why the gold one was not."""
+    """Explain why the first found entity was found, or else why the gold one was not."""
     first = (error.found or error.gold)[0]
     span = error.example.predicted.char_span(first.start_char, first.end_char)
     try:
@@ -88,7 +88,7 @@ def _explain(explainer: CrfNer | None, error: Disagreement) -> Explanation | Non
 def _ranked(
     errors: list[Disagreement], explainer: CrfNer | None
 ) -> list[tuple[float | None, Disagreement]]:
-    """The model's confidence is in what it found, or for a miss that the gold entity is none.
+    """Sort the errors by how sure the model was of what it found, or that a missed span is none.
 
     The latter is taken per word, since any long span is improbable.
     """
@@ -129,7 +129,7 @@ def evaluation_page(
     seen: Collection[str] | None,
     explainer: CrfNer | None,
 ) -> str:
-    """`examples` are tagged. `seen` comes from `seen_names` of the training set."""
+    """Return the page for tagged `examples`. `seen` is the `seen_names` of the training set."""
     errors = [error for example in examples for error in disagreements(example)]
     shown = (
         {

@@ -59,7 +59,7 @@ def _score_table(before: Language, after: Language, examples: Sequence[Example])
 
 
 def _found_table(before: Language, after: Language, examples: Sequence[Example]) -> str:
-    """Not F1, since the examples may mark only some names."""
+    """Count the marked and other entities found. F1 would mislead if only some names are marked."""
     old, new = (evaluation.score_pipeline(nlp, examples).by_label for nlp in (before, after))
     nothing = np.zeros(3, int)
     rows: list[tuple[str, ...]] = [
@@ -93,7 +93,7 @@ def what_changed(
     dev: Sequence[Example],
     labels: list[str] | None,
 ) -> list[str]:
-    """Paragraphs for a person to read."""
+    """Return paragraphs that tell the user what teaching has changed."""
     before, _ = base.load()
     report = [f"Entities that it finds in your examples:\n{_found_table(before, taught, examples)}"]
     if corrections := getattr(last_crf(taught), "corrections", ()):

@@ -45,7 +45,7 @@ def examples_for(
 
 
 def _with_best_tokens(config: Config, corpus: Corpus, joined: bool) -> ExampleSet:
-    """Sets finer tokens in the config, if it leaves that open and they fit the labels better."""
+    """Return the examples, in finer tokens if the config leaves that open and they fit better."""
     tokenizer = config["nlp"].get("tokenizer")
     with warnings.catch_warnings(record=True) as notes:
         examples = _examples(config, corpus, joined)
@@ -66,7 +66,7 @@ def _with_best_tokens(config: Config, corpus: Corpus, joined: bool) -> ExampleSe
 
 
 def check_language(config: Config, corpus: Corpus, examples: ExampleSet) -> None:
-    """Scores on given tokens look as good with the wrong tokeniser, so nothing else would show."""
+    """Refuse a corpus in another language than the recipe's, since its scores would not show it."""
     language = config["nlp"]["lang"]
     mixed = ["en"] if config["nlp"].get("tokenizer", {}).get("style") == "tweets" else []
     if found := other_language((example.reference for example in examples), language, mixed):
@@ -77,7 +77,7 @@ def check_language(config: Config, corpus: Corpus, examples: ExampleSet) -> None
 
 
 def _hold_out(examples: ExampleSet) -> Split:
-    """A tenth of the docs, the same each time, but none with a label that the rest would lack."""
+    """Hold out the same tenth of the docs each time, but none with a label that the rest lack."""
     size = max(len(examples) // _DEV_SHARE, int(len(examples) >= _DEV_SHARE // 2))
     chosen, summaries = set(random.Random(0).sample(range(len(examples)), size)), examples.summaries
     kept = {label for n, own in summaries.items() if n not in chosen for label in own.labels}
@@ -99,7 +99,7 @@ def apart_from(dev: ExampleSet | None, examples: ExampleSet) -> Split:
 
 
 def split_corpus(config: Config, train: Corpus, dev: Corpus | None, joined: bool) -> Split:
-    """`joined` rejoins Portuguese contractions."""
+    """Return the training and dev examples. `joined` rejoins Portuguese contractions."""
     examples = _with_best_tokens(config, train, joined)
     if config["nlp"]["lang"] == "pt" and has_split_contractions(e.reference for e in examples):
         warnings.warn(

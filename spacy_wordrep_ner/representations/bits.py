@@ -32,7 +32,7 @@ class BinarizedTable(BitTable):
 
     @classmethod
     def build(cls, embeddings: Embeddings) -> "BinarizedTable":
-        """+1 from the mean of a dimension's positives up, -1 from that of its negatives down."""
+        """Give +1 from the mean of a dimension's positives up, and -1 likewise for negatives."""
         words_in_row = np.bincount(embeddings.entries, minlength=embeddings.n_rows).astype(float)
         totals, counts = np.zeros((2, 2 * embeddings.dimensions))
         for place, block in embeddings.blocks("Finding thresholds"):
@@ -58,7 +58,7 @@ class BinarizedTable(BitTable):
 def top_by_npmi(
     labelled_words: Iterable[tuple[str, str]], size: int, allowed: Container[str]
 ) -> dict[str, list[str]]:
-    """For each tag in (word, tag) pairs, the allowed words of highest normalised PMI with it."""
+    """Return the allowed words of highest normalised PMI with each tag in (word, tag) pairs."""
     pairs = Counter((plain(word), tag) for word, tag in labelled_words)
     word_counts: Counter[str] = Counter()
     tag_counts: Counter[str] = Counter()
@@ -86,7 +86,7 @@ class PrototypeTable(BitTable):
     def build(
         cls, embeddings: Embeddings, by_tag: dict[str, list[str]], threshold: float
     ) -> "PrototypeTable":
-        """A word has each prototype whose vector's cosine with its own is above `threshold`."""
+        """Give each word the prototypes that have a cosine above `threshold` with it."""
         wanted = dict.fromkeys(word for words in by_tag.values() for word in words)
         pairs = zip(map(plain, embeddings.words), embeddings.entries, strict=True)
         row_of = dict(reversed([pair for pair in pairs if pair[0] in wanted]))

@@ -50,7 +50,7 @@ class BrownTable(WordTable):
         return self.content["paths"]
 
     def rarities(self, words: Words) -> np.ndarray:
-        """(words, 4): the rarity of each case variant."""
+        """Return (words, 4): the rarity of each case variant."""
         return _rarities(words.variants, self._index.buckets, self.content["rarities"])
 
     @cached_property
@@ -88,7 +88,7 @@ def read_paths(path: Path) -> BrownTable:
 
 
 def read_lookups(language: str, max_words: int | None = None) -> BrownTable:
-    """The clusters and frequencies of the commonest words in spacy-lookups-data."""
+    """Return the clusters and frequencies of the commonest words in spacy-lookups-data."""
     from spacy.util import load_language_data, registry
 
     if language not in registry.lookups:
@@ -105,7 +105,7 @@ def read_lookups(language: str, max_words: int | None = None) -> BrownTable:
 
 
 def _restore_paths(numbers: set[int]) -> dict[int, str]:
-    """A number is a path reversed, which lost its last zeros: add them until it is a leaf."""
+    """Return each number's path. It is the path reversed, less the zeros that make it a leaf."""
     paths = {number: f"{number:b}"[::-1] for number in numbers}
     branches = {path[:length] for path in paths.values() for length in range(len(path))}
     for number in paths:

@@ -19,7 +19,7 @@ class ClusterTable(WordTable):
 
     @classmethod
     def build(cls, embeddings: Embeddings, sizes: Sequence[int]) -> "ClusterTable":
-        """Centres are fitted on a sample, and then every word goes to its nearest."""
+        """Fit the centres on a sample, and give every word its nearest."""
         from sklearn.cluster import MiniBatchKMeans
 
         sample = embeddings.sample(_SAMPLE_ROWS)

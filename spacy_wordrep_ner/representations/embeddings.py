@@ -11,7 +11,7 @@ BLOCK_ROWS = 5000
 
 
 class Embeddings:
-    """Word i has the vector in row `entries[i]`. In a pruned table, words share rows."""
+    """Word vectors. Word i has the row `entries[i]`, and in a pruned table words share rows."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class Embeddings:
         return taken
 
     def sample(self, size: int) -> np.ndarray:
-        """The same rows every time: all of them, or `size` at random."""
+        """Return all the rows, or `size` of them at random: the same ones every time."""
         rows = np.random.default_rng(0).permutation(self.n_rows)[:size]
         return self.take(np.sort(rows))
 

@@ -79,7 +79,7 @@ class GazetteerTable(Table):
 
     @classmethod
     def of_keys(cls, lists: Mapping[str, Iterable[Sequence[int]]]) -> "GazetteerTable":
-        """Each name is its tokens' folded keys."""
+        """Build the table from lists of names, each of which is its tokens' folded keys."""
         tokens: list[int] = []
         bounds, numbers = [0], []
         for number, names in enumerate(lists.values()):
@@ -111,5 +111,8 @@ class GazetteerTable(Table):
         return KeyIndex.of(self.content["keys"])
 
     def find(self, folded_keys: np.ndarray, breaks: np.ndarray) -> np.ndarray:
-        """(matches, 3): start, end and list bits, in order. None crosses a break that is True."""
+        """Return (matches, 3): start, end and list bits, in order.
+
+        None crosses a break that is True.
+        """
         return find_names(folded_keys, breaks, self._index.buckets, self.content["lists"])

@@ -33,7 +33,7 @@ class Clustering(NamedTuple):
 
 
 def _bigrams(text: NumberedText, frequent: np.ndarray) -> sparse.csr_array:
-    """(words + 1, words + 1) counts, by rank. Line breaks are ignored, as in Liang's `wcluster`."""
+    """Count adjacent words by rank. Line breaks are ignored, as in Liang's `wcluster`."""
     rank_of = np.full(len(text.words), len(frequent), np.int32)
     rank_of[frequent] = np.arange(len(frequent))
     counts = sparse.csr_array((len(frequent) + 1,) * 2, dtype=np.int64)
@@ -75,7 +75,10 @@ def _neighbour_classes(
 def _shift(
     pairs: np.ndarray, own: int, totals: np.ndarray, found: np.ndarray, side: int, sign: int
 ) -> None:
-    """`pairs[0]` is indexed (first, second), and `pairs[1]` is its transpose."""
+    """Add or take away a word's neighbours.
+
+    `pairs[0]` is (first, second), `pairs[1]` the reverse.
+    """
     for other in found:
         pairs[side, own, other] += sign * totals[other]
         pairs[1 - side, other, own] += sign * totals[other]
@@ -144,7 +147,7 @@ def _exchange(
 def _flat_classes(
     bigrams: sparse.csr_array, counts: np.ndarray, n_classes: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each word's class, and the counts of adjacent classes.
+    """Return each word's class, and the counts of adjacent classes.
 
     The commonest words each start a class, and the rest join from among the rare words in order
     of frequency. Classes are improved each time the number of words in them has doubled.
@@ -178,13 +181,13 @@ def _flat_classes(
 
 @inlined
 def _joined(a: float, b: float) -> float:
-    """f(a + b) - f(a) - f(b)"""
+    """Return f(a + b) - f(a) - f(b)"""
     return 0.0 if a == 0 or b == 0 else a * np.log1p(b / a) + b * np.log1p(a / b)
 
 
 @inlined
 def _through(pairs: np.ndarray, i: int, j: int, other: int) -> float:
-    """What a third class adds to the gain of merging i and j."""
+    """Return what a third class adds to the gain of merging i and j."""
     return _joined(pairs[i, other], pairs[j, other]) + _joined(pairs[other, i], pairs[other, j])
 
 

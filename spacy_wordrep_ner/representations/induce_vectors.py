@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from tqdm import tqdm
@@ -12,6 +12,9 @@ from tqdm import tqdm
 from ..base.files import replacing
 from ..base.text_files import format_suffix
 from .raw_text import LINE_END, NumberedText
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
 
 # gensim silently drops the rest of a longer sentence.
 _LONGEST_SENTENCE = 10_000
@@ -40,8 +43,8 @@ def induce_vectors(
     min_count: int = 3,
     epochs: int = 5,
     workers: int | None = None,
-) -> Any:
-    """Skip-gram vectors. A narrow window groups words by their role, which suits tagging.
+) -> "KeyedVectors":
+    """Train skip-gram vectors. A narrow window groups words by their role, which suits tagging.
 
     Only `workers=1` gives the same vectors on every run.
     """
@@ -61,7 +64,7 @@ def induce_vectors(
     return model.wv
 
 
-def write_vectors(vectors: Any, path: Path) -> None:
-    """In word2vec's format: binary for a `.bin` path, text for any other."""
+def write_vectors(vectors: "KeyedVectors", path: Path) -> None:
+    """Write in word2vec's format: binary for a `.bin` path, and text for any other."""
     with replacing(path) as scratch:
         vectors.save_word2vec_format(str(scratch), binary=format_suffix(path) == ".bin")

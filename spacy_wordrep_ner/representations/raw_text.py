@@ -51,7 +51,7 @@ class NumberedText:
         self.counts[LINE_END] = 0
 
     def frequent(self, min_count: int) -> np.ndarray:
-        """The numbers of the words seen at least this often, commonest first."""
+        """Return the numbers of the words seen at least this often, commonest first."""
         order = np.argsort(-self.counts, kind="stable")
         order = order[self.counts[order] >= max(min_count, 1)]
         if len(order) < 2:

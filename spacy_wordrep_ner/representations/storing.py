@@ -35,7 +35,7 @@ def stored(content: Any, elsewhere: Collection[str] = ()) -> Any:
 
 
 def opened(content: Any, open_holder: Callable[[str], object] | None = None) -> Any:
-    """The reverse of `stored`. `open_holder` is asked for a component that was not loaded."""
+    """Open the tables in what `stored` gave. `open_holder` loads a component that was left out."""
 
     def open_table(saved: dict[str, Any]) -> Table:
         needs = tuple(map(open_table, saved.get("needs", ())))

@@ -74,7 +74,7 @@ class Table:
 
 
 def live_table(digest: str) -> Table | None:
-    """The table of that digest, if anything in this process still uses it."""
+    """Return the table of that digest, if anything in this process still uses it."""
     return _LIVE_TABLES.get(digest)
 
 
@@ -91,7 +91,7 @@ def _look_up(variants: np.ndarray, buckets: np.ndarray, entries: np.ndarray) -> 
 
 
 class AttributeTable(Table):
-    """One that stands behind a token attribute."""
+    """A table that gives a token attribute its values."""
 
     def value(self, token: Token) -> Any:
         raise NotImplementedError
@@ -102,7 +102,10 @@ class WordTable(AttributeTable):
 
     @staticmethod
     def word_content(words: Sequence[str], **per_word: np.ndarray) -> dict[str, Any]:
-        """Sorted words compress well. Of two with one plain spelling, the plainer wins."""
+        """Return the words and their arrays to save, sorted.
+
+        Of two alike, the plainer spelling wins.
+        """
         row_of: dict[str, int] = {}
         for row, word in enumerate(words):
             spelling = plain(word)
@@ -128,7 +131,7 @@ class WordTable(AttributeTable):
         return KeyIndex.of(utf8_hashes(**self.content["words"]))
 
     def look_up(self, words: Words) -> np.ndarray:
-        """The entry of each word as written, or else in title, lower or upper case, or -1."""
+        """Return each word's entry as written, or else in title, lower or upper case, or -1."""
         return _look_up(words.variants, self._index.buckets, self.content["entries"])
 
     def value(self, token: Token) -> Any:

@@ -33,7 +33,7 @@ Entry = tuple[str, np.ndarray]
 
 
 def read_vectors(source: str | Path | Vocab, extra_words: Iterable[str] = ()) -> Embeddings:
-    """`source` is a vocab, a pipeline's name or folder, or a file.
+    """Read the vectors of a vocab, of a pipeline by its name or folder, or of a file.
 
     Floret tables have no word list, so they give vectors to `extra_words` and to a saved
     pipeline's strings. A vocab in use is no source of words, since it has met the training text.
@@ -100,7 +100,7 @@ def _from_gensim(vectors: Any) -> Embeddings:
 
 
 def _pipeline_vocab(path: Path) -> Vocab:
-    """Reads the vocab alone, so none of the pipeline's code runs."""
+    """Read a pipeline's vocab alone, so that none of its code runs."""
     folder = path if path.is_dir() else util.get_package_path(str(path))
     found = sorted([*folder.glob("vocab/vectors"), *folder.glob("*/vocab/vectors")])
     if not found:
@@ -124,7 +124,7 @@ def _from_vocab(vocab: Vocab, extra_words: Iterable[str]) -> Embeddings:
 
 
 def _from_entries(path: Path, entries: Iterator[Entry]) -> Embeddings:
-    """gensim's reader would hold the whole file in memory."""
+    """Keep the entries' vectors on disk. gensim's reader would hold them all in memory."""
     words: list[str] = []
     progress = iter(tqdm(entries, f"Reading {path.name}", unit=" words", leave=False, disable=None))
 
@@ -143,7 +143,7 @@ def _from_entries(path: Path, entries: Iterator[Entry]) -> Embeddings:
 
 
 def _entries(path: Path) -> Iterator[Entry]:
-    """A word and its numbers on each line, after a header or, as in GloVe, without one."""
+    """Yield the word and numbers of each line, after a header or, as in GloVe, without one."""
     numbered = enumerate(read_lines(path), 1)
     lines = ((n, line) for n, line in numbered if line.strip())
     first = next(lines, None)
@@ -171,7 +171,7 @@ def _entries(path: Path) -> Iterator[Entry]:
 
 
 def _ends_in_number(word: str) -> bool:
-    """Words may hold spaces, but one that ends like this is a row with too many numbers."""
+    """Return whether a word that holds spaces is rather a row with too many numbers."""
     return " " in word and bool(re.search(r"\s-?\d+\.\d+(e-?\d+)?$", word))
 
 

@@ -47,7 +47,7 @@ class VectorTable(WordTable):
         return self.content["rows"]
 
     def vectors(self, words: Words, length: float) -> np.ndarray:
-        """(words, dimensions), scaled to `length`, and zero for unknown words."""
+        """Return (words, dimensions) vectors, scaled to `length`, and zero for unknown words."""
         return _scaled_rows(self.rows, self.look_up(words), length / _UNIT)
 
     def embeddings(self) -> Embeddings:

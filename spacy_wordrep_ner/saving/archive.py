@@ -21,7 +21,7 @@ def pack(kind: str, content: dict[str, Any]) -> bytes:
 
 
 def unpack(kind: str | None, data: bytes) -> dict[str, Any]:
-    """With no `kind`, any is accepted."""
+    """Check and read what `pack` wrote, in today's format. With no `kind`, any is accepted."""
     body = memoryview(data)[:-_CHECKSUM_BYTES]
     if not body or data[-_CHECKSUM_BYTES:] != _checksum(body):
         raise ModelFileError(

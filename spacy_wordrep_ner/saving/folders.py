@@ -12,7 +12,7 @@ _PIPELINE_FILES = {"config.cfg", "meta.json", "tokenizer", "vocab"}
 
 
 def check_replaceable(folder: Path) -> None:
-    """Saving replaces the whole folder, so it may hold nothing but an earlier pipeline."""
+    """Refuse a folder that holds more than an earlier pipeline, as saving replaces it whole."""
     if not folder.exists():
         return
     if not folder.is_dir():

@@ -33,8 +33,11 @@ def _crf_model(saved: Content, unpack: Unpack) -> Content:
 
 
 def _from_format_1(kind: str, content: Content, unpack: Unpack) -> Content:
-    """Format 1 knew nothing of layout, listed the names that it was trained on, and had each
-    component store its tables in a way of its own."""
+    """Bring a saved thing from format 1 to format 2.
+
+    Format 1 knew nothing of layout, listed the names that it was trained on, and had each component
+    store its tables in a way of its own.
+    """
     if kind.startswith("wordrep_"):
         content["trained"] = True
     if kind in ("wordrep_crf_ner", "wordrep_codeswitch_ner", "wordrep_repair"):
@@ -56,7 +59,7 @@ def _from_format_1(kind: str, content: Content, unpack: Unpack) -> Content:
 
 
 def _from_format_2(kind: str, content: Content, unpack: Unpack) -> Content:
-    """Format 2 read escapes as they were written, and its encoders all had the same depth."""
+    """Bring a saved thing to format 3. Before, escapes were text and all encoders had one depth."""
     if "layout" in content:
         content["layout"]["reads_code"] = False
     if kind == "context table":

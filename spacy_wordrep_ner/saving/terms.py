@@ -10,7 +10,7 @@ def _line(source: Terms) -> str:
 
 
 def add_terms(nlp: Language | None, source: Terms) -> bool:
-    """Says whether the source is new to the pipeline."""
+    """Add a source to the pipeline's meta, and return whether it is new there."""
     if nlp is None or source in (known := nlp.meta.get("sources") or []):
         return False
     nlp.meta["sources"] = [*known, dict(source)]

@@ -44,7 +44,7 @@ def note_others_strings(nlp: Language) -> None:
 
 
 def _needed_strings(nlp: Language) -> StringStore:
-    """Any other string comes back with the text that has it."""
+    """Return the strings that the components need. Others come back with the text that has them."""
     strings: Any = nlp.vocab.strings
     keys, needed = list(getattr(nlp.vocab.vectors, "key2row", ())), set[str]()
     for _, component in nlp.components:
@@ -59,7 +59,7 @@ def _needed_strings(nlp: Language) -> StringStore:
 
 
 def save_without_text(holder: object) -> None:
-    """From now on this pipeline, or any with this component, saves only the strings it needs."""
+    """Make this pipeline, or any with this component, save only the strings that it needs."""
     vars(holder)["_wordrep_trained"] = True
 
 

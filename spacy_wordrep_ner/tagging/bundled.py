@@ -35,12 +35,12 @@ def _saved(part: str) -> dict[str, Any]:
 
 
 def pack_bundled(part: str, content: dict[str, Any]) -> bytes:
-    """What goes in the file of the "model" or of the "tables"."""
+    """Return the bytes of the bundled file of the "model" or of the "tables"."""
     return archive.pack(f"bundled {part}", storing.stored(content))
 
 
 def bundled_model() -> CrfModel:
-    """A new one each time, with caches of its own."""
+    """Return the bundled model: a new one each time, with caches of its own."""
     return CrfModel.from_dict(_saved("model"))
 
 
@@ -49,7 +49,7 @@ def bundled_encoder() -> Encoder:
 
 
 def bundled_tables() -> dict[str, Table]:
-    """Those that a CRF reads by default. The English clusters would add time and no accuracy."""
+    """Return the tables that a CRF reads by default. English clusters would add only time."""
     tables = _saved("tables")
     return {"es": tables["es"], "es_vectors": tables["es_vectors"], "context": bundled_encoder()}
 
@@ -59,7 +59,7 @@ def bundled_table(name: str, kind: type[AnyTable]) -> AnyTable:
 
 
 def terms_of(tables: Iterable[Table]) -> list[dict[str, str]]:
-    """The bundled terms, if any of these tables is bundled. Every encoder grew from ours."""
+    """Return the bundled terms, if any of these tables is bundled. Every encoder grew from ours."""
     held = set(tables)
     derived = any(isinstance(table, Encoder) for table in held)
     return [BUNDLED_TERMS] if derived or (held and held & set(_saved("tables").values())) else []

@@ -39,7 +39,7 @@ def _not_preset(found: Entities, batch: Batch) -> Entities:
 
 
 class CrfModel:
-    """Each layer decodes alone. A later one takes the words it wants, and changes no others."""
+    """CRFs in layers. Each decodes alone, and a later one takes the words that it wants."""
 
     def __init__(
         self,
@@ -47,7 +47,10 @@ class CrfModel:
         hints: NameHints = NO_NAMES,
         borrowed: dict[str, str] | None = None,
     ) -> None:
-        """`borrowed` gives the digest of each table that an earlier component must have set."""
+        """Hold the layers.
+
+        `borrowed` has the digests of the tables that earlier components must set.
+        """
         self.layers, self.hints, self.borrowed = list(layers), hints, borrowed or {}
         self.labels = tuple(dict.fromkeys(label for own in layers for label in own.labels))
 

@@ -19,7 +19,10 @@ from .weight_set import Learned, WeightSet
 
 @dataclass(eq=False)
 class Layer:
-    """It builds its features when first used, so that loading and saving it cost little."""
+    """One CRF.
+
+    It builds its features when first used, so that loading and saving it cost little.
+    """
 
     labels: Sequence[str]
     specs: Sequence[Spec]

@@ -37,14 +37,19 @@ class NameHints:
     """A row for each name, label and kind. Names are matched exactly, but for case and accents."""
 
     def __init__(self, labels: Sequence[str], rows: np.ndarray, prefixes: np.ndarray) -> None:
-        """`prefixes` are the keys of all the names and of their beginnings."""
+        """Hold the rows. `prefixes` are the keys of all the names and of their beginnings."""
         self.labels, self._prefixes = list(labels), np.unique(prefixes)
         rows = rows[np.lexsort([rows["kind"], rows["label"], rows["key"]])]
         self._rows = rows[np.append(True, rows[1:] != rows[:-1])[: len(rows)]]
 
     @classmethod
     def of(
-        cls, keys: np.ndarray, bounds: np.ndarray, label: str, kinds: Any, bonus: float = 0.0
+        cls,
+        keys: np.ndarray,
+        bounds: np.ndarray,
+        label: str,
+        kinds: np.ndarray | int,
+        bonus: float = 0.0,
     ) -> "NameHints":
         """Return hints for one label. Name n has the folded `keys[bounds[n] : bounds[n + 1]]`."""
         prefixes, rows = prefix_keys(keys, bounds), np.zeros(len(bounds) - 1, ROW)

@@ -15,7 +15,7 @@ _LEAST = 1e-4
 
 
 def floors_of(find_more: FindMore, labels: Sequence[str]) -> np.ndarray:
-    """For each label, the least probability that is kept, or infinity."""
+    """Return the least probability that is kept for each label, or infinity."""
     given = find_more if isinstance(find_more, Mapping) else dict.fromkeys(labels, find_more)
     wanted = {same_label(label, labels): least for label, least in given.items()}
     for label, least in wanted.items():

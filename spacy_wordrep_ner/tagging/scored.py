@@ -22,7 +22,7 @@ from .weight_set import WeightSet
 
 
 def permitted_tags(tokens: Tokens, scheme: TagScheme) -> np.ndarray | None:
-    """The (tokens, tags) mask that holds kept entities and blocked tokens in place, if any."""
+    """Return the (tokens, tags) mask that holds any kept entities and blocked tokens in place."""
     batch = tokens.batch
     if not batch.has_presets:
         return None
@@ -73,7 +73,7 @@ class Scored:
         return marked
 
     def emissions(self, bounds: np.ndarray) -> np.ndarray:
-        """Those of a run of whole sequences, with presets and hints applied."""
+        """Return the emissions of a run of whole sequences, with presets and hints applied."""
         first, stop = bounds.item(0), bounds.item(-1)
         emissions = tag_scores(self.scores[first:stop], self.weight_set.weights.layout.tag_columns)
         constrain(emissions, None if self.permitted is None else self.permitted[first:stop])

@@ -37,7 +37,7 @@ def _output(
 
 
 class InnerModel(OutputTable):
-    """It works on copies, so it never changes a doc's tokens or leaves its labels there."""
+    """A model inside another. It works on copies, so it leaves a doc's tokens and labels alone."""
 
     kind = "tagger"
 
@@ -51,7 +51,7 @@ class InnerModel(OutputTable):
 
     @classmethod
     def of_pipeline(cls, nlp: Language, save: Callable[[str], None]) -> "InnerModel":
-        """`save` writes the pipeline to a folder."""
+        """Wrap a pipeline, which `save` writes to a folder."""
         if not any("doc.ents" in nlp.get_pipe_meta(name).assigns for name in nlp.pipe_names):
             raise UserError(f"The tagger to wrap finds no entities: it has {nlp.pipe_names}.")
         meta = nlp.meta
@@ -103,7 +103,10 @@ class InnerModel(OutputTable):
         return _output(len(batch), spans, confidences, self._model.labels)
 
     def _run_pipeline(self, batch: Batch) -> InnerOutput:
-        """The pipeline may merge or split its copies' tokens, so they are matched by offset."""
+        """Tag copies of the docs.
+
+        The pipeline may change their tokens, so they are matched by offset.
+        """
         nlp, lock = self._pipeline
         labels: dict[str, int] = {}
         spans, parts_of_speech = [], list[str | None]()

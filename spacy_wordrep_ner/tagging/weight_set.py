@@ -58,7 +58,10 @@ class Learned(NamedTuple):
 
 class WeightSet:
     def __init__(self, features: FeatureSet, caseless: bool, learned: Learned | bytes) -> None:
-        """Bytes are opened when first needed, since many programs never meet caseless text."""
+        """Hold the weights.
+
+        Bytes are opened when first needed: many programs meet no caseless text.
+        """
         self.features, self.caseless, self._given = features, caseless, learned
         # A cycle would keep a dropped model's memory until the next full collection.
         proxy = weakref.proxy(self)
@@ -112,7 +115,7 @@ class WeightSet:
         return scores
 
     def sparse_scores(self, tokens: Tokens) -> np.ndarray:
-        """(tokens, width): see `Weights.scores`."""
+        """Return the (tokens, width) scores of all features but the encoder's."""
         if not self.features.has_sparse:
             return np.zeros((len(tokens), self.weights.layout.width), np.float32)
         return self.weights.scores(tokens.facts.rows, self.token_inputs(tokens))

@@ -70,7 +70,10 @@ class _Examples:
         return list(map(self._tokens.text, range(*self._tokens.positions.searchsorted(span[:2]))))
 
     def _is_false(self, span: TokenSpan) -> bool:
-        """Within a marked name, "Chile" may be right anywhere else, so it is not held false."""
+        """Return whether the marks rule a span out.
+
+        "Chile" inside a marked name may be right elsewhere.
+        """
         start, end, label = span
         under = set(self._numbers[start:end].tolist())
         if span in self.marks or -1 in under or self._other_marks[start:end].any():

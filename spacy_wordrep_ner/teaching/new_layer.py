@@ -50,12 +50,12 @@ class _TeachingSettings(TrainingSettings):
     holds_out = False  # the last docs are the rehearsed ones
 
     def l2_for(self, data: TrainingSet) -> float:
-        """A label learned from a few sentences must not claim names that are unlike them."""
+        """Return a higher penalty, so that a label from a few sentences claims no unlike names."""
         return _PENALTY_FACTOR * super().l2_for(data)
 
 
 def _features_for(base: Layer) -> FeatureSet:
-    """A model that reads only its encoder's verdicts needs more features to tell a new label by."""
+    """Return the base's features, with the default ones added if it reads only its encoder."""
     specs = [spec for spec in base.features.specs if spec["template"] != FINGERPRINT]
     if base.features.has_sparse:
         return FeatureSet(specs, base.tables, base.features)
@@ -68,7 +68,7 @@ def _features_for(base: Layer) -> FeatureSet:
 def _shares_taken_over(
     found: Entities, gold: Gold, labels: Collection[str], n_labels: int
 ) -> np.ndarray:
-    """For each label of the base, return its largest share of the spans of one of `labels`."""
+    """Return each old label's largest share of the spans of one of the new `labels`."""
     numbers, shares = np.full(len(gold.known), n_labels), np.zeros(n_labels + 1)
     for start, end, number in found.spans.tolist():
         numbers[start:end] = number
@@ -79,8 +79,7 @@ def _shares_taken_over(
 
 
 def _unlike_new(names: Entities, draft: Layer, batch: Batch, shares: np.ndarray) -> Entities:
-    """Some MISC names are what the user now calls PRODUCT. Of each label of the base, leave out
-    that share of the names which a `draft` of the new layer likes best."""
+    """Leave out each old label's share of names that a `draft` of the new layer likes best."""
     likely, newness = CrfModel([draft]).read(batch, _LEAST).likely, np.zeros(len(batch))
     for (start, end, _), probability in zip(likely.spans.tolist(), likely.confidences, strict=True):
         newness[start:end] += probability

@@ -26,7 +26,7 @@ TOKEN = np.dtype([("start", "i4"), ("end", "i4"), ("starts_past", "i4"), ("ends_
 
 @cache
 def character_kinds(with_patterns: bool) -> np.ndarray:
-    """By code. The last stands for all higher ones."""
+    """Return the kind of each character, by its code. The last stands for all higher ones."""
     kinds = np.array([chr(code).isspace() for code in range(_LAST_SPACE + 2)], np.uint8) * SPACE
     if with_patterns:
         kinds[list(map(ord, _PUNCTUATION))] = PUNCTUATION
@@ -48,7 +48,7 @@ def _then(key: np.uint64, chars: np.ndarray, at: int) -> np.uint64:
 
 @helper
 def _joins(named: np.ndarray, chars: np.ndarray, at: int, stop: int) -> bool:
-    """Whether a rule such as "EE. UU." may reach over a space here."""
+    """Return whether a rule such as "EE. UU." may reach over a space here."""
     if at + 1 >= stop or chars[np.uint64(at)] != ord(" "):
         return False
     return number_of(named, hash_of(chars, at - 1, at + 2)) >= 0  # type: ignore[return-value]
@@ -58,7 +58,7 @@ def _joins(named: np.ndarray, chars: np.ndarray, at: int, stop: int) -> bool:
 def find_chunks(
     chars: np.ndarray, bounds: np.ndarray, marks: np.ndarray, kinds: np.ndarray, named: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each chunk's key, the chunks, and the first chunk of each text.
+    """Return each chunk's key, the chunks, and the first chunk of each text.
 
     One space after a token belongs to no chunk, and any other run of whitespace is one. `named` has
     the words that rules name, and the three characters around each space that they may reach over.
@@ -120,7 +120,7 @@ def lay_out(
     edges: np.ndarray,
     tokens: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
-    """Each token's key, first character in its text and length, and each text's first token.
+    """Return each token's key, first character in its text and length, and each text's first token.
 
     Chunk c has the `tokens` from `edges[numbers[c]]` up to the next edge.
     """

@@ -31,7 +31,7 @@ _LETTERS = re.compile(r"[A-Za-zÀ-ÖØ-öø-ÿ]+")
 
 
 def _copy(tokenizer: Any, rules: dict[str, Any]) -> Any:
-    """With a vocab of its own, which computes nothing about words and can be thrown away."""
+    """Copy a tokeniser, with a vocab that computes nothing about words and can be thrown away."""
     settings = {name: getattr(tokenizer, name) for name in (*RULE_NAMES, "faster_heuristics")}
     copy = type(tokenizer)(Vocab(), max_cache_size=0, **settings)
     if isinstance(copy, MarkupTokenizer):
@@ -48,8 +48,8 @@ class ChunkTokenizer:
     """Gives the tokens that a pipeline's tokeniser would, as it was when this was made."""
 
     @staticmethod
-    def suits(tokenizer: Any) -> bool:
-        """Any other class may look beyond a chunk, as may a rule with more than single spaces."""
+    def suits(tokenizer: Tokenizer) -> bool:
+        """Return whether a tokeniser is known to look at only one chunk at a time."""
         return type(tokenizer) in (Tokenizer, MarkupTokenizer) and all(
             rule == " ".join(rule.split()) or len(rule) == 1 for rule in tokenizer.rules or ()
         )
@@ -70,7 +70,7 @@ class ChunkTokenizer:
         self._lock = threading.Lock()
         self._clear()
 
-    def is_like(self, tokenizer: Any) -> bool:
+    def is_like(self, tokenizer: Tokenizer) -> bool:
         """Return whether this is the tokeniser that it was made from, with the same rules."""
         return (
             tokenizer is self._original
@@ -84,7 +84,10 @@ class ChunkTokenizer:
         self._edges, self._tokens = np.zeros(1, np.int32), np.zeros(1, TOKEN)
 
     def _ask(self, chunks: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The chunk, offset and length of each token. No chunk may begin or end with whitespace."""
+        """Return the chunk, offset and length of each token.
+
+        No chunk may begin or end with whitespace.
+        """
         if len(self._tokenizer.vocab) > _MOST_ASKED:
             self._tokenizer = _copy(self._tokenizer, self._rules)
         doc = Tokenizer.__call__(self._tokenizer, "\n".join(chunks))
@@ -97,7 +100,7 @@ class ChunkTokenizer:
         return owners[inside], offsets[inside], lengths[inside]
 
     def _learn(self, text: str, new: np.ndarray) -> None:
-        """`new` are the chunks that were just numbered."""
+        """Tokenise the `new` chunks, which were just numbered, and cache their tokens."""
         edges = zip(new["start"].tolist(), new["end"].tolist(), strict=True)
         chunks = [text[start:end] for start, end in edges]
         is_blank = np.array([chunk.isspace() for chunk in chunks])

@@ -51,7 +51,7 @@ def _entities(iob: np.ndarray, types: np.ndarray, bounds: np.ndarray) -> np.ndar
 
 
 class EntityTags:
-    """It starts with the entities of the Docs, if there are any, and notes what changes."""
+    """A batch's entities. It starts with those of the Docs, if there are any, and notes changes."""
 
     def __init__(self, iob: np.ndarray, docs: Sequence[Doc]) -> None:
         self.iob, self._docs = iob, docs

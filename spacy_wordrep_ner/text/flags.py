@@ -122,7 +122,7 @@ def _layout_flags(text: str) -> int:
 
 
 def word_flags(texts: Sequence[str], words: Words) -> np.ndarray:
-    """`texts` are the tokens as written, and `words` the same as features see them."""
+    """Return each word's flags. `texts` are as written, and `words` as features see them."""
     flags = _shape_flags(*words.shape)
     _flag_abbreviations(flags, *words.written, words.folded_keys, _abbreviation_keys())
     for row in words.not_letters:

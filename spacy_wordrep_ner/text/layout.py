@@ -117,7 +117,7 @@ def _flag_by_place(flags: np.ndarray) -> None:
 def hyphenated_words(
     flags: np.ndarray, characters: np.ndarray, lengths: np.ndarray, iob: np.ndarray
 ) -> np.ndarray:
-    """(words, 2): the first and last token of each word that a hyphen splits over two lines."""
+    """Return (words, 2): the first and last token of each word split over two lines."""
     found, size = np.empty((len(flags) // 3 + 1, 2), np.int64), 0
     letters = is_.HAS_LOWER | is_.HAS_UPPER
     for hyphen in range(len(flags) - 2):
@@ -139,14 +139,14 @@ def hyphenated_words(
 
 
 def rejoined(start: str, end: str) -> str:
-    """A word such as "Colom-bia" loses its hyphen, and "Jean-Paul" keeps it."""
+    """Join the halves of a word. "Colom-bia" loses its hyphen, and "Jean-Paul" keeps it."""
     stem = start.rstrip("-‐\xad")
     return f"{stem}-{end}" if end[0].isupper() and not end.isupper() else stem + end
 
 
 @inlined
 def _guess(flag: int, last: int, before_last: int) -> tuple[bool, bool]:
-    """After `last`, whether a sentence seems to start at this word, and whether it surely does."""
+    """Return whether a sentence seems to start at this word, and whether it surely does."""
     if not last & is_.TERMINAL or flag & is_.CLOSER:
         return False, False
     lower_case = flag & is_.HAS_LOWER != 0 and not flag & is_.CAPITALISED
@@ -164,7 +164,7 @@ def find_words(
     doc_bounds: np.ndarray,
     settings: tuple[bool, int, int],
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The positions of the tokens that are words, the break before each, and its causes.
+    """Return the positions of the tokens that are words, the break before each, and its causes.
 
     `flags` are by token, and are changed.
     """

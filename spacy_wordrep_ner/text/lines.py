@@ -90,7 +90,7 @@ def _is_wordy(line: Any) -> bool:
 
 @kernel
 def ends_of_items(flags: np.ndarray, characters: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Marks the first token of each line of one doc that does not continue the line above."""
+    """Mark the first token of each line of one doc that does not continue the line above."""
     lines = _find_lines(flags, characters, lengths)
     starts_anew = np.zeros(len(flags), np.bool_)
     wraps = reaches_stop = False  # of the line below

@@ -56,7 +56,7 @@ _LONGEST_URL = 300
 
 
 def cut_out(text: str) -> Iterator[tuple[int, int]]:
-    """The start and end of each mark, bar, and word that is spelled with HTML entities."""
+    """Yield the start and end of each mark, bar, and word that is spelled with HTML entities."""
     done = 0
     for first in _MAY_START.finditer(text):
         start = first.start()
@@ -82,7 +82,7 @@ def _texts_with(chars: np.ndarray, bounds: np.ndarray, wanted: np.ndarray) -> np
 
 
 def cut_out_all(texts: Sequence[str], joined: Strings) -> np.ndarray:
-    """(marks, 2): `cut_out` of each text, counted in all their characters."""
+    """Return (marks, 2): `cut_out` of each text, counted in all their characters."""
     numbers = np.flatnonzero(_texts_with(*joined, _IS_OPENER))
     marks = [
         (offset + start, offset + end)

@@ -21,7 +21,7 @@ _OFFSETS = np.array(WINDOW)
 
 @kernel
 def windows(values: np.ndarray, breaks: np.ndarray) -> np.ndarray:
-    """(tokens, 5): the value at each offset of `WINDOW`, or 0 beyond a break."""
+    """Return (tokens, 5): the value at each offset of `WINDOW`, or 0 beyond a break."""
     around = np.zeros((len(values), len(_OFFSETS)), values.dtype)
     start = 0
     for end in range(1, len(values) + 1):
@@ -36,7 +36,7 @@ def windows(values: np.ndarray, breaks: np.ndarray) -> np.ndarray:
 
 @kernel
 def bounds_of(breaks: np.ndarray, least: int) -> np.ndarray:
-    """The edges of the stretches between breaks of at least this strength."""
+    """Return the edges of the stretches between breaks of at least this strength."""
     bounds = np.empty(len(breaks) + 1, np.int64)
     size = 0
     for token in range(len(breaks) + 1):
@@ -116,7 +116,7 @@ class Tokens:
         return plain(self.batch.layout.spellings(self.batch.texts(self.positions[[token]]))[0])
 
     def select(self, chosen: np.ndarray) -> "Tokens":
-        """The tokens under a mask, with a sentence break wherever some were left out."""
+        """Return the tokens under a mask, with a sentence break wherever some were left out."""
         numbers = np.flatnonzero(chosen)
         breaks = self.breaks[numbers]
         breaks[np.diff(numbers, prepend=-2) > 1] = SENTENCE
@@ -143,7 +143,7 @@ class Tokens:
         return counts[numbers] < min_docs
 
     def in_parts(self, size: int) -> Iterator[tuple[slice, "Tokens"]]:
-        """Runs of whole docs, each with its place."""
+        """Yield runs of whole docs, each with its place."""
         starts = np.flatnonzero(self.breaks == DOC)
         edges = starts[np.unique(starts // size, return_index=True)[1]].tolist()
         for place in starmap(slice, pairwise([*edges, len(self)])):

@@ -35,8 +35,11 @@ def basic_facts(texts: list[str]) -> TypeFacts:
 
 
 class TypeCache:
-    """Rows are only ever added, and a full cache is replaced whole. So what `look_up` returns
-    stays right while other threads go on."""
+    """Facts about word types, each worked out once.
+
+    Rows are only ever added, and a full cache is replaced whole. So what `look_up` returns stays
+    right while other threads go on.
+    """
 
     def __init__(self, compute: Callable[[list[str]], Sequence[np.ndarray]] = basic_facts) -> None:
         self._compute = compute
@@ -52,7 +55,7 @@ class TypeCache:
     def look_up(
         self, batch: Batch, positions: np.ndarray | None = None
     ) -> tuple[np.ndarray, TypeFacts]:
-        """Each token's type, and the arrays that types index."""
+        """Return each token's type, and the arrays that types index."""
         with self._lock:
             if self._types.size > self._capacity or batch.layout != self._layout:
                 self._layout = batch.layout

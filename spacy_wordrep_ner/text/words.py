@@ -41,7 +41,7 @@ _SPELLINGS = np.array(
 
 
 def plain(word: str) -> str:
-    """The spelling that features see: composed accents, ASCII quotes and dashes.
+    """Return the spelling that features see: composed accents, ASCII quotes and dashes.
 
     Dashes that the tokeniser left on a word are dropped, and mentions and links are masked.
     Whitespace becomes a space, one line
@@ -72,7 +72,7 @@ def is_identifier(words: Sequence[str]) -> bool:
 
 @cache
 def _character_maps() -> np.ndarray:
-    """(5, code points): each character itself, in lower and upper case, folded, and its shape."""
+    """Return (5, code points): each character, its lower, upper and folded forms, and shape."""
     maps = np.tile(np.arange(_MAPPED, dtype=np.uint32), (5, 1))
     letters = maps[_SAME].view("U1")
     tests = np.strings.isalpha, np.strings.islower, np.strings.isupper, np.strings.isdigit
@@ -109,7 +109,7 @@ class Words:
         return len(self.texts)
 
     def shared(self, compute: Callable[["Words"], Result]) -> Result:
-        """`compute(self)`, worked out once however many templates ask."""
+        """Return `compute(self)`, worked out once however many templates ask."""
         result = self._shared.get(compute)
         if result is None:
             result = self._shared[compute] = compute(self)

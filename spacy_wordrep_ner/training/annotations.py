@@ -59,14 +59,17 @@ def check_setters(setters: Setters, docs: Sequence[Doc], nlp: Language | None) -
 
 
 def components_before(nlp: Language | None, component: object) -> list[tuple[str, Any]]:
-    """Frozen components count, though they are switched off while training starts."""
+    """Return the components before this one.
+
+    Frozen ones count, though training switches them off.
+    """
     components = list(nlp.components) if nlp else []
     places = [place for place, (_, other) in enumerate(components) if other is component]
     return components[: places[0]] if places else []
 
 
 def copy_doc(doc: Doc, vocab: Vocab | None) -> Doc:
-    """A copy that a pipeline with this vocab can annotate."""
+    """Return a copy that a pipeline with this vocab can annotate."""
     return (
         doc.copy() if vocab is None or vocab is doc.vocab else Doc(vocab).from_dict(doc.to_dict())
     )
@@ -75,13 +78,13 @@ def copy_doc(doc: Doc, vocab: Vocab | None) -> Doc:
 def annotated_copies(
     examples: Sequence[Example], nlp: Language | None, component: object, extensions: Sequence[str]
 ) -> tuple[list[Doc], Setters]:
-    """The docs as the earlier components leave them. Examples come without their annotations."""
+    """Return the examples' docs as earlier components leave them, and who set each extension."""
     docs = [copy_doc(example.predicted, nlp.vocab if nlp else None) for example in examples]
     return run_and_watch(components_before(nlp, component), docs, extensions)
 
 
 def _varies(docs: Sequence[Doc], attribute: str) -> bool:
-    """A tagger that is not trained yet gives every token the same tag."""
+    """Return whether the tokens differ in an attribute. An untrained tagger gives all one tag."""
     values = np.concatenate([doc.to_array(attribute) for doc in docs])
     return len(np.unique(values[values > 0])) > 1
 

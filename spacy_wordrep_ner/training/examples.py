@@ -20,7 +20,7 @@ def digest_of(example: Example) -> bytes:
 
 
 class TrainingExamples(Sequence[Example]):
-    """In the order of their digests, so that a model cannot show the order that they came in.
+    """A recogniser's examples, sorted by digest so that a model cannot show their order.
 
     An example takes ten times the memory of its arrays. So those of a large corpus are let go, and
     read again only if something asks for them.

@@ -14,7 +14,7 @@ _CROSSING_SHARE = 0.01
 
 
 def fit_layout(tokens: Tokens, gold: Gold, fewest: int) -> Layout:
-    """Addresses, say, run over lines and full stops. Labelled mentions must be told apart."""
+    """Return a layout that suits the labels, which may cross lines or tell mentions apart."""
     batch = tokens.batch
     inside = batch.kept_iob[tokens.positions] == INSIDE_GOLD
     slips = max(_CROSSING_SHARE * len(gold.spans), fewest - 1)

@@ -17,14 +17,14 @@ _MOST_WARNINGS = 5
 
 
 class Gold(NamedTuple):
-    """Positions count the tokens of all predicted docs, as in `Batch`."""
+    """The gold entities. Positions count the tokens of all predicted docs, as in `Batch`."""
 
     spans: list[tuple[int, int, str]]
     known: np.ndarray  # (positions,) False where the label is missing or misaligned
     sentence_starts: np.ndarray  # (positions,) 1 for yes, -1 for no, and 0 if not marked
 
     def marked(self) -> np.ndarray:
-        """(positions,) True inside the spans."""
+        """Mark the positions that are inside the spans."""
         marked = np.zeros(len(self.known), bool)
         for start, end, _ in self.spans:
             marked[start:end] = True
@@ -32,7 +32,7 @@ class Gold(NamedTuple):
 
 
 def _edges(doc: Doc) -> np.ndarray:
-    """(tokens + 1,) offsets that skip whitespace, on which two tokenisations agree."""
+    """Return (tokens + 1,) offsets that skip whitespace, on which two tokenisations agree."""
     lengths, spaces = doc.to_array([LENGTH, IS_SPACE]).astype(np.int64).T
     return np.concatenate([[0], np.cumsum(lengths * (1 - spaces))])
 
@@ -100,6 +100,6 @@ def joined_gold(parts: Sequence[Gold], misaligned: list[str]) -> Gold:
 
 
 def read_gold(examples: Sequence[Example]) -> Gold:
-    """For examples that are all at hand, in their order."""
+    """Return the gold of examples that are all at hand, in their order."""
     misaligned: list[str] = []
     return joined_gold([align(example, misaligned) for example in examples], misaligned)

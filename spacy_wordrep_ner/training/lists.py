@@ -74,7 +74,7 @@ def read_hints(label: str, source: NameList, never: bool, nlp: Language) -> Name
 
 
 def corpus_names(name: str, path: str | Path, nlp: Language) -> dict[str, NameList]:
-    """The entities of a labelled corpus, as one list for each label."""
+    """Return the entities of a labelled corpus, as one list for each label."""
     names: dict[str, dict[str, None]] = {}
     for example in read_examples(nlp, path, sentences_per_doc=100):
         for ent in example.reference.ents:

@@ -10,7 +10,7 @@ from ..text.tokens import count_docs
 
 
 class Numbering:
-    """Of the features in (items, columns) arrays of keys. It remembers where each first stood.
+    """Numbers the features in (items, columns) arrays of keys, and notes where each first stood.
 
     In the end they are in the order of their keys, which says nothing of the order of the text.
     """
@@ -24,8 +24,11 @@ class Numbering:
     def add(
         self, keys: np.ndarray, item_counts: np.ndarray, items: np.ndarray, docs: np.ndarray
     ) -> np.ndarray:
-        """Gives the keys' numbers so far. `items` has the row of `keys` for each token of some
-        whole docs, and `docs` is as for `count_docs`."""
+        """Return gives the keys' numbers so far.
+
+        `items` has the row of `keys` for each token of some whole docs, and `docs` is as for
+        `count_docs`.
+        """
         known = self._index.size
         numbers = self._index.add(keys)
         firsts = first_positions(numbers.ravel(), known, self._index.size)
@@ -53,6 +56,6 @@ class Numbering:
         self._index, self._first_number = KeyIndex.of(self.keys), first_number
 
     def numbers(self, keys: np.ndarray) -> np.ndarray:
-        """After `keep`. A feature that was not kept is -1."""
+        """Return the keys' final numbers, after `keep`. A feature that was not kept is -1."""
         found = self._index.find(keys)
         return np.where(found < 0, found, found + np.int32(self._first_number))

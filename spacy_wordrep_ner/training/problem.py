@@ -37,7 +37,10 @@ class Problem:
         settings: TrainingSettings,
         n_own_docs: int,
     ) -> None:
-        """Only the first `n_own_docs` docs are the user's, and can make a word seem common."""
+        """Build the arrays.
+
+        Only the first `n_own_docs` docs are the user's, and make a word common.
+        """
         self.features, self.caseless = features, caseless
         self.settings = settings
         self.tokens = tokens = Tokens.of(batch, self._read_types)
@@ -96,7 +99,7 @@ class Problem:
         return types, facts
 
     def solve(self, like: tuple[Learned, float] | None = None) -> tuple[Learned, float]:
-        """The weights and their temperature. Those of a problem `like` this one are a start."""
+        """Return the weights and their temperature, starting from a problem `like` this one."""
         title = "Training caseless weights" if self.caseless else "Training"
         keys = np.concatenate([self._of_words.keys, self._of_tokens.keys])
         start = like and Fitted(like[0].laid_out_as(keys, self.data.layout), like[1])
@@ -159,7 +162,7 @@ def _batches(
     known: np.ndarray,
     n_tags: int,
 ) -> list[Block]:
-    """Tokens without a label are still seen by their neighbours, but leave the sequences."""
+    """Cut the inputs into blocks. Unlabelled tokens are left out, but their neighbours see them."""
     numbers = np.flatnonzero(known)
     after_gap = np.diff(numbers, prepend=-2) > 1
     bounds = bounds_of(np.where(after_gap, np.uint8(SENTENCE), breaks[numbers]), SENTENCE)

@@ -33,7 +33,7 @@ _MIN_DOCS = 3
 
 
 def given(argument: str, sources: Mapping[str, Value | None] | None) -> dict[str, Value]:
-    """Those that are set, since a config leaves the others null."""
+    """Return the entries of an argument that are set, since a config leaves the others null."""
     if not isinstance(sources, Mapping | None):
         raise TypeError(f'`{argument}` takes a dict, such as {{"mine": {sources!r:.60}}}.')
     # A column of a data frame is neither true nor false, so its length is asked.
@@ -45,7 +45,7 @@ def given(argument: str, sources: Mapping[str, Value | None] | None) -> dict[str
 
 
 def common_words(docs: Iterable[Doc], min_docs: int = _MIN_DOCS) -> list[str]:
-    """The words that enough docs have for a model to hold them."""
+    """Return the words that enough docs have for a model to hold them."""
     counts = Counter(word for doc in docs for word in {token.text for token in doc})
     return sorted(
         word
@@ -57,7 +57,7 @@ def common_words(docs: Iterable[Doc], min_docs: int = _MIN_DOCS) -> list[str]:
 def find_embeddings(
     source: str | Path | Vocab | None, nlp: Language | None, examples: Sequence[Example]
 ) -> Embeddings:
-    """With no source: the pipeline's own vectors, or else the bundled ones."""
+    """Read the vectors of `source`, or without one the pipeline's own, or else the bundled ones."""
 
     def floret_words() -> Iterator[str]:
         yield from common_words(example.predicted for example in examples)
@@ -116,7 +116,7 @@ def inner_model(tagger: str | Path | Language) -> InnerModel:
 
 
 def join_tables(*groups: Mapping[str, Table]) -> dict[str, Table]:
-    """A table that is given twice counts once, under its later name. A later encoder wins."""
+    """Merge the tables. One given twice counts once, under its later name. A later encoder wins."""
     tables: dict[str, Table] = {}
     for group in groups:
         for name, table in group.items():

@@ -34,7 +34,7 @@ _BATCH_TOKENS = 50_000
 
 
 def is_placeholder(examples: Sequence[Example]) -> bool:
-    """For want of data, `nlp.initialize()` and `spacy assemble` pass one doc with no labels."""
+    """Return whether this is the one unlabelled doc that spaCy passes when it has no data."""
     return len(examples) == 1 and not examples[0].reference.has_annotation("ENT_IOB")
 
 
@@ -92,14 +92,14 @@ class Component(Pipe):
         return ()
 
     def sources(self) -> list[dict[str, str]]:
-        """The name and licence of the bundled data and the other models that this one holds."""
+        """Return the name and licence of the bundled data and other models that it holds."""
         tables = self.tables()
         return terms_of(tables) + [
             table.source for table in tables if isinstance(table, InnerModel)
         ]
 
     def _record_terms(self, nlp: Language | None = None) -> None:
-        """A pipeline carries the terms of all that its components hold, and never our code's."""
+        """Put the terms of all that the pipeline's components hold in its meta."""
         if (nlp := nlp or self._nlp()) is None:
             return
         if self._assumed_terms:
@@ -167,7 +167,7 @@ class Component(Pipe):
         self: AnyComponent, path: Path | str, *, exclude: Iterable[str] = ()
     ) -> AnyComponent:
         def open_holder(name: str) -> None:
-            """In format 2, a component that was excluded may store one of our tables."""
+            """Open an excluded component, which in format 2 may store one of our tables."""
             sibling = Path(path).parent / Path(name).name / _FILE
             storing.opened(archive.unpack(None, sibling.read_bytes()))
 

@@ -39,7 +39,12 @@ class FromVectors(Representation):
         nlp: Language | None = None,
         source: str | Path | None = None,
     ) -> None:
-        """`source` is a vectors file or a spaCy pipeline. Without one, a present table stays."""
+        """Build the table from word vectors.
+
+        get_examples: Gives the examples, from which prototypes are chosen.
+        nlp: The pipeline that the component is in.
+        source: A vectors file or a spaCy pipeline. Without it, a present table stays.
+        """
         if source is None and self._table is not None and not self.needs_labels:
             return
         examples = list(get_examples()) if get_examples else []

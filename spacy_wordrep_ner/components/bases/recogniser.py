@@ -78,7 +78,7 @@ class NerComponent(LaidOut):
         tags.add(*found, self.labels)
 
     def _earlier(self) -> tuple[str | None, set[str]]:
-        """A statistical recogniser before this one, and the labels that rules before it set."""
+        """Return any statistical recogniser before this one, and the labels of earlier rules."""
         nlp = self._nlp()
         if nlp is None:
             return self._earlier_when_pickled
@@ -92,14 +92,17 @@ class NerComponent(LaidOut):
         return rival, ruled
 
     def _rival(self, tags: EntityTags) -> str | None:
-        """A call may have switched it off, so entities that rules can have set do not count."""
+        """Return the name of an earlier recogniser that set entities.
+
+        Those of rules do not count.
+        """
         rival, ruled = self._earlier()
         if rival and ruled and np.isin(tags.types[tags.types > 0], label_ids(tuple(ruled))).all():
             return None
         return rival
 
     def update(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, float]:
-        """`spacy train` goes over its corpus again after the fit. Other callers expect learning."""
+        """Refuse to learn in a loop, but let `spacy train` go over the corpus just fitted."""
         if not self._fitted.isdisjoint(map(digest_of, examples)):
             return kwargs.get("losses") or {}
         raise UserError(
@@ -116,7 +119,10 @@ class NerComponent(LaidOut):
         corpus: ReadCorpus | None,
         needs_spans: bool = True,
     ) -> TrainingExamples | None:
-        """None when spaCy only passed its placeholder, which must not wipe a model."""
+        """Read and check the examples.
+
+        Return None for spaCy's placeholder, which must wipe no model.
+        """
         if not callable(get_examples):
             raise TypeError(
                 "Pass a function that gives the examples: initialize(lambda: examples)."

@@ -21,7 +21,7 @@ def _note(attribute: str) -> str:
 
 
 def table_digest(doc: Doc, attribute: str, character: int = 0) -> str | None:
-    """Extensions are shared by every pipeline in a process, so a doc says which table is its."""
+    """Return the digest of a doc's table for an attribute, which several pipelines may set."""
     name = _note(attribute)
     return doc.user_data.get(note_key(name)) or note_at(doc, name, character)[1]
 
@@ -91,7 +91,7 @@ class Representation(Component):
         batch.tables[self.attribute] = self.table.digest
 
     def _annotate_docs(self, docs: Sequence[Doc]) -> None:
-        """Only a note is needed, so the tokens are not read."""
+        """Note the table's digest in each doc, without reading its tokens."""
         key, digest = note_key(_note(self.attribute)), self.table.digest
         for doc in docs:
             doc.user_data[key] = digest

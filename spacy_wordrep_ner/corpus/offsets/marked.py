@@ -29,7 +29,7 @@ def without(record: Mapping[str, Any], keys: Iterable[str]) -> dict[str, Any]:
     return {key: value for key, value in record.items() if key not in unwanted}
 
 
-def is_span(value: Any) -> bool:
+def is_span(value: object) -> bool:
     return isinstance(value, dict) and any(key in value for key in _START_KEYS)
 
 
@@ -76,5 +76,5 @@ def _marks(span: Any, origin: str) -> list[Mark]:
 
 
 def marks_of(spans: Iterable[Any], origin: str) -> list[Mark]:
-    """A span with several labels gives a mark for each, and one with none an `UNKNOWN` mark."""
+    """Return a mark for each label of each span, and an `UNKNOWN` mark for a span with none."""
     return [mark for span in spans for mark in _marks(span, origin)]

@@ -48,13 +48,13 @@ _FEWEST_CUT_WORDS = 3
 
 
 def utf16_places(text: str) -> dict[int, int]:
-    """The character at each offset that counts an emoji as two."""
+    """Return the character at each offset that counts an emoji as two."""
     units = accumulate((1 + (char > "\uffff") for char in text), initial=0)
     return {unit: char for char, unit in enumerate(units)}
 
 
 def _reading(text: str, marks: Sequence[Mark], counting: Counting) -> tuple[str, Sequence[Mark]]:
-    """The text as the tool saw it, and the marks as offsets into that."""
+    """Return the text as the tool saw it, and the marks as offsets into that."""
     if counting.bom is not None:
         text = BOM * counting.bom + text.removeprefix(BOM)
     if counting.newline:
@@ -96,7 +96,7 @@ def covers_words(text: str, mark: Mark) -> bool:
 
 
 def usual_counting(records: Iterable[tuple[str, Sequence[Mark]]]) -> Counting:
-    """How a file counts its spans that have no quote: so that most of them cover whole words.
+    """Return the counting under which most of a file's spans that have no quote cover whole words.
 
     One record is too little to go by, since a sloppy span may fit another counting by chance.
     """
@@ -154,7 +154,7 @@ def check_word_edges(documents: Iterable[Annotated]) -> None:
 
 
 def without_overlaps(document: Annotated) -> tuple[list[TextSpan], list[TextSpan]]:
-    """The labelled spans that are kept, without whitespace at their ends, and those dropped.
+    """Return the labelled spans that are kept, without whitespace at their ends, and those dropped.
 
     Of two that overlap the longer is kept, or else the earlier. Exact duplicates count as one.
     """

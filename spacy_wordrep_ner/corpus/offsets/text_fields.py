@@ -12,18 +12,18 @@ _MARKS_TRIED = 5
 
 
 def text_candidates(answer: Marked) -> list[str]:
-    """The fields that hold strings, those with usual names first."""
+    """Return the fields that hold strings, those with usual names first."""
     keys = dict.fromkeys([*TEXT_KEYS, *answer.fields])
     return [k for k in keys if isinstance(answer.fields.get(k), str) and k not in BOOKKEEPING_KEYS]
 
 
 def _evidence(text: str, mark: Mark) -> int:
-    """A quote that is elsewhere in the text counts too, since offsets may be shifted."""
+    """Count the signs that a mark is of this text. Offsets may be shifted, so any quote counts."""
     return covers_words(text, mark) + (mark.quote is not None and mark.quote in text)
 
 
 class TextFields:
-    """Users name their fields, so a file's spans vote for the field that they fit."""
+    """Finds a file's text fields, whatever their names: each span votes for the fields it fits."""
 
     def __init__(self, answers: Sequence[Marked]) -> None:
         self._votes: dict[str, Counter[str]] = defaultdict(Counter)
@@ -37,7 +37,7 @@ class TextFields:
         self._all_votes = sum(self._votes.values(), Counter[str]())
 
     def _choose(self, answer: Marked, control: str | None) -> str:
-        """With no control, for a record without spans, all of the file's votes count."""
+        """Return the field that a control marks. For a record without spans, all votes count."""
         keys = text_candidates(answer)
         votes = self._all_votes if control is None else self._votes[control]
         if control is None:
@@ -63,7 +63,7 @@ class TextFields:
         return best
 
     def of(self, answer: Marked) -> list[tuple[str, list[Mark]]]:
-        """Each field that was labelled, with its marks."""
+        """Return each field that was labelled, with its marks."""
         by_field: dict[str, list[Mark]] = defaultdict(list)
         for control, marks in answer.marks.items():
             if marks:

@@ -45,14 +45,14 @@ def is_header(row: Row) -> bool:
 
 
 def _same_labels(tags: Iterable[str], others: Iterable[str]) -> bool:
-    """Whether two columns are layers of one annotation, of which the first is the outer."""
+    """Return whether two columns are layers of one annotation, of which the first is the outer."""
     own, other = ({tag.partition("-")[2] for tag in set(found)} - {""} for found in (tags, others))
     empty_inner_layer = set(others) == {"O"} and "O" in tags and own.isdisjoint(_CHUNKS)
     return bool(own & other) or set(tags) == set(others) or empty_inner_layer
 
 
 def tag_column(path: Path, times: Mapping[Row, int], header: Row = ()) -> int:
-    """`times` has each distinct row of tokens, and how often it occurs."""
+    """Return the column of entity tags. `times` counts each distinct row of tokens."""
     columns = list(zip(*times, strict=True))
     width, n_rows = len(columns), sum(times.values())
     tags = [{value for value in set(column) if is_tag(value)} for column in columns]
@@ -94,7 +94,7 @@ def _neighbours(opening: Sequence[Row], column: int) -> list[tuple[str, str]]:
 
 
 def _holds_ids(rows: Iterable[Row], opening: Sequence[Row], column: int) -> bool:
-    """Ids have digits in them, or stay the same from row to row. Words do neither."""
+    """Return whether a column holds ids: they have digits, or stay the same from row to row."""
     pairs = _neighbours(opening, column)
     if len(pairs) > 2 and sum(b in (a, "") for a, b in pairs) > len(pairs) / 2:
         return True
@@ -117,7 +117,10 @@ def _kind_of_id(opening: Sequence[Row], column: int) -> str | None:
 
 
 def find_columns(rows: Iterable[Row], opening: Sequence[Row], tag: int, header: Row) -> Columns:
-    """`rows` are the distinct rows, and `opening` the first in order, with () for a break."""
+    """Return what each column holds.
+
+    `rows` are the distinct rows, and `opening` the first in order, with () for a break.
+    """
     width = len(next(iter(rows)))
     candidates = range(tag) if tag else range(1, width)
     ids_by_name = _named(header, _SENTENCE_NAMES) + _named(header, _DOCUMENT_NAMES)

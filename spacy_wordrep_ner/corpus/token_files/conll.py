@@ -15,7 +15,7 @@ _LABEL_STUDIO_MARK, _LABEL_STUDIO_FILLER = "-DOCSTART- -X- O", " -X- _ "
 
 
 def _split(line: str) -> Row:
-    """Words may hold spaces if the line uses tabs. A blank line has no cells."""
+    """Return a line's cells, or none if it is blank. Between tabs, words may hold spaces."""
     line = line.strip(" \t\r\n")
     if "\t" in line and " " in line:
         return tuple(cell.strip(" ") for cell in line.split("\t") if cell.strip(" "))

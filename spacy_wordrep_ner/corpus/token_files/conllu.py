@@ -28,7 +28,7 @@ def _cells(line: str) -> list[str]:
 
 
 def is_conllu(lines: Sequence[str]) -> bool:
-    """A file with ten columns of which one holds plain tags is left to the CoNLL reader."""
+    """Return whether a file is CoNLL-U. Ten columns of which one holds plain tags are CoNLL."""
     first = _cells(next((line for line in lines if line.strip() and line[0] != "#"), ""))
     if len(first) != _WIDTH or not _ID_PATTERN.fullmatch(first[_ID]):
         return False
@@ -41,7 +41,7 @@ def is_conllu(lines: Sequence[str]) -> bool:
 
 
 def _tags(path: Path, rows: Sequence[tuple[int, list[str]]]) -> Iterator[str]:
-    """A word with no tag of its own takes that of its multiword token, or else O."""
+    """Yield each word's tag: its own, or else that of its multiword token, or else O."""
     previous, shared, shared_until = "O", "O", 0
     for line, cells in rows:
         value = match[1] if (match := _ENTITY.search(cells[_MISC])) else None
@@ -63,7 +63,7 @@ def _tags(path: Path, rows: Sequence[tuple[int, list[str]]]) -> Iterator[str]:
 
 
 def _sentence(path: Path, rows: Sequence[tuple[int, list[str]]]) -> Sentence:
-    """Tokens are as the text writes them: `del`, and not its words `de` and `el`."""
+    """Return the sentence with its tokens as written: `del`, and not the words `de` and `el`."""
     words, spaces, parts_of_speech, places = [], [], list[str](), []
     joined_until = 0
     for _, cells in rows:
@@ -81,7 +81,7 @@ def _sentence(path: Path, rows: Sequence[tuple[int, list[str]]]) -> Sentence:
 
 
 def _sentences(path: Path, lines: Sequence[str]) -> Iterator[tuple[int, Sentence]]:
-    """Each sentence, with the number of document marks before it."""
+    """Yield each sentence, with the number of document marks before it."""
     n_marks, rows = 0, list[tuple[int, list[str]]]()
     for number, line in enumerate(chain(lines, [""]), 1):
         cells = _cells(line)

@@ -41,7 +41,7 @@ def is_table(path: Path, lines: Sequence[str]) -> bool:
 
 
 def _value(cell: str, origin: str) -> Any:
-    """A list as JSON, Python or NumPy prints it, or else the cell as it is."""
+    """Return a list as JSON, Python or NumPy prints it, or else the cell as it is."""
     if _OPENS_SPANS.match(cell):
         for parse in (json_value, ast.literal_eval):
             with suppress(MemoryError, RecursionError, SyntaxError, TypeError, ValueError):
@@ -66,7 +66,7 @@ def _records(path: Path, rows: Sequence[tuple[int, list[str]]]) -> Iterator[tupl
 
 
 def _holds_records(rows: Sequence[tuple[int, list[str]]]) -> bool:
-    """A token such as `[12]` is not a list, but most rows of records have one."""
+    """Return whether the rows are records, most of which have a list. `[12]` may be a token."""
     if "annotation_id" in map(str.strip, rows[0][1]):
         return True
     with_lists = sum(any(map(_LIST.fullmatch, cells)) for _, cells in rows[1:])
@@ -75,7 +75,7 @@ def _holds_records(rows: Sequence[tuple[int, list[str]]]) -> bool:
 
 
 def _token_rows(path: Path, rows: Sequence[tuple[int, list[str]]], width: int) -> list[Row]:
-    """A row for each line, without the blank cells that spreadsheets add."""
+    """Return a row for each line, without the blank cells that spreadsheets add."""
     by_line: list[Row] = [()] * rows[-1][0]
     kept: dict[Row, Row] = {}
     for line, cells in rows:

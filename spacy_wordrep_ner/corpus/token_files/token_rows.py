@@ -27,7 +27,7 @@ def _is_mark(row: Row) -> bool:
 
 
 def _token_rows(path: Path, times: Mapping[Row, int]) -> dict[Row, int]:
-    """The rows of the commonest width, without comments."""
+    """Return the rows of the commonest width, without comments."""
     plain = {r: n for r, n in times.items() if r and r[0][:1] != "#" and not _is_mark(r)}
     widths: Counter[int] = Counter()
     for row, n in plain.items():
@@ -41,7 +41,7 @@ def _token_rows(path: Path, times: Mapping[Row, int]) -> dict[Row, int]:
 
 
 def _has_unknown_header(tokens: Mapping[Row, int], tag: int) -> bool:
-    """Whether the first row has a word where all the others have tags."""
+    """Return whether the first row has a word where all the others have tags."""
     first, *others = tokens
     name, tags = first[tag], {row[tag] for row in others}
     if is_tag(name) or name in tags or tokens[first] > 1 or not name[:1].isalpha() or not tags:
@@ -52,7 +52,7 @@ def _has_unknown_header(tokens: Mapping[Row, int], tag: int) -> bool:
 
 
 def _not_tokens(rows: Mapping[Row, int], tokens: Mapping[Row, int], columns: Columns) -> set[Row]:
-    """Comments, and the ranges that treebanks put above the parts of a contraction."""
+    """Return the comments, and the ranges that treebanks put above the parts of a contraction."""
     width, tags = len(next(iter(tokens))), {row[columns.tag] for row in tokens}
     ranges = set()
     if columns.word > 0:
@@ -61,7 +61,7 @@ def _not_tokens(rows: Mapping[Row, int], tokens: Mapping[Row, int], columns: Col
         ranges = set() if ranges >= tokens.keys() else ranges
 
     def is_comment(row: Row) -> bool:
-        """`#` and `#tag` are tokens when their row has a tag in the right place."""
+        """Tell a comment from the tokens `#` and `#tag`, whose row has a tag in the right place."""
         if len(row) != width or (columns.word > 0 and row[0] == "#"):
             return True
         tag = row[columns.tag]
@@ -100,7 +100,7 @@ def _renamed_tags(
 def _blocks(
     path: Path, rows: Sequence[Row], tokens: set[Row], passed_over: set[Row]
 ) -> Iterator[tuple[int, list[Row]]]:
-    """The rows between blank lines, each with the number of document marks before them."""
+    """Yield the rows between blank lines, each with the number of document marks before them."""
     n_marks, pending = 0, list[Row]()
     for line, row in enumerate(chain(rows, [()]), 1):
         if row in tokens:
@@ -119,7 +119,7 @@ def _blocks(
 def _cut_at_ids(
     blocks: Iterator[tuple[int, list[Row]]], columns: Columns
 ) -> Iterator[tuple[int, list[Row]]]:
-    """An id may be given on every row, or only on the first to which it applies."""
+    """Cut the blocks where an id changes. It may be on every row, or only on its first."""
     current: dict[int, str] = {}
     n_documents, number = 0, columns.token_number
     for n_marks, block in blocks:
@@ -143,7 +143,7 @@ def _falls(before: Row, row: Row, column: int) -> bool:
 
 
 def _cut_at_stops(block: list[Row], columns: Columns) -> Iterator[tuple[int, list[Row]]]:
-    """For a file that marks no sentences at all."""
+    """Cut the rows into sentences at full stops, for a file that marks none."""
     start = 0
     for end, row in enumerate(block, 1):
         stops = row[columns.word] in _SENTENCE_ENDS and row[columns.tag] in ("O", "0", "")
@@ -155,7 +155,10 @@ def _cut_at_stops(block: list[Row], columns: Columns) -> Iterator[tuple[int, lis
 def read_token_rows(
     path: Path, rows: Sequence[Row], header: Row, tag_names: Sequence[str] | None, notes: Notes
 ) -> TokenFile:
-    """`rows` has the cells of each line of the file, and () for a blank line or the header."""
+    """Return the file's sentences.
+
+    `rows` has each line's cells, and () for a blank or the header.
+    """
     times = Counter(rows)
     usual = _token_rows(path, times)
     tag = tag_column(path, usual, header)

@@ -42,7 +42,7 @@ def _sentences(rows: list[list[tuple[str, str]]]) -> Iterator[list[tuple[str, st
 
 
 def read_word_tag(path: Path, lines: Sequence[str]) -> Iterator[Sentence]:
-    """The tags are entity tags if O or a B- is among them. Otherwise runs of NPROP are."""
+    """Yield the sentences. Unless O or a B- is among the tags, runs of NPROP are the entities."""
     rows = [_tokens(path, number, line) for number, line in enumerate(lines, 1)]
     entity_tags = any(tag == "O" or tag.startswith("B-") for row in rows for _, tag in row)
     for sentence in _sentences(rows):

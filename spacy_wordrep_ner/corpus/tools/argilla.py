@@ -34,7 +34,7 @@ def has_responses(record: dict[str, Any]) -> bool:
 
 
 def _responses(record: dict[str, Any]) -> Iterator[tuple[str, Any, Any, Any]]:
-    """Each question, value, user and status, however the export lays them out."""
+    """Yield each question, value, user and status, however the export lays them out."""
     nested = record.get("responses") or {}
     if isinstance(nested, list):  # a feedback dataset of version 1
         for found in nested:

@@ -16,7 +16,7 @@ _OTHER = re.compile(r"([REAMN#]\d*|\*)\s")
 
 
 def _fragments(line: str, origin: str) -> list[Mark]:
-    """brat quotes the fragments of a span with one space between them."""
+    """Return a mark for each fragment of a span. brat quotes them with one space between."""
     match = _ENTITY.fullmatch(line)
     if not match:
         raise UserError(f"{origin}: expected 'T1<tab>LABEL START END<tab>text', not {line[:60]!r}.")
@@ -32,7 +32,7 @@ def _fragments(line: str, origin: str) -> list[Mark]:
 
 
 def _joined(text: str, fragments: Iterable[TextSpan]) -> list[TextSpan]:
-    """Fragments with only whitespace between them are one span. Others are each a span."""
+    """Join the fragments that have only whitespace between them."""
     spans: list[TextSpan] = []
     for start, end, label in sorted(fragments):
         if spans and not text[spans[-1][1] : start].strip():

@@ -25,7 +25,7 @@ def _has_prefixes(tags: list[Any]) -> bool:
 
 
 def _tag_key(record: dict[str, Any]) -> str | None:
-    """The field with a usual name, or else the first with tags such as B-PER and O."""
+    """Return the field with a usual name, or else the first with tags such as B-PER and O."""
     lists = {
         key: value
         for key, value in record.items()
@@ -43,7 +43,7 @@ def _tag_key(record: dict[str, Any]) -> str | None:
 
 
 def has_tokens(record: dict[str, Any]) -> bool:
-    """Whether the tokens are what is labelled, and not a text that the record also has."""
+    """Return whether the tokens are what is labelled, and not a text that the record also has."""
     if _word_key(record) is None or record.get("answer") in ("reject", "ignore"):
         return False
     tag_key = _tag_key(record)
@@ -54,7 +54,7 @@ def has_tokens(record: dict[str, Any]) -> bool:
 
 
 def names_beside(path: Path) -> dict[str, Sequence[str]]:
-    """The tags' names for each field, from the description that Hugging Face saves."""
+    """Return the tags' names for each field, from the description that Hugging Face saves."""
     info = path.with_name("dataset_info.json")
     if not info.is_file():
         return {}

@@ -46,6 +46,6 @@ def is_flat_task(record: dict[str, Any]) -> bool:
 
 
 def flat_answer(record: dict[str, Any], origin: str) -> Marked:
-    """Each control's spans are in a field with the name that the user gave it."""
+    """Return a flat task's answer. Each control's spans are in a field that the user named."""
     marks = {key: marks_of(value, origin) for key, value in record.items() if _is_control(value)}
     return Marked(without(record, marks), marks, origin)

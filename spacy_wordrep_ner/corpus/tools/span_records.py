@@ -17,7 +17,7 @@ def _holds_spans(value: Any) -> bool:
 
 
 def span_keys(record: dict[str, Any]) -> list[str]:
-    """The fields that hold lists of spans, the gold one first."""
+    """Return the fields that hold lists of spans, the gold one first."""
     if keys := [key for key in SPAN_KEYS if _holds_spans(record.get(key))]:
         return sorted(keys, key=lambda key: (key == "ents", not record[key]))
     return [
@@ -30,7 +30,7 @@ def span_keys(record: dict[str, Any]) -> list[str]:
 
 
 def _is_binary(record: dict[str, Any], spans: list[Any]) -> bool:
-    """Whether Prodigy asked about single spans, which says nothing of the rest of the text."""
+    """Return whether Prodigy asked about single spans, and so nothing of the rest is known."""
     if view := record.get("view_id") or record.get("_view_id"):
         return view == "ner"
     return any(isinstance(span, dict) and "answer" in span for span in spans)

@@ -46,7 +46,7 @@ def _unescaped(text: str) -> str:
 
 
 def _span_layers(lines: Sequence[str]) -> Iterator[_Layer]:
-    """Named entity and the user's own. Their columns come before those of chains and relations."""
+    """Yield the Named entity layer and the user's own. Their columns come before any others."""
     column = _FIRST_FEATURE_COLUMN
     for line in takewhile(lambda line: not line.startswith("#Text="), lines):
         if line.startswith("#T_SP="):
@@ -60,7 +60,7 @@ def _span_layers(lines: Sequence[str]) -> Iterator[_Layer]:
 
 
 def _text_and_rows(path: Path, lines: Sequence[str]) -> tuple[str, list[_Row], set[int]]:
-    """The text, the rows with their characters in it, and where its sentences start."""
+    """Return the text, the rows with their characters in it, and where its sentences start."""
     pieces, rows, sentence_starts = list[str](), list[_Row](), set[int]()
     sentence_lines: list[str] = []
     sentence, length, sentence_start, cursor = "", 0, 0, 0
@@ -99,7 +99,7 @@ def _text_and_rows(path: Path, lines: Sequence[str]) -> tuple[str, list[_Row], s
 
 
 def _annotations(path: Path, rows: Sequence[_Row], column: int) -> list[tuple[TextSpan, int]]:
-    """The spans of one column, each with its first line."""
+    """Return the spans of one column, each with its first line."""
     found: dict[str | tuple[int, str], tuple[TextSpan, int]] = {}
     for start, end, cells, line in rows:
         if column >= len(cells):
@@ -114,7 +114,7 @@ def _annotations(path: Path, rows: Sequence[_Row], column: int) -> list[tuple[Te
 
 
 def _layer_spans(path: Path, rows: Sequence[_Row], layer: _Layer) -> list[tuple[TextSpan, int]]:
-    """Labels come from the feature with a usual name, or else the first that has values."""
+    """Return a layer's spans, labelled by the feature with a usual name, or the first in use."""
     usual = [n for feature, n in layer.columns.items() if feature.lower() in _LABEL_FEATURES]
     features = [_annotations(path, rows, n) for n in usual[:1] or layer.columns.values()]
     if "" in layer.columns:  # a layer with no features is its own label

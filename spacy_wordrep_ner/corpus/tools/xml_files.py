@@ -14,7 +14,7 @@ _ANCORA_LABELS = {"person": "PER", "organization": "ORG", "location": "LOC", "ot
 
 
 def _ancora_sentence(element: ElementTree.Element) -> Sentence:
-    """A name is one word there, joined by underscores."""
+    """Return a sentence of AnCora, where a name is one word, joined by underscores."""
     words: list[str] = []
     spans = []
     for node in element.iterfind(".//*[@wd]"):
@@ -26,7 +26,7 @@ def _ancora_sentence(element: ElementTree.Element) -> Sentence:
 
 
 def _standoff(path: Path, text: str, tags: ElementTree.Element) -> Annotated:
-    """An element's name is a span's broad kind, and its `TYPE` the label."""
+    """Return the text with its spans. A span's label is its `TYPE`, or else its element's name."""
     spans = [
         tag.attrib | {"label": tag.get("TYPE") or tag.tag} for tag in tags if "start" in tag.attrib
     ]

@@ -31,7 +31,7 @@ class Encoded(NamedTuple):
 
 
 class Encoder(AttributeTable):
-    """A type's row is its part in each slot of the window, then in means, then at its own token."""
+    """The network. A type's row is its part in each slot of the window, in means, and at itself."""
 
     kind = "context"
     # The last doc that `value` was asked about, and its states.
@@ -75,7 +75,7 @@ class Encoder(AttributeTable):
     def encode(
         self, rows: np.ndarray, window: np.ndarray, breaks: np.ndarray, folded_keys: np.ndarray
     ) -> Encoded:
-        """`window` numbers the `type_rows` that each token sees."""
+        """Run the network over some tokens. `window` numbers the `type_rows` that each one sees."""
         gate = self.content["gate"], self.content["threshold"]
         states, candidates = forward.window_layer(rows, window, *gate)
         read = window[:, 0].copy(), states, candidates, breaks, folded_keys
@@ -93,7 +93,7 @@ class Encoder(AttributeTable):
         return states
 
     def value(self, token: Token) -> np.ndarray:
-        """The window layer, then the last layer. What was not computed at this token is 0."""
+        """Return the token's window layer and last layer. What was not computed there is 0."""
         doc, last = token.doc, self._last
         # Merging or splitting tokens changes the length, and nothing else can change the words.
         if last is None or last[0]() is not doc or len(last[1]) != len(doc):
@@ -113,7 +113,7 @@ class Encoder(AttributeTable):
         return states / np.maximum(np.linalg.norm(states, axis=1, keepdims=True), 1)
 
     def resembles(self, word: str, most: int = 3) -> list[str]:
-        """The well-known names that the encoder reads most like this word, were it a name."""
+        """Return the well-known names that the encoder reads most like this word as a name."""
         names, directions = self.known_names, self._known_directions
         spelling = word if word[:1].isupper() and len(word) <= 4 else word.capitalize()
         cosines = directions @ self._directions([spelling])[0]

@@ -38,7 +38,7 @@ def type_inputs(vectors: np.ndarray, affixes: np.ndarray, rows: np.ndarray) -> n
 def window_layer(
     rows: np.ndarray, window: np.ndarray, gate: np.ndarray, threshold: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The state at each token, and the tokens whose gate opens."""
+    """Return the state at each token, and the tokens whose gate opens."""
     width = len(gate)
     states = np.empty((len(window), width), np.int16)
     candidates, size = np.empty(len(window), np.int32), 0
@@ -99,7 +99,7 @@ def deep_layers(
     breaks: np.ndarray,
     folded_keys: np.ndarray,
 ) -> np.ndarray:
-    """(candidates, width): the last layer's state. See `LaterLayer` for `offsets` and `pools`."""
+    """Return the last layer's (candidates, width) state. `LaterLayer` explains the settings."""
     wiring, width = wire(candidates, breaks, folded_keys), len(layers[0][2])
     first = len(WINDOW) * states.shape[1]
     n_means = rows.shape[1] - width - first

@@ -72,7 +72,7 @@ def _multiply(
 
 @kernel
 def apply_layer(layer: Arrays, views: tuple[View, View, View], floor: int) -> np.ndarray:
-    """With the `floor` at 0 this is a rectified layer, and at -CEILING a linear one.
+    """Apply a layer: a rectified one with the `floor` at 0, and a linear one at -CEILING.
 
     It goes slot by slot, so that those which read nothing cost nothing.
     """
@@ -110,7 +110,7 @@ def apply_layer(layer: Arrays, views: tuple[View, View, View], floor: int) -> np
 def group_means(
     source: np.ndarray, rows: np.ndarray, groups: np.ndarray, first: int, width: int
 ) -> np.ndarray:
-    """Item i is `source[rows[i], first : first + width]`, in group `groups[i]`, numbered from 0."""
+    """Return the mean of `source[rows[i], first : first + width]` for each value of `groups[i]`."""
     n_groups = 0
     for group in groups:
         n_groups = max(n_groups, group + 1)
@@ -153,6 +153,6 @@ class IntegerLayer:
 
 @inlined
 def alone(source: np.ndarray, rows: np.ndarray) -> tuple[View, View, View]:
-    """Layers always take three views, so that they are compiled once."""
+    """Return one view and two empty ones. Layers always take three, to be compiled only once."""
     unread = source, np.empty((len(rows), 0), np.int32)
     return (source, rows), unread, unread

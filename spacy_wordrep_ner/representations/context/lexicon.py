@@ -16,7 +16,7 @@ _SHAPE_RUNS = np.array([4, 1])
 
 
 def short_keys(folded_keys: np.ndarray) -> np.ndarray:
-    """32 bits are enough to tell a million words apart, nearly always."""
+    """Return 32 bits of each key, which nearly always tell a million words apart."""
     return (folded_keys >> np.uint64(32)).astype(np.uint32)
 
 
@@ -30,14 +30,17 @@ def _to_rows(keys: np.ndarray) -> np.ndarray:
 
 
 def affix_rows(words: Words) -> np.ndarray:
-    """(words, 9) rows of the table of affixes and shapes, which they share by hash."""
+    """Return (words, 9) rows of the table of affixes and shapes, which they share by hash."""
     affixes = words.spelling(LOWER).affix_hashes(_AFFIXES)
     return _to_rows(np.concatenate([affixes, words.shape.squeezed_hashes(_SHAPE_RUNS)], axis=1))
 
 
 @kernel
 def find_rows(sorted_keys: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """The place of each key, or -1. Keys are spread evenly, so the search starts close by."""
+    """Return the place of each key, or -1.
+
+    Keys are spread evenly, so the search starts close by.
+    """
     rows = np.empty(len(keys), np.int32)
     last = len(sorted_keys) - 1
     for word, key in enumerate(keys):
@@ -78,7 +81,7 @@ class Lexicon:
         return {"key_gaps": np.diff(sorted_keys, prepend=np.uint32(0)), "packed": low | high << 4}
 
     def vectors(self, rows: np.ndarray) -> np.ndarray:
-        """(rows, dimensions) of int8, and zeros for the row -1."""
+        """Return the (rows, dimensions) vectors as int8, with zeros for the row -1."""
         return _unpack(self._packed, rows)
 
     def look_up(self, words: Words) -> np.ndarray:

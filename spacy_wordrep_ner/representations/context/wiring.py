@@ -17,7 +17,7 @@ _NEIGHBOURS = (-2, -1, 0, 1, 2)
 
 
 class Wiring(NamedTuple):
-    """All but the first two have a row for each candidate. -1 is nothing."""
+    """What each candidate reads. All but the first two have a row for each, and -1 is nothing."""
 
     sentences: np.ndarray  # the number of each token's sentence
     docs: np.ndarray  # and of its doc

@@ -92,7 +92,7 @@ def _find(buckets: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 @kernel
 def _add(buckets: np.ndarray, size: int, keys: np.ndarray, numbers: np.ndarray) -> tuple[int, int]:
-    """Number keys until the buckets are half full. Returns how many were read, and the size."""
+    """Add keys until the buckets are half full, and return how many were read and the size."""
     for i in range(len(keys)):
         bucket = probe(buckets, keys[i])
         if buckets[bucket, 0] != keys[i]:

@@ -47,7 +47,7 @@ class Schema:
     def of(
         cls, columns: Sequence[Column], is_private: Callable[[np.ndarray], np.ndarray]
     ) -> "Schema":
-        """Number the columns' values.
+        """Give the columns' values their numbers.
 
         `is_private` marks the tokens whose value must not be saved.
         """

@@ -12,6 +12,10 @@ from presidio_analyzer import (
     EntityRecognizer,
     RecognizerResult,
 )
+from presidio_analyzer.input_validation.yaml_recognizer_models import (
+    CONFIG_MODEL_MAP,
+    PredefinedRecognizerConfig,
+)
 from presidio_analyzer.nlp_engine import NlpArtifacts, SpacyNlpEngine
 from presidio_analyzer.predefined_recognizers import (
     CreditCardRecognizer,
@@ -98,6 +102,15 @@ class WordrepRecognizer(EntityRecognizer):
                 why = AnalysisExplanation(self.name, score, textual_explanation=f"A {found.label}.")
                 results.append(RecognizerResult(kind, found.start, found.end, score, why))
         return results
+
+
+class _YamlEntry(PredefinedRecognizerConfig):
+    """Presidio drops the keys of a YAML entry, such as `model`, unless its class allows them."""
+
+    model_config = {"extra": "allow"}  # noqa: RUF012
+
+
+CONFIG_MODEL_MAP[WordrepRecognizer.__name__] = _YamlEntry
 
 
 def _with_lemmas(tokenizer: Callable[[str], Doc], text: str) -> Doc:

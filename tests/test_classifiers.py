@@ -11,6 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from spacy_wordrep_ner.codeswitch import stacker  # noqa: F401  (registers the classifiers)
 from spacy_wordrep_ner.codeswitch.c45_rules import rules
 from spacy_wordrep_ner.codeswitch.classifier import make_classifier
 from spacy_wordrep_ner.codeswitch.instances import Attribute

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from spacy_wordrep_ner.base import text_files
 from spacy_wordrep_ner.base.files import replacing, replacing_folder
+from spacy_wordrep_ner.base.text_files import read_text
 
 CASES = ROOT / "tests/cases"
 pytestmark = pytest.mark.filterwarnings("ignore:.*read as Windows-1252")
@@ -173,3 +174,28 @@ def test_a_replaced_file_keeps_its_owner_and_group(tmp_path):
     with replacing(path) as scratch:
         scratch.write_text("new")
     assert (path.stat().st_uid, path.stat().st_gid) == (1234, 5678)
+
+
+@pytest.mark.parametrize(
+    ("data", "text"),
+    [
+        ("José Núñez ".encode() + b"\x96 en Lima.\r\n", "José Núñez – en Lima.\r\n"),
+        ("José lives.\n".encode() + b"He said \x93hi\x94.", "José lives.\nHe said “hi”."),
+    ],
+)
+def test_stray_bytes_leave_the_rest_as_it_is(tmp_path, data, text):
+    (tmp_path / "a.txt").write_bytes(data)
+    assert read_text(tmp_path / "a.txt") == text
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "id,mensaje,tipos\n1,Ana,image\n2,Luis,image|text\n3,Eva,video\n",
+        ",mensaje\n0,text\n1,Ana\n",
+        'id,mensaje\n1,"Ana dijo:\n\ntext\nfin"\n2,Luis\n',
+    ],
+)
+def test_a_cell_is_not_taken_for_the_header(command, tmp_path, table):
+    (tmp_path / "a.csv").write_text(table)
+    assert "--column" in command("tag", tmp_path / "a.csv")[0]

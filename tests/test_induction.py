@@ -48,8 +48,7 @@ def test_the_tree_is_greedy_merging_and_no_word_wants_to_move():
     while len(numbers) < 3000 or numbers[-1]:
         numbers.append(generator.choice([*favourites[numbers[-1]], generator.randrange(14)]))
     words = [f"w{number}" for number in numbers]
-    with NumberedText([" ".join(words)], split_at_spaces()) as text:
-        clustering = induce_brown(text, 6, 1)
+    clustering = induce_brown(NumberedText([" ".join(words)], split_at_spaces()), 6, 1)
     path_of = dict(zip(clustering.words, clustering.paths, strict=True))
 
     sizes, best = Counter(path_of.values()), mutual_information(words, path_of)

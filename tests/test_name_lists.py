@@ -226,3 +226,22 @@ def test_the_command_says_what_it_read(command, tmp_path):
     )
     assert "Read 2 names for PER from the column 'customer_name'" in command.stderr
     assert "Read 2 names that are never found from column 1" in command.stderr
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "expected"),
+    [
+        ("empresa,ciudad\n3M,Madrid\nO2,Londres", "", "any of the columns"),
+        ("Ana Ruiz,cliente\nLuis Gil,proveedor", ":1", ["Ana Ruiz", "Luis Gil"]),
+        ("Ana Ruiz,N/A\nLuis Gil,34\nEva Paz,51", "", ["Ana Ruiz", "Luis Gil", "Eva Paz"]),
+        ("id,empresa\n1,Repsol\n2,Cepsa\n3,Total", "", ["Repsol", "Cepsa", "Total"]),
+        ("id,empresa\n1,Repsol", ":9", "no column '9'"),
+    ],
+)
+def test_no_name_is_lost_from_a_table(tmp_path, table, column, expected):
+    (tmp_path / "a.csv").write_text(table)
+    if isinstance(expected, str):
+        with pytest.raises(ValueError, match=expected):
+            read_names(f"{tmp_path / 'a.csv'}{column}")
+    else:
+        assert read_names(f"{tmp_path / 'a.csv'}{column}").names == expected

@@ -97,12 +97,13 @@ def test_other_languages_keep_their_recognisers():
 
 def test_presidios_ways_of_making_a_recogniser(analyzer, tmp_path):
     entry = {"name": "WordrepRecognizer", "type": "predefined", "supported_languages": ["pt"]}
+    entry |= {"model": "bundled", "entity_types": {"LOC": "CITY"}}
     registry = {"supported_languages": ["pt"], "global_regex_flags": 26, "recognizers": [entry]}
     (tmp_path / "a.yaml").write_text(json.dumps(registry))
     provider = RecognizerRegistryProvider(conf_file=tmp_path / "a.yaml")
     (from_yaml,) = provider.create_recognizer_registry().recognizers
     assert from_yaml.supported_language == "pt"
-    assert ("Lima", "LOCATION") in found(from_yaml.analyze(TEXT, None))
+    assert ("Lima", "CITY") in found(from_yaml.analyze(TEXT, None))
     own = WordrepRecognizer(language="pt", entity_types={"LOC": "PLACE"})
     copy = WordrepRecognizer.from_dict(json.loads(json.dumps(own.to_dict())))
     assert found(copy.analyze(TEXT, ["PLACE"])) == found(own.analyze(TEXT, ["PLACE"])) != {}

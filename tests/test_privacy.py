@@ -11,6 +11,7 @@ import spacy
 import srsly
 from helpers import SMALL, cli, ents, examples_of, train_crf, unmark
 from spacy.cli.train import train
+from spacy.kb import InMemoryLookupKB
 from spacy.language import Language
 from spacy.training import Example
 
@@ -188,3 +189,38 @@ def test_a_component_that_saves_hashes_keeps_its_strings(tmp_path):
     train_crf(examples_of(nlp, *cases(SECRETS["train"])), nlp, **SMALL).to_disk(tmp_path)
     assert_private(tmp_path)
     assert spacy.load(tmp_path)("fueron")[0].lemma_ == "ir"
+
+
+def test_a_component_that_is_added_after_ours_keeps_its_strings(tmp_path):
+    @spacy.Language.factory("brings_a_hash")
+    def make(nlp, name):
+        component = nlp.create_pipe("keeps_a_hash")
+        component.key = nlp.vocab.strings.add("paciente")
+        return component
+
+    nlp = spacy.blank("es")
+    ner = nlp.add_pipe("wordrep_crf_ner")
+    nlp.add_pipe("brings_a_hash")
+    ner.initialize(lambda: examples_of(nlp, *cases(SECRETS["dev"])), base="bundled")
+    nlp.to_disk(tmp_path)
+    assert "paciente" in json.loads((tmp_path / "vocab/strings.json").read_text())
+    assert_private(tmp_path)
+
+
+def test_an_entity_linker_keeps_only_its_own_strings(tmp_path):
+    def knowledge(vocab):
+        kb = InMemoryLookupKB(vocab, 1)
+        kb.add_entity("Q1", 1, [1.0])
+        kb.add_alias("Lima", ["Q1"], [1.0])
+        return kb
+
+    nlp = spacy.blank("es")
+    linker = nlp.add_pipe("entity_linker", config={"entity_vector_length": 1})
+    linker.set_kb(knowledge)
+    nlp.initialize(lambda: examples_of(nlp, "Vive en [Lima|LOC]."))
+    ner = nlp.add_pipe("wordrep_crf_ner", first=True)
+    ner.initialize(lambda: examples_of(nlp, *cases(SECRETS["dev"])), base="bundled")
+    nlp.to_disk(tmp_path)
+    assert_private(tmp_path)
+    (candidate,) = spacy.load(tmp_path).get_pipe("entity_linker").kb.get_alias_candidates("Lima")
+    assert candidate.entity_ == "Q1"

@@ -6,12 +6,12 @@ import tarfile
 
 import pytest
 from helpers import ents
-from spacy_wordrep_ner.corpus.ancora import read_ancora
 
 from spacy_wordrep_ner.corpus.datasets import fetch
 from spacy_wordrep_ner.corpus.examples import read_examples, tokenised_example
 from spacy_wordrep_ner.corpus.scoring import Scores
 from spacy_wordrep_ner.corpus.tags import spans_of
+from spacy_wordrep_ner.corpus.tools.xml_files import read_xml
 from spacy_wordrep_ner.pipelines import evaluation, recipes
 from spacy_wordrep_ner.text.tokenizer import blank
 
@@ -69,7 +69,7 @@ def test_ancoras_xml_gives_the_published_split(data, tmp_path):
         archive.extractall(tmp_path, filter="data")
     nlp = blank("es")
     files = [file for file in tmp_path.rglob("*.xml") if is_dev(file)]
-    ours = [ents(tokenised_example(nlp.vocab, read_ancora(file)).reference) for file in files]
+    ours = [ents(tokenised_example(nlp.vocab, read_xml(file)).reference) for file in files]
     theirs = [ents(example.reference) for example in read_examples(nlp, data / "ancora/dev.conll")]
     assert sorted(ours) == sorted(theirs)
 

@@ -332,3 +332,30 @@ def test_the_command_says_what_changed(tmp_path):
     cli("train", "b.jsonl", "--base", "model", "--output", "model", cwd=tmp_path)
     found = ents(spacy.load(tmp_path / "model")("Valeria Sur vende el Pixel 9."))
     assert found == [("Valeria Sur", "ORG"), ("Pixel 9", "PRODUCT")]
+
+
+@pytest.mark.parametrize(
+    ("marked", "other"),
+    [
+        ("Escribe a [@nike|ORG] hoy.", "Escribe a @maria_lopez hoy."),
+        ("Compré en [www.zara.com|ORG] ayer.", "Compré en https://foo.org/x ayer."),
+        ("ayer fui a [dia|ORG] a comprar", "que tengas un buen día, o un buen dia"),
+        ("Habló [Peña|ORG] ayer.", "Pena de muerte para Pena, dice la gente."),
+    ],
+)
+def test_a_correction_leaves_words_that_only_look_like_its_name(bundled, marked, other):
+    assert results([taught([marked])(other)]) == results([bundled(other)])
+
+
+def test_a_listed_mention_does_not_stand_for_all():
+    nlp = spacy.blank("es")
+    with pytest.warns(UserWarning, match="@nike.*entity_ruler"):
+        nlp.add_pipe("wordrep_crf_ner").add_names({"ORG": ["@nike"]})
+    assert not nlp("Trabaja en @maria_lopez.").ents
+
+
+def test_a_false_name_is_unlearned_beside_many_true_ones():
+    people = [f"Ayer vino [Ana {last}|PER]." for last in ("Soto", "Ruiz", "Gil")] * 101
+    nlp = taught([*people, *["Hablé con Marisol ayer."] * 3], labels_marked=["PER"])
+    assert ("Marisol", "PER") not in ents(nlp("Hablé con Marisol ayer."))
+    assert ents(nlp("Ayer vino Ana Soto.")) == [("Ana Soto", "PER")]

@@ -70,3 +70,12 @@ def test_a_rule_of_ones_own_splits_plain_words():
     infixes = [*nlp.Defaults.infixes, "(?<=[a-z])(?=[A-Z])"]
     nlp.tokenizer.infix_finditer = compile_infix_regex(infixes).finditer
     assert words(nlp.tokenizer, "AnaSoto") == ["Ana", "Soto"]
+
+
+@pytest.mark.parametrize("glued", ["https://a.es/b,", "www.a.es/x;", "a@b.es-", "Ana•"])
+def test_a_name_is_split_from_an_address_before_it(glued):
+    assert [token.text for token in blank("es")(f"{glued}Marta")] == [
+        glued[:-1],
+        glued[-1],
+        "Marta",
+    ]

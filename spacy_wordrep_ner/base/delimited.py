@@ -27,15 +27,13 @@ def _evenness(lines: Sequence[str], delimiter: str) -> float:
     return max((n / widths.total() for width, n in widths.items() if width > 1), default=0)
 
 
-def _are_titles(lines: Sequence[str], delimiter: str, width: int) -> bool:
-    """Return whether the lines above a header of this width could not be rows of a table."""
-    rows = [_cells(line, delimiter) for line in lines]
-    if width == 1:
-        # Under another delimiter, the header may be one cell of a wider table.
-        return not any(rows[-1] if rows else ())
+def _are_titles(rows: Sequence[Cells], width: int) -> bool:
+    """Return whether the rows above a header of this width could not be rows of a table."""
     n_filled = [sum(map(bool, row)) for row in rows]
-    is_set_apart = bool(rows) and not n_filled[-1] and all(len(row) != width for row in rows[:-1])
-    return is_set_apart or 2 * max(n_filled, default=0) <= width
+    is_set_apart = not n_filled[-1] and all(len(row) != width for row in rows[:-1])
+    # A title stands in the first column. Above pandas' index, that cell is blank.
+    are_short = all(2 * n <= width and row[0] for n, row in zip(n_filled, rows, strict=True) if n)
+    return is_set_apart or are_short or (width == 1 and not n_filled[-1])
 
 
 class _RowLines:
@@ -63,7 +61,7 @@ class _RowLines:
 
 
 class Delimited:
-    """A table's lines. Its header is the first row that `is_header` accepts, under titles only.
+    """A CSV or TSV file. Its header is the first row that `is_header` accepts, under titles.
 
     `header` is empty if there is no such row. `delimiter` is None if there is but one column.
     """
@@ -82,9 +80,17 @@ class Delimited:
         self.header: Cells = []
         self.header_line = 0
         for number, line in enumerate(head[:_MOST_TITLE_LINES]):
-            for delimiter in ranked:
-                cells = _cells(line, delimiter)
-                if is_header(cells) and _are_titles(head[:number], delimiter, len(cells)):
+            is_first = not any(map(str.strip, head[:number]))
+            # Further down, another delimiter would only find a header inside some cell.
+            for delimiter in ranked if is_first else ranked[:1]:
+                cells, above = (
+                    _cells(line, delimiter),
+                    [_cells(own, delimiter) for own in head[:number]],
+                )
+                may_be_header = len(cells) > 1 or not self.delimiter
+                if is_header(cells) and (
+                    is_first or (may_be_header and _are_titles(above, len(cells)))
+                ):
                     self.header, self.header_line = cells, number + 1
                     self.delimiter = delimiter if len(cells) > 1 else None
                     return

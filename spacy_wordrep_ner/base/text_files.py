@@ -26,6 +26,8 @@ _BLOCK_BYTES = 2**20
 _CONTROLS = re.compile(r"[\0-\x08\x0e-\x1a]")
 _DOCUMENT_STARTS = ("%PDF-", "{\\rtf")
 _UNDECODED, _NOT_ASCII = re.compile("[\udc80-\udcff]"), re.compile(r"[^\0-\x7f]")
+# Windows-1252 has no word that UTF-8 would read as one of these.
+_ONLY_IN_UTF8 = re.compile("[á-ù]")
 
 # Is given the error of each line or record that is left out.
 Skip = Callable[[ValueError], None]
@@ -36,7 +38,7 @@ class NotTextError(UserError):
 
 
 def refuse(error: ValueError) -> None:
-    """Raise the error of a bad record, for want of a `Skip`."""
+    """Raise the error of a bad record. This is what happens where no `Skip` is given."""
     raise error from None
 
 
@@ -77,7 +79,7 @@ def _check_is_text(path: Path, head: bytes, encoding: str) -> None:
 
 
 def _mended(path: Path, text: str) -> str:
-    """Return text that was read as UTF-8, with any bytes that were not as ftfy reads them."""
+    """Repair the bytes of a block that were not valid UTF-8, as ftfy reads them."""
     if storable(text) == text:
         return text
     import ftfy
@@ -86,7 +88,8 @@ def _mended(path: Path, text: str) -> str:
     as_windows = data.decode("sloppy-windows-1252")
     # ftfy would take the end of “MARACANÃ” for UTF-8, however much else in the file is not.
     is_mostly_stray = 3 * len(_UNDECODED.findall(text)) >= 2 * len(_NOT_ASCII.findall(text))
-    if is_mostly_stray or ftfy.fixes.decode_inconsistent_utf8(as_windows) == as_windows:
+    seems_windows = is_mostly_stray or ftfy.fixes.decode_inconsistent_utf8(as_windows) == as_windows
+    if seems_windows and not _ONLY_IN_UTF8.search(text):
         warnings.warn(
             f"{name_of(path)} is not UTF-8, so it is read as Windows-1252. If its accents come out "
             "wrong, save it as UTF-8, or for text and labelled files give --encoding.",
@@ -95,12 +98,14 @@ def _mended(path: Path, text: str) -> str:
         )
         return as_windows
     # Line by line, what is valid stays exactly as it is.
-    lines = map(ftfy.guess_bytes, data.split(b"\n"))
-    return "\n".join(line if "utf" in name else ftfy.fix_encoding(line) for line, name in lines)
+    lines = zip(text.split("\n"), as_windows.split("\n"), strict=True)
+    return "\n".join(
+        ftfy.fix_encoding(old) if _UNDECODED.search(own) else own for own, old in lines
+    )
 
 
 def storable(text: str) -> str:
-    """Return the text with a question mark for each half an emoji, which only JSON can hold."""
+    """Replace each half of an emoji with a question mark, so that UTF-8 can hold the text."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 

@@ -57,8 +57,9 @@ def _of_batch(batch: Batch, spans_key: str | None) -> tuple[Tagged, Tagged]:
     )
 
 
-def _entities(spans: Iterable[Span]) -> list[Entity]:
-    return [Entity(s.start_char, s.end_char, s.label_, s.text, read_confidence(s)) for s in spans]
+def _entities(spans: Iterable[Span], confidences: Iterable[float | None]) -> list[Entity]:
+    pairs = zip(spans, confidences, strict=True)
+    return [Entity(s.start_char, s.end_char, s.label_, s.text, sure) for s, sure in pairs]
 
 
 def _runs(texts: Sequence[str]) -> Iterator[Sequence[str]]:
@@ -111,7 +112,7 @@ class EntityFinder:
         return vars(self) | {"_chunk_tokenizer": None}
 
     def _splitter(self, nlp: Language) -> ChunkTokenizer | None:
-        """Return what stands in for the pipeline's tokeniser as it is now, if anything can."""
+        """Return a `ChunkTokenizer` for the pipeline's present tokeniser, if it can have one."""
         if not (self._chunk_tokenizer and self._chunk_tokenizer.is_like(nlp.tokenizer)):
             suits = ChunkTokenizer.suits(nlp.tokenizer)
             self._chunk_tokenizer = ChunkTokenizer(nlp) if suits else None
@@ -137,7 +138,10 @@ class EntityFinder:
                 component.annotate(batch)
             return _of_batch(batch, key)
         both = [
-            (_entities(d.ents), _entities(d.spans[key] if key else ()))
+            (
+                _entities(d.ents, map(read_confidence, d.ents)),
+                _entities(d.spans[key], d.spans[key].attrs["scores"]) if key else [],
+            )
             for d in nlp.pipe(map(storable, texts))
         ]
         return Tagged.of([ents for ents, _ in both]), Tagged.of([spans for _, spans in both])

@@ -22,7 +22,7 @@ from ..base.text_files import (
     refuse,
 )
 from .batches import CHOOSE_COLUMN, MissingColumnError, Origin, Record, RecordBatch
-from .pieces import pieces
+from .pieces import PASSAGE_CHARACTERS, pieces
 
 _TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst", ".html", ".htm")
 FORMAT_OF_SUFFIX = {
@@ -41,8 +41,6 @@ _QUOTING_ADVICE = (
 )
 _PARTITION, _WHOLE_NUMBER = re.compile(r"([^=]+)=(.*)"), re.compile(r"0|-?[1-9]\d{0,17}")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
-# What `suggest` gives a person to label at once.
-_PASSAGE_CHARACTERS = 2000
 
 
 def _text_records(path: Path, blocks: Iterable[str]) -> Iterator[Record]:
@@ -62,7 +60,7 @@ def _line_records(path: Path, encoding: str | None, skip: Skip | None) -> Iterat
 
 def _passages(records: Iterable[Record]) -> Iterator[Record]:
     for fields, text, origin in records:
-        for piece in pieces([text], _PASSAGE_CHARACTERS):
+        for piece in pieces([text], PASSAGE_CHARACTERS):
             yield Record(fields | {"text": piece}, piece, origin)
 
 
@@ -144,20 +142,19 @@ class Inputs:
         kind = self._input_format or FORMAT_OF_SUFFIX.get(format_suffix(path), "text")
         kind = text_format if kind == "text" else kind
         skip = partial(self._count, "Bad records skipped") if self._skip_bad else None
-        if path in self._empty:
-            return _text_records(path, []) if kind == "text" else []
-        if kind == "text":
-            return _text_records(path, read_blocks(path, self._encoding))
-        if kind == "lines":
-            return _line_records(path, self._encoding, skip)
-        if kind == "passages":
-            return _passages(_line_records(path, self._encoding, skip))
         shared = self._partitions[path]
-        if kind == "parquet":
+        if path in self._empty:
+            records = _text_records(path, []) if kind == "text" else iter(())
+        elif kind == "parquet":
             from .parquet import read_parquet
 
             return read_parquet(path, self._column, shared)
-        if kind == "jsonl":
+        elif kind == "text":
+            records = _text_records(path, read_blocks(path, self._encoding))
+        elif kind in ("lines", "passages"):
+            records = _line_records(path, self._encoding, skip)
+            records = _passages(records) if kind == "passages" else records
+        elif kind == "jsonl":
             records = _json_records(path, self._column, self._encoding, skip)
         else:
             records = _csv_records(path, self._column, self._encoding, skip, kind)

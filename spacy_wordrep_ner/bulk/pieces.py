@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 
 # spaCy's usual `max_length`. A longer text is cut, at the best kind of place that there is.
 PIECE_CHARACTERS = 1_000_000
+# What `suggest` gives a person to label at once, and `distill` a teacher.
+PASSAGE_CHARACTERS = 2000
 _CUTS = [
     re.compile(pattern, re.DOTALL)
     for pattern in (

@@ -20,7 +20,7 @@ from ..text.tokens import Tokens
 from ..text.type_cache import TypeCache, TypeFacts
 from ..text.words import AS_WRITTEN, Words
 from ..training.gold import Gold
-from . import claeser, solorio
+from . import c45, claeser, sklearn_classifiers, solorio  # noqa: F401, two register classifiers
 from .classifier import make_classifier
 from .instances import Column, Schema
 

@@ -95,7 +95,7 @@ class CrfNer(NerComponent):
         return self.model.labels if self.model else ()
 
     def _model_for(self, docs: Sequence[Doc], tables: Mapping[str, str] | None = None) -> CrfModel:
-        """Return the model, if the docs, or else a batch's `tables`, have all that it reads."""
+        """Return the model. Refuse docs, or a batch's `tables`, that lack something it reads."""
         if (model := self.model) is None:
             raise UserError(
                 f"{self.name!r} is not trained, and there is no bundled model for the language "

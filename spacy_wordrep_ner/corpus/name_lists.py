@@ -17,8 +17,8 @@ _HEADING = re.compile(
     r"|clientes?|customers?|empresas?|company|raz[oóã][no] social",
     re.IGNORECASE,
 )
-# Numbers, codes such as Q42, e-mail addresses and links.
-_NOT_A_NAME = re.compile(r"[\W\d_]*|\S*(\d|\w@\w|://)\S*")
+# Numbers, codes such as Q42, e-mail addresses, links, and marks for a missing value.
+_NOT_A_NAME = re.compile(r"[\W\d_]*|\S*(\d|\w@\w|://)\S*|(?i:n/?[ad]|s/[dn]|null|none|nan)")
 
 
 class Names(NamedTuple):
@@ -36,11 +36,11 @@ def file_and_column(source: str | Path) -> tuple[Path, str | None]:
 
 def _without_total(rows: list[Cells]) -> list[Cells]:
     """Leave out a last row that adds up the others. Total is also a company's name."""
-    if not rows or not any(cell.lower().startswith("total") for cell in rows[-1]):
+    if not rows or not any(re.match(r"(?i)total(es|s)?\b", cell) for cell in rows[-1]):
         return rows
     for column in zip(*rows, strict=True):
         *parts, total = (int("0" + re.sub(r"\D", "", cell)) for cell in column)
-        if total and total == sum(parts):
+        if total and total == sum(parts) and parts != [1, 2]:  # which only number the rows
             return rows[:-1]
     return rows
 
@@ -50,7 +50,11 @@ def _place_of_names(path: Path, rows: Sequence[Cells]) -> int:
     columns = list(zip(*(rows[1:] or rows), strict=True))
     filled = [place for place, cells in enumerate(columns) if any(cells)]
     worded = [place for place in filled if not all(map(_NOT_A_NAME.fullmatch, columns[place]))]
-    if len(choices := worded or filled or [0]) > 1:
+    # Under a heading for names, even "3M" is one.
+    worded += [
+        place for place in filled if place not in worded and _HEADING.fullmatch(rows[0][place])
+    ]
+    if len(choices := sorted(worded) or filled or [0]) > 1:
         firsts = ", ".join(f"{place + 1} ({rows[0][place]!r:.30})" for place in choices)
         raise UserError(
             f"{path}: the names may be in any of the columns {firsts}. Choose one by its heading "
@@ -74,7 +78,7 @@ def _from_table(table: Delimited, column: str | None, common_words: bool) -> Nam
         place = _place_of_names(path, [header, *rows] if header else rows)
     elif column.isdecimal() and 1 <= int(column) <= width:
         place = int(column) - 1
-    elif header:
+    elif header and not column.isdecimal():
         place = list(map(str.casefold, header)).index(column.casefold())
     else:
         raise UserError(f"{path} has no column {column!r}. It starts {table.first_line[:80]!r}.")
@@ -99,7 +103,8 @@ def _from_file(source: str | Path, common_words: bool) -> Names:
     def is_header(cells: Cells) -> bool:
         if column and not column.isdecimal():
             return column.casefold() in map(str.casefold, cells)
-        return sum(map(bool, cells)) > 1 and any(map(_HEADING.fullmatch, cells))
+        headings = cells[int(column) - 1 : int(column)] if column else cells
+        return sum(map(bool, cells)) > 1 and any(map(_HEADING.fullmatch, headings))
 
     lines = list(read_lines(path))
     table = Delimited(path, lines, is_header)

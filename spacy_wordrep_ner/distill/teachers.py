@@ -17,13 +17,11 @@ from ..base.messages import long_progress
 from ..base.text_files import storable
 from ..bulk.batches import Record
 from ..bulk.finder import EntityFinder
-from ..bulk.pieces import pieces
+from ..bulk.pieces import PASSAGE_CHARACTERS, pieces
 from ..tagging.bundled import BUNDLED
 from ..text.tokenizer import blank
 from .labelled import Found, Passage
 
-# A longer text is cut into passages, which the student takes for docs.
-_PASSAGE_CHARACTERS = 2000
 # A transformer labels this much in some seconds, and no more is lost when a run is stopped.
 _SHARD_CHARACTERS = 40_000
 
@@ -65,7 +63,7 @@ def _source(record: Record) -> str:
 
 def passages(records: Iterable[Record]) -> Iterator[Passage]:
     for record in records:
-        source, texts = _source(record), pieces([storable(record.text)], _PASSAGE_CHARACTERS)
+        source, texts = _source(record), pieces([storable(record.text)], PASSAGE_CHARACTERS)
         yield from (Passage(text, [], source) for text in texts if text.strip())
 
 

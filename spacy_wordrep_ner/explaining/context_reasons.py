@@ -61,11 +61,13 @@ def context_reasons(
     # Copy n has the first n words of the order. Type 1 is the stand-in.
     shown = np.zeros((len(order) + 1, len(places)), bool)
     shown[1:, order] = np.tri(len(order), dtype=bool)
-    edge_and_stand_in = context.encoder.type_rows(Words(["", _STAND_IN]))
-    rows = np.vstack([edge_and_stand_in, tokens.facts.context[tokens.types[places]]])
+    stand_in = Words(["", _STAND_IN])  # after the edge of a sentence
+    rows = np.vstack(
+        [context.encoder.type_rows(stand_in), tokens.facts.context[tokens.types[places]]]
+    )
     types = np.where(shown, np.arange(len(places)) + 2, 1).astype(np.int32)
     breaks = np.append(np.uint8(DOC), tokens.breaks[places[1:]])
-    keys = np.where(shown, tokens.folded_keys[places], np.uint64(1))
+    keys = np.where(shown, tokens.folded_keys[places], stand_in.folded_keys[1])
     found = _scores(
         weight_set, context, rows, types.ravel(), np.tile(breaks, len(shown)), keys.ravel()
     )

@@ -2,6 +2,7 @@
 
 spaCy saves every string that a vocab has met, and has no hook to change that. So its `to_disk` and
 `to_bytes` are wrapped. They do as before unless the pipeline, or a component of ours, was trained.
+`add_pipe` is wrapped too, to note the strings that another package's component brings.
 """
 
 from collections.abc import Iterable
@@ -10,13 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import srsly
-from spacy.language import Language
+from spacy.language import Language, PipeCallable
 from spacy.pipeline import EditTreeLemmatizer
 from spacy.strings import StringStore
 
 _KNOWN_PACKAGES = ("spacy", __name__.partition(".")[0])
 _STRINGS = Path("vocab/strings.json")
+_NOTED = "_wordrep_others_strings"
 _spacy_to_disk, _spacy_to_bytes = Language.to_disk, Language.to_bytes
+_spacy_add_pipe = Language.add_pipe
 
 
 def _may_save_hashes(nlp: Language) -> bool:
@@ -29,15 +32,15 @@ def _may_save_hashes(nlp: Language) -> bool:
 
 
 def _not_from_text(nlp: Language) -> set[str]:
-    """Return the vocab's strings but for words, which only text brings in, and their forms."""
+    """Return the vocab's strings that are neither a word of some text nor one of its forms."""
     forms = ((w.orth_, w.lower_, w.norm_, w.prefix_, w.suffix_, w.shape_) for w in nlp.vocab)
     return set(nlp.vocab.strings).difference(*forms)
 
 
 def note_others_strings(nlp: Language) -> None:
     """Remember the strings that another component may need, before text brings in the same ones."""
+    noted = vars(nlp).setdefault(_NOTED, set())
     if _may_save_hashes(nlp):
-        noted = vars(nlp).setdefault("_wordrep_others_strings", set())
         noted |= _not_from_text(nlp)
         if nlp.path and (nlp.path / _STRINGS).is_file():
             noted |= set(StringStore().from_disk(nlp.path / _STRINGS))
@@ -54,7 +57,7 @@ def _needed_strings(nlp: Language) -> StringStore:
             keys += [tree[part] for tree in trees for part in ("orig", "subst") if part in tree]
     needed.update(strings[key] for key in keys if key in strings)
     if _may_save_hashes(nlp):
-        needed |= _not_from_text(nlp) | vars(nlp).get("_wordrep_others_strings", set())
+        needed |= _not_from_text(nlp) | vars(nlp).get(_NOTED, set())
     return StringStore(sorted(needed))
 
 
@@ -75,6 +78,11 @@ def _leaves_text_out(nlp: Language, exclude: list[str]) -> bool:
 def to_disk_without_text(nlp: Language, path: str | Path, exclude: Iterable[str] = ()) -> None:
     _spacy_to_disk(nlp, path, exclude=[*exclude, "strings"])
     _needed_strings(nlp).to_disk(Path(path) / _STRINGS)
+    for name, component in nlp.components:
+        # An entity linker's knowledge base saves the whole vocab once more.
+        if (file := Path(path) / name / "kb" / _STRINGS.name).is_file():
+            known = {*component.kb.get_entity_strings(), *component.kb.get_alias_strings()}  # type: ignore[attr-defined]
+            StringStore(sorted(known)).to_disk(file)
 
 
 @wraps(_spacy_to_disk)
@@ -96,4 +104,13 @@ def _to_bytes(nlp: Language, *, exclude: Iterable[str] = ()) -> bytes:
     return srsly.msgpack_dumps(parts)
 
 
+@wraps(_spacy_add_pipe)
+def _add_pipe(nlp: Language, *arguments: Any, **options: Any) -> PipeCallable:
+    component = _spacy_add_pipe(nlp, *arguments, **options)
+    if _NOTED in vars(nlp):
+        note_others_strings(nlp)
+    return component
+
+
+Language.add_pipe = _add_pipe  # type: ignore[method-assign,assignment]
 Language.to_disk, Language.to_bytes = _to_disk, _to_bytes  # type: ignore[method-assign,assignment]

@@ -13,7 +13,7 @@ class Entities(NamedTuple):
         return Entities(self.spans[chosen], self.confidences[chosen])
 
     def cover(self, size: int) -> np.ndarray:
-        """Mark the positions, of so many, that are inside any of the entities."""
+        """Return a mask of `size` positions that is true inside the entities."""
         starts, ends = (np.bincount(self.spans[:, edge], minlength=size + 1) for edge in (0, 1))
         return (starts - ends).cumsum()[:size] > 0
 

@@ -62,7 +62,7 @@ class Layer:
 
     @cached_property
     def weight_sets(self) -> list[WeightSet]:
-        """The first takes all text, but for caseless text if there is a second."""
+        """The main weights, and then any for sentences whose case says nothing."""
         found = self.learned.items()
         return [WeightSet(self.features, name == "caseless", learned) for name, learned in found]
 

@@ -1,12 +1,13 @@
 """Names that a model is told about beside its weights: lists, `never` and corrections."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..base.keys import KeyIndex
+from ..base.strings import hash_texts
 from ..crf.hints import HINT
 from ..representations.gazetteer import find_names, prefix_keys
 from ..text.flags import CAPITALISED
@@ -25,8 +26,16 @@ _MOST_INSIDE_ANOTHER = 1.0
 # The more names there are, the more match by chance, and the less a first word counts.
 _DIGITS_OF_SIZE, _WORTH_OF_SIZE = (4.3, 6.0), (1.0, 0.45)
 
-# A `key` stands for a whole name, and a `label` is a place in the table's own labels.
-ROW = np.dtype([("key", "u8"), ("label", "i2"), ("kind", "u1"), ("bonus", "f4")])
+# A `key` stands for a whole name, and a `label` is a place in the table's own labels. With a
+# `spelling`, the name must have those very accents: "Peña" is not "Pena".
+ROW = np.dtype(
+    [("key", "u8"), ("spelling", "u8"), ("label", "i2"), ("kind", "u1"), ("bonus", "f4")]
+)
+
+
+def spelling_key(words: Iterable[str]) -> int:
+    """Return a key for a name that is blind to its case, but not to its accents."""
+    return hash_texts([" ".join(words).lower()]).item()
 
 
 def _is_correction(rows: np.ndarray) -> np.ndarray:
@@ -50,10 +59,12 @@ class NameHints:
         label: str,
         kinds: np.ndarray | int,
         bonus: float = 0.0,
+        spelling: int = 0,
     ) -> "NameHints":
         """Return hints for one label. Name n has the folded `keys[bounds[n] : bounds[n + 1]]`."""
         prefixes, rows = prefix_keys(keys, bounds), np.zeros(len(bounds) - 1, ROW)
         rows["key"], rows["kind"], rows["bonus"] = prefixes[bounds[1:] - 1], kinds, bonus
+        rows["spelling"] = spelling
         return cls([label], rows, prefixes)
 
     @classmethod
@@ -114,6 +125,9 @@ class NameHints:
         hints["bonus"] = np.select([is_listed, kinds == NEVER], [listed, -np.inf], rows["bonus"])
         hints["inside"] = is_listed * np.minimum(listed, _MOST_INSIDE_ANOTHER)
         as_a_name = name_like[hints["start"]] & (tokens.flags[hints["start"]] & CAPITALISED != 0)
+        for row in np.flatnonzero(as_a_name & (rows["spelling"] > 0)).tolist():
+            words = map(tokens.text, range(hints["start"][row], hints["end"][row]))
+            as_a_name[row] = spelling_key(words) == rows["spelling"].item(row)
         return hints[as_a_name | (kinds != CORRECTED_ORDINARY)]
 
     def find(

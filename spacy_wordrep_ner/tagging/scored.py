@@ -96,7 +96,7 @@ class Scored:
         return self.hints["start"].copy()
 
     def _decode(self, least: float | None) -> tuple[Entities, Entities]:
-        """Return what `entities` does, but counted in words, and with nothing taken."""
+        """Return the best spans and the likely ones, counted in words."""
         best, likely = [], []
         for bounds in in_blocks(self.bounds, len(self.scheme)):
             first = bounds.item(0)

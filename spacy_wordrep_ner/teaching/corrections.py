@@ -1,5 +1,7 @@
 """Remembering the names that a user marked and the model gets wrong, and changing nothing else."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
@@ -11,7 +13,7 @@ from ..corpus.tags import TokenSpan
 from ..tagging.bundled import are_common_words
 from ..tagging.crf_model import CrfModel
 from ..tagging.entities import Entities
-from ..tagging.name_hints import CORRECTED, CORRECTED_ORDINARY, NameHints
+from ..tagging.name_hints import CORRECTED, CORRECTED_ORDINARY, NameHints, spelling_key
 from ..text.batch import Batch
 from ..text.tokens import Tokens
 from ..text.type_cache import TypeCache
@@ -21,6 +23,7 @@ from ..training.gold import Gold
 _ROUNDS, _LEAST_STEP = 8, 0.5
 # The log odds to aim for in the examples. New sentences may be harder, so they are high.
 _AIM, _LARGEST_STEP, _LARGEST_BONUS = 4.0, 6.0, 30.0
+_ACCENTS = re.compile("[\u0300-\u036f]")
 _USUAL_WORDS, _LEAST = 3, 0.01
 # "Brasil" as a team says little of "Brasil" elsewhere, so a sure place changes only just.
 _PLACE, _SURE_PLACE, _ONLY_JUST = "LOC", 0.7, 0.75
@@ -55,7 +58,7 @@ class _Examples:
     ) -> None:
         self.batch, self.gold, self._fully_marked = batch, gold, fully_marked
         self.marks = {span for span in gold.spans if span[2] in labels}
-        self._labels, self._tokens = labels, Tokens.of(batch, TypeCache().look_up)
+        self._tokens = Tokens.of(batch, TypeCache().look_up)
         # The number of the mark at each position, 0 for none, and -1 where nothing is known.
         self._numbers = np.where(gold.known, 0, -1)
         for number, (start, end, _) in enumerate(sorted(self.marks), 1):
@@ -78,9 +81,15 @@ class _Examples:
         under = set(self._numbers[start:end].tolist())
         if span in self.marks or -1 in under or self._other_marks[start:end].any():
             return False
-        return len(under) > 1 or (
-            under == {0} and label in self._fully_marked and label in self._labels
-        )
+        return len(under) > 1 or (under == {0} and label in self._fully_marked)
+
+    def problem(self, span: TokenSpan) -> str:
+        """Return why a correction of this name cannot be kept, or nothing if it can."""
+        words = self.words(span)
+        if is_identifier(words):
+            return "it looks like a private number or address"
+        is_plain_word = len(words) == 1 and words[0].islower() and are_common_words(words)[0]
+        return "it is an ordinary word" if is_plain_word and span in self.marks else ""
 
     def judge(self, model: CrfModel) -> tuple[dict[TokenSpan, float], set[TokenSpan]]:
         """Return the probability of the marked and the false spans, and which of them are wrong."""
@@ -119,9 +128,13 @@ def _hints(
 ) -> Iterator[NameHints]:
     for key, bonus in bonuses.items():
         words = examples.words(chosen[key])
-        is_ordinary = words[0][:1].isupper() and are_common_words(words).all()
+        bare = [_ACCENTS.sub("", unicodedata.normalize("NFD", word)) for word in words]
+        is_common = (are_common_words(words) | are_common_words(bare)).all()
+        is_ordinary = words[0][:1].isupper() and is_common
         name, kind = np.array(key[0], np.uint64), CORRECTED_ORDINARY if is_ordinary else CORRECTED
-        yield NameHints.of(name, np.array([0, len(name)]), key[1], kind, round(2 * bonus) / 2)
+        spelling = spelling_key(words) if is_ordinary else 0
+        bounds = np.array([0, len(name)])
+        yield NameHints.of(name, bounds, key[1], kind, round(2 * bonus) / 2, spelling)
 
 
 def correct(
@@ -148,16 +161,16 @@ def correct(
         examples.key(span)[0] for span in sure if span[2] == _PLACE and span not in examples.marks
     }
     chosen: dict[_Key, TokenSpan] = {}
-    private: set[_Key] = set()
+    problems: dict[_Key, str] = {}
     bonuses: dict[_Key, float] = defaultdict(float)
     for _ in range(_ROUNDS):
         # A false entity that loses one label may take another.
         for span in sorted(wrong):
             if (key := examples.key(span))[0] and chosen.setdefault(key, span) is span:
-                private.update([key] if is_identifier(examples.words(span)) else [])
+                problems[key] = examples.problem(span)
         steps: dict[_Key, list[float]] = defaultdict(list)
         for span, probability in judged.items():
-            if (key := examples.key(span)) in chosen and key not in private:
+            if (key := examples.key(span)) in chosen and not problems[key]:
                 aim = _ONLY_JUST if key[0] in places else _AIM
                 steps[key].append(_step(probability, span in examples.marks, aim))
         moves = {key: (max(*own, 0) + min(*own, 0)) for key, own in steps.items()}
@@ -172,8 +185,9 @@ def correct(
         judged, wrong = examples.judge(corrected)
 
     def described(key: _Key, span: TokenSpan) -> Correction:
-        problem = "" if key in bonuses else "the examples also have it the other way"
-        problem = "it looks like a private number or address" if key in private else problem
+        problem = (
+            "" if key in bonuses else problems[key] or "the examples also have it the other way"
+        )
         return Correction(batch.text_of(*span[:2]), span[2], span in examples.marks, problem)
 
     return corrected, sorted(map(described, chosen, chosen.values()))

@@ -79,7 +79,7 @@ def _shares_taken_over(
 
 
 def _unlike_new(names: Entities, draft: Layer, batch: Batch, shares: np.ndarray) -> Entities:
-    """Leave out each old label's share of names that a `draft` of the new layer likes best."""
+    """Drop from the rehearsal the names that a `draft` of the new layer likes best."""
     likely, newness = CrfModel([draft]).read(batch, _LEAST).likely, np.zeros(len(batch))
     for (start, end, _), probability in zip(likely.spans.tolist(), likely.confidences, strict=True):
         newness[start:end] += probability

@@ -64,5 +64,7 @@ def teach(
         layer = train_layer(base, batch, gold, learned, fully_marked, everyday, settings)
         model = CrfModel([*base.layers, layer], base.hints, base.borrowed)
     rest = {*known} - {*learned}
-    model, corrections = correct(model, batch, gold, rest, fully_marked, place_of)
+    # A layer cannot take back what the base finds, so its false entities are corrected.
+    unlearned = {*fully_marked} & {*base.labels}
+    model, corrections = correct(model, batch, gold, rest, unlearned, place_of)
     return Taught(model, learned, corrections)

@@ -86,7 +86,7 @@ class Batch:
         return Batch(columns, bounds, self.layout, {*self.vocabs, *other.vocabs}, docs)
 
     def start_reading(self, layout: Layout, keep_entities: bool = False) -> None:
-        """Forget how an earlier component read the tokens.
+        """Set the layout, and drop what an earlier component worked out from its own.
 
         keep_entities: Whether the entities that are there stay, and so shape the reading.
         """

@@ -26,8 +26,8 @@ _WHOLE_IN_TWEETS = rf"{_EMOJI}|{_TWEETED_LINK}|(?<!\w)@\w+|#\w+"
 WHOLE_TWEET_TOKEN = re.compile(f"(?:{_WHOLE_IN_TWEETS})$")
 
 # Each starts only where a run of its characters does, so a search takes linear time.
-EMAIL = r"(?<![\w.+-])[\w.+-]+@[\w-]+\.[\w-]+(?:\.(?![A-Z][a-z])[\w-]+)*"
-_PATH = r"""[^\s"<>{}|\\^]*[\w/=#-]"""
+EMAIL = r"(?<![\w.+-])[\w.+-]+@[\w-]+\.\w+(?:[.-](?![A-Z][a-z])\w+)*"
+_PATH = rf"""(?:[^\s"<>{{}}|\\^,;]|[,;](?!{_UPPER}{_LOWER}))*[\w/=#-]"""
 # Any other ending is more likely a word after a full stop, as in "soy marta.vivo en lima".
 _DOMAINS = (
     "com|org|net|edu|gov|gob|int|info|biz|io|ai|app|dev|ly|tv|fm|eu|cat|es|pt|br|mx|ar|cl|co|pe"
@@ -95,7 +95,7 @@ _GLUE = AffixRules(
     [INVISIBLE, f"(?:{_ESCAPE})", rf"(?<={_LETTER})['’]s", rf"(?<={_LETTER})[=/~]", r"\\"],
     [
         INVISIBLE,
-        r"""["<>{}\[\]()=;!?¿¡«»“”^~]""",
+        r"""["<>{}\[\]()=;!?¿¡«»“”^~•]""",
         r"\\(?!u00)",
         r"(?<!\d)[,:/]|[,:/](?!\d)",
         r"(?<!\w)['‘’]|['‘’](?!\w)",
@@ -104,6 +104,7 @@ _GLUE = AffixRules(
         rf"\.(?={_UPPER}{_LOWER})|(?<={_LOWER}{{2}})\.(?={_LOWER}{{2}}|\d)",
         rf"(?<={_UPPER}{{3}})\.(?={_UPPER}{{3}})|(?<=\W)\.|\.(?=\W)",
         rf"(?<={_LETTER}{{3}})-(?=\d{{3}})|(?<=\d{{3}})-(?={_LETTER}{{3}})|(?<=\W)-(?={_LETTER})",
+        rf"(?:(?<=\.[a-z]{{2}})|(?<=\.[a-z]{{3}}))-(?={_UPPER}{_LOWER})",  # after a domain
     ],
 )
 

@@ -67,6 +67,8 @@ def may_be_private(word: str) -> bool:
 def is_identifier(words: Sequence[str]) -> bool:
     """Return whether a name's plain words spell an address or a long number, unlike "Canal 13"."""
     text = "".join(words)
+    if MENTION in words or LINK in words:
+        return True
     return sum(map(str.isdigit, _YEAR.sub("", " ".join(words), 1))) > 3 or "@" in text[1:]
 
 

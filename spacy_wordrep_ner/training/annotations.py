@@ -114,7 +114,7 @@ def with_parts_of_speech(
 def training_batch(
     features: FeatureSet, examples: TrainingExamples, nlp: Language | None, component: object
 ) -> tuple[Batch, Setters, list[dict[str, Any]]]:
-    """Return a batch with all that the features read, who set that, and the usable templates."""
+    """Return the annotated batch, each extension's setter, and the templates that can be used."""
     if not features.reads_annotations:
         return examples.batch(with_docs=features.needs_docs), {}, features.specs
     read = [found.name for found in features.token if isinstance(found, Extension)]

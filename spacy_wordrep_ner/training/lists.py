@@ -1,5 +1,7 @@
 """Users' lists of names, tokenised as their pipeline tokenises."""
 
+import re
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -17,18 +19,29 @@ from ..tagging.bundled import are_common_words
 from ..tagging.name_hints import ANY_LABEL, LISTED, LISTED_ORDINARY, NEVER, NameHints
 from ..text.chunks import batch_maker
 from ..text.layout import Layout
-from ..text.words import Words
+from ..text.words import MASKED, Words
 
 _NAMES_AT_ONCE = 50_000
+_MAY_BE_MASKED = re.compile(r"[@/]|www|\d-", re.IGNORECASE).search
 
 
 def _tokenised(names: list[str], nlp: Language) -> tuple[np.ndarray, np.ndarray, list[str]]:
     """Return the folded keys of the names' words, each name's bounds in those, and the names."""
     names = [" ".join(storable(name).split()) for name in names]
+    masked = {
+        name for name in names if _MAY_BE_MASKED(name) and any(map(MASKED.fullmatch, name.split()))
+    }
+    if masked:
+        warnings.warn(
+            f"{len(masked):,} listed names, such as {min(masked)!r}, are left out: all @mentions, "
+            "links and phone numbers look alike to a model. Match them with an `entity_ruler`.",
+            stacklevel=1,
+        )
+        names = [name for name in names if name not in masked]
     # "S.A." may be one token, and "s.a." two.
     names += [name.lower() for name in names if "." in name]
     make_batch, types, folded = batch_maker(nlp), KeyIndex(), np.empty(0, np.uint64)
-    keys, sizes = [], [np.zeros(1, np.int64)]
+    keys, sizes = [folded], [np.zeros(1, np.int64)]
     for start in range(0, len(names), _NAMES_AT_ONCE):
         batch = make_batch(names[start : start + _NAMES_AT_ONCE], Layout(aware=False))
         own, new_words = batch.number_types(types)

@@ -24,10 +24,9 @@ class Numbering:
     def add(
         self, keys: np.ndarray, item_counts: np.ndarray, items: np.ndarray, docs: np.ndarray
     ) -> np.ndarray:
-        """Return gives the keys' numbers so far.
+        """Return the keys' numbers so far, which `keep` will change.
 
-        `items` has the row of `keys` for each token of some whole docs, and `docs` is as for
-        `count_docs`.
+        `items` has the row of `keys` for each token of some docs. `docs` is as for `count_docs`.
         """
         known = self._index.size
         numbers = self._index.add(keys)

@@ -88,7 +88,7 @@ class Component(Pipe):
         return []
 
     def _borrowed_digests(self) -> Collection[str]:
-        """Return the tables that an earlier component must supply, and so saves."""
+        """Return the digests of the tables that an earlier component supplies and saves."""
         return ()
 
     def sources(self) -> list[dict[str, str]]:

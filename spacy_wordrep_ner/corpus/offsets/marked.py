@@ -42,7 +42,7 @@ def _first(span: dict[str, Any], keys: Iterable[str]) -> Any:
 
 
 def _parts(span: Any) -> tuple[Any, Any, Any, Any]:
-    """Start, end, labels and quote."""
+    """Return a span's start, end, labels and quoted text."""
     if isinstance(span, dict):
         # A span that Prodigy's annotator rejected may still be an entity of another kind.
         accepted = span.get("answer", "accept") == "accept"

@@ -31,7 +31,7 @@ class Encoded(NamedTuple):
 
 
 class Encoder(AttributeTable):
-    """The network. A type's row is its part in each slot of the window, in means, and at itself."""
+    """The network. It works out once, as a row, all that a word type adds to its layers."""
 
     kind = "context"
     # The last doc that `value` was asked about, and its states.
@@ -54,7 +54,7 @@ class Encoder(AttributeTable):
 
     @property
     def labels(self) -> list[str]:
-        """Those of the teacher. The `head` layer scores each, and then B, U, I and L."""
+        """The labels that it learned. The `head` layer scores each, and then B, U, I and L."""
         return self.content["labels"]
 
     @cached_property

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from spacy.tokenizer import Tokenizer
 from spacy.util import compile_infix_regex
 
+from spacy_wordrep_ner import EntityFinder
 from spacy_wordrep_ner.text.tokenizer import TOKENIZER, blank
 
 PIPELINES = {
@@ -78,4 +79,12 @@ def test_a_name_is_split_from_an_address_before_it(glued):
         glued[:-1],
         glued[-1],
         "Marta",
+    ]
+
+
+def test_colour_codes_are_read_through():
+    (found,) = EntityFinder()(["\x1b[32mJosé Núñez\x1b[0m vive en \x1b[1;31mCádiz\x1b[0m."])
+    assert [(entity.text, entity.label) for entity in found] == [
+        ("José Núñez", "PER"),
+        ("Cádiz", "LOC"),
     ]

@@ -72,7 +72,7 @@ def _from_table(table: Delimited, column: str | None, common_words: bool) -> Nam
     ]
     width = max(map(len, [table.header, *found]))
     header, rows = table.header, [row + [""] * (width - len(row)) for row in found]
-    if not rows:
+    if not (rows := _without_total(rows)):
         return Names([], str(path))
     if column is None:
         place = _place_of_names(path, [header, *rows] if header else rows)
@@ -90,7 +90,7 @@ def _from_table(table: Delimited, column: str | None, common_words: bool) -> Nam
         is_heading = _HEADING.fullmatch(rows[0][place]) and (width > 1 or not common_words)
         if (over_numbers and width > 1) or is_heading:
             header, rows = rows[0], rows[1:]
-    names = [row[place] for row in _without_total(rows)]
+    names = [row[place] for row in rows]
     return Names(
         names,
         f"the column {header[place]!r} of {path}" if header else f"column {place + 1} of {path}",

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Collection, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -70,9 +70,12 @@ class Batch:
         """Return a batch from each doc's `ATTRIBUTES`, which take far less memory than the doc."""
         edges = list(accumulate(map(len, arrays), initial=0))
         columns = np.empty((len(ATTRIBUTES), edges[-1]), np.uint64)
-        for array, (start, end) in zip(arrays, pairwise(edges), strict=True):
-            columns[:, start:end] = array.T
-        return cls([columns[0], *columns[1:].view(np.int64)], np.array(edges), layout, vocabs, docs)
+        if arrays:
+            np.concatenate(arrays, out=columns.T)
+        signed = columns.view(np.int64)
+        # Quicker than unpacking, which matters to a single sentence.
+        rows = columns[0], signed[1], signed[2], signed[3], signed[4]
+        return cls(rows, np.array(edges), layout, vocabs, docs)
 
     def followed_by(self, other: "Batch") -> "Batch":
         """Return the tokens of both batches, which were made from Docs."""

@@ -112,8 +112,9 @@ def write_entities(batch: Batch) -> None:
         _update_notes(batch)
     # Labels are stored each time, as a memory zone forgets those first added in it.
     for vocab in batch.vocabs:
-        for label in tags.labels.values():
-            vocab.strings.add(label)
+        for label_id, label in tags.labels.items():
+            if label_id not in vocab.strings:
+                vocab.strings.add(label)
     columns, bounds = np.empty((len(batch), 2), np.uint64), batch.bounds.tolist()
     columns[:, 0], columns[:, 1] = tags.iob, tags.types
     for doc, start, end in zip(batch.docs, bounds, bounds[1:], strict=False):

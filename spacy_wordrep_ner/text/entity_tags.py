@@ -1,7 +1,7 @@
 """The entities that a batch has so far, as arrays with a row for each token."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from spacy.attrs import ENT_TYPE
@@ -54,8 +54,15 @@ class EntityTags:
     """A batch's entities. It starts with those of the Docs, if there are any, and notes changes."""
 
     def __init__(self, iob: np.ndarray, docs: Sequence[Doc]) -> None:
-        self.iob, self._docs = iob, docs
+        self.iob = iob
         self.any = bool(np.count_nonzero(iob))  # whether any token has a tag, even O
+        # The id of each token's label, or 0.
+        self.types = np.zeros(len(iob), np.uint64)
+        if self.any and docs:
+            self.types = np.concatenate([doc.to_array(ENT_TYPE) for doc in docs])
+        # At the first token of each entity that a recogniser has added here, and elsewhere NaN.
+        self.confidences = np.empty(len(iob))
+        self.confidences.fill(np.nan)
         # The labels that have been added, by their ids.
         self.labels: dict[int, str] = {}
         self.is_changed = self.was_cleared = False
@@ -65,18 +72,6 @@ class EntityTags:
         self.alternatives: dict[str, tuple[np.ndarray, np.ndarray, Sequence[str]]] = {}
         # Marks the entities that rules had set before a recogniser, which later rules must spare.
         self.presets: np.ndarray | None = None
-
-    @cached_property
-    def types(self) -> np.ndarray:
-        """The id of each token's label, or 0."""
-        if self.any and self._docs:
-            return np.concatenate([doc.to_array(ENT_TYPE) for doc in self._docs])
-        return np.zeros(len(self.iob), np.uint64)
-
-    @cached_property
-    def confidences(self) -> np.ndarray:
-        """At the first token of each entity that a recogniser has added here, and elsewhere NaN."""
-        return np.full(len(self.iob), np.nan)
 
     def name_labels(self, labels: tuple[str, ...]) -> np.ndarray:
         """Return the labels' ids, and remember which each stands for."""

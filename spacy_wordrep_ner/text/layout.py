@@ -44,7 +44,7 @@ _UNMASKED = "\u2063"
 
 
 def _unescaped(escape: re.Match[str]) -> str:
-    code = escape[0][1:]
+    code = escape[0][1:] if escape[0].startswith("\\") else ""
     return chr(int(code[1:], 16)) if code.startswith("u") else _ESCAPED.get(code, code)
 
 

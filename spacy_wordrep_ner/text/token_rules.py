@@ -15,8 +15,9 @@ _WHOLE_WORD_LANGUAGES = ("es", "pt", "en")
 
 _LETTER, _LOWER, _UPPER = r"[^\W\d_]", "[a-zß-öø-ÿ]", "[A-ZÀ-ÖØ-Þ]"
 _ACCENT = r"[\u0300-\u036f]"
-# Marks of writing direction and zero-width spaces, which chat programs put around names.
-INVISIBLE = "[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]"
+# Marks of writing direction and zero-width spaces, which chat programs put around names, and the
+# codes that colour a log.
+INVISIBLE = "(?:[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]|\x1b\\[[0-9;]{0,20}m)"
 
 _PICTURE = "[\u203c\u2049\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2900-\u2bff\U0001f000-\U0001faff]"
 _MODIFIED = f"{_PICTURE}[\ufe0f\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]*"

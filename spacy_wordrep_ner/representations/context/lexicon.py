@@ -11,13 +11,14 @@ from ...text.words import LOWER, Words
 # A word's vector has whole numbers from -LIMIT to LIMIT, each saved in half a byte.
 LIMIT = 7
 AFFIX_ROWS = 2**15
+_HALF = np.uint64(32)
 _AFFIXES = np.array([2, 3, 4, -1, -2, -3, -4])
 _SHAPE_RUNS = np.array([4, 1])
 
 
 def short_keys(folded_keys: np.ndarray) -> np.ndarray:
     """Return 32 bits of each key, which nearly always tell a million words apart."""
-    return (folded_keys >> np.uint64(32)).astype(np.uint32)
+    return (folded_keys >> _HALF).astype(np.uint32)
 
 
 @kernel

@@ -22,6 +22,8 @@ vars:
   version: "0.1.0"
   # For `bundled`: the folder of corpora that docs/model-card.md lists.
   data: "assets/data"
+  # For `bundled`: how many words the teacher labels.
+  words: 4000000
 
 directories: ["assets", "training", "packages"]
 
@@ -30,7 +32,7 @@ workflows:
   from-raw-text: [induce, train-induced]
   portuguese: [train-portuguese, package-portuguese]
   tweets: [train-tweets, package-tweets]
-  bundled: [bundled-tables, bundled-teacher, bundled-label, bundled-encoder]
+  bundled: [bundled-tables, bundled-gather, bundled-label, bundled-encoder]
 
 commands:
   - name: train
@@ -102,22 +104,29 @@ commands:
       - 'python scripts/bundled/build.py tables "${vars.data}"'
     outputs: ["training/bundled/induced.paths"]
 
+  - name: bundled-gather
+    help: "Prepare the labelled text that needs no teacher, and what is known of each word."
+    script:
+      - 'python scripts/bundled/build.py gather "${vars.data}"'
+    deps: ["training/bundled/induced.paths", "assets/written"]
+    outputs: ["training/bundled/prior.npz"]
+
   - name: bundled-teacher
-    help: "Fine-tune XLM-R on the model-labelled real text. A stopped run goes on."
+    help: "Fine-tune XLM-R again, and replace assets/teacher. A stopped run goes on."
     script:
       - 'python scripts/bundled/build.py teacher "${vars.data}"'
-    outputs: ["training/bundled/teacher"]
+    no_skip: true
 
   - name: bundled-label
     help: "Choose raw paragraphs and label them with the teacher. A stopped run goes on."
     script:
-      - 'python scripts/bundled/build.py label "${vars.data}"'
-    deps: ["training/bundled/teacher"]
-    outputs: ["training/bundled/labelled"]
+      - 'python scripts/bundled/build.py label "${vars.data}" --words ${vars.words}'
+    deps: ["assets/teacher"]
+    outputs: ["training/bundled/labelled/teacher.bin"]
 
   - name: bundled-encoder
     help: "Train the encoder and its CRF, and write the bundled model. A stopped run goes on."
     script:
       - 'python scripts/bundled/build.py encoder "${vars.data}"'
-    deps: ["training/bundled/labelled", "training/bundled/induced.paths"]
+    deps: ["training/bundled/labelled", "training/bundled/prior.npz"]
     no_skip: true

@@ -4,12 +4,12 @@ import argparse
 
 from common import CONLL, DATA, WORK, examples, f1, header, row
 
-import gold
 import numpy as np
 import spacy
-from fine_tuning import TaggedWords, fine_tune
+from fine_tuning import TaggedWords, fine_tune, merge
+from model_labelled import FOUR_LABELS
 
-from spacy_wordrep_ner.base.iob import bio_numbers
+from spacy_wordrep_ner.base.iob import bio_names, bio_numbers
 from spacy_wordrep_ner.bulk.inputs import Inputs
 from spacy_wordrep_ner.cli.distill import distill
 from spacy_wordrep_ner.cli.text_options import InputFormat
@@ -19,12 +19,13 @@ from spacy_wordrep_ner.distill.teachers import load_teacher
 from spacy_wordrep_ner.pipelines.evaluation import character_spans
 
 TEACHER, TEXT, STUDENT = (WORK / name for name in ("conll-teacher", "conll-text.txt", "student"))
+TAGS = bio_names(FOUR_LABELS)
 
 
-def lessons(labelled):
+def tagged_words(labelled):
     for doc in (example.reference for example in labelled):
-        spans = ((ent.start, ent.end, gold.LABELS.index(ent.label_)) for ent in doc.ents)
-        allowed = np.eye(len(gold.TAGS), dtype=bool)[bio_numbers(spans, len(doc))]
+        spans = ((ent.start, ent.end, FOUR_LABELS.index(ent.label_)) for ent in doc.ents)
+        allowed = np.eye(len(TAGS), dtype=bool)[bio_numbers(spans, len(doc))]
         yield TaggedWords(doc.text, [token.idx for token in doc], allowed)
 
 
@@ -43,8 +44,9 @@ def main():
     parser.add_argument("--words", type=int, default=1_200_000, help="how much text to label")
     arguments = parser.parse_args()
     if not TEACHER.exists():
-        epochs = [list(lessons(examples(CONLL["train"], size))) for size in (2, 3)]
-        fine_tune("FacebookAI/xlm-roberta-base", epochs, gold.TAGS, TEACHER)
+        epochs = [list(tagged_words(examples(CONLL["train"], size))) for size in (2, 3)]
+        fine_tune(epochs, TAGS, WORK / "conll-adapter")
+        merge(WORK / "conll-adapter", TEACHER)
     if not STUDENT.exists():
         write_text(arguments.words)
         distill([TEXT], STUDENT, str(TEACHER), int8=True, input_format=InputFormat.lines)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from spacy_wordrep_ner.corpus.examples import read_examples
 from spacy_wordrep_ner.pipelines.loading import load_pipeline
+from spacy_wordrep_ner.representations.context import layers
 from spacy_wordrep_ner.representations.context.forward import through
 from spacy_wordrep_ner.representations.context.layers import CEILING, UNIT, IntegerLayer
 from spacy_wordrep_ner.representations.context.lexicon import find_rows
@@ -95,3 +96,12 @@ def test_an_explanation_credits_the_words_that_decide(bundled):
     assert dict(why.by_word())["hasta"] > 0
     assert "resembling" in why.describe(20)
     assert all("resembling" in reason.feature for reason in ner.strongest_features("LOC", 3))
+
+
+@pytest.mark.parametrize("outputs_at_once", [16, 32])
+def test_products_are_exact_for_either_width_of_register(monkeypatch, outputs_at_once):
+    monkeypatch.setattr(layers, "_OUTPUTS_AT_ONCE", outputs_at_once)
+    random = np.random.default_rng(0)
+    rows, weights = (random.integers(-999, 999, size, np.int16) for size in [(71, 6), (6, 96)])
+    found = layers.product(rows, layers.in_blocks_of_outputs(weights))
+    assert np.array_equal(found, rows.astype(int) @ weights)

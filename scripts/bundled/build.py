@@ -2,50 +2,62 @@
 
 import argparse
 import os
-import random
+from hashlib import sha256
 from pathlib import Path
 
 import gold
 import model_labelled
 import names
+import numpy as np
+import own_labels
 import paragraphs
-from fine_tuning import fine_tune
+from fine_tuning import fine_tune, merge
+from generated import generated
 from prior import build_prior
+from trainer import FINE, OURS, ConventionsTrainer
 from written import WRITTEN, read_marked
 
 from spacy_wordrep_ner.base.files import write_bytes
-from spacy_wordrep_ner.bulk.inputs import Inputs
 from spacy_wordrep_ner.distill import distillation, teachers
 from spacy_wordrep_ner.distill.batches import TrainingText, WeightedText
 from spacy_wordrep_ner.distill.labelled import Labelled, Passage, labelled
-from spacy_wordrep_ner.distill.training import EncoderSettings, Trainer
+from spacy_wordrep_ner.distill.training import EncoderSettings, Prior
 from spacy_wordrep_ner.representations.brown import read_lookups, read_paths
-from spacy_wordrep_ner.representations.context.shape import EncoderShape
 from spacy_wordrep_ner.representations.induce_brown import induce_brown, write_paths
 from spacy_wordrep_ner.representations.raw_text import NumberedText
 from spacy_wordrep_ner.representations.vector_sources import read_vectors
 from spacy_wordrep_ner.representations.vectors import VectorTable
-from spacy_wordrep_ner.tagging.bundled import BUNDLED_FOLDER, pack_bundled
+from spacy_wordrep_ner.tagging.bundled import BUNDLED_FOLDER, bundled_encoder, pack_bundled
 from spacy_wordrep_ner.text.tokenizer import blank
 
 WORK = Path("training/bundled")
-DEV = Path(__file__).parents[2] / "benchmarks/today"
-MOST_BYTES = 25_000_000
+ROOT = Path(__file__).parents[2]
+ADAPTER = ROOT / "assets/teacher"
+MOST_BYTES = 27_000_000
 
-# Each human-labelled corpus's language, its share in one of the teacher's two passes, and how
-# often the encoder sees it in one of its own.
-GOLD = {
-    "ancora": ("es", 0.85, 2.0),
-    "bosque": ("pt", 0.7, 1.5),
-    "xlime": ("es", 1.0, 2.5),
-    "ewt": ("en", 0.7, 1.5),
-    "wnut": ("en", 0.5, 1.0),
-    "wikigold": ("en", 1.0, 2.0),
-    "crossner": ("en", 0.3, 0.8),
+# For each kind of text: its convention, how often one pass sees it, and the share of names swapped.
+SOURCES = {
+    "labelled": (FINE, 3.0, 0.15),
+    "doubtful": (FINE, 6.0, 0.15),
+    "teacher": (FINE, 1.0, 0.08),
+    "clinical": (FINE, 1.0, 0.3),
+    "written": (OURS, 4.0, 0.5),
+    "generated": (OURS, 1.0, 0.0),
+    "spare": (OURS, 0.3, 0.0),
+    "ancora": ("ancora", 1.0, 0.1),
+    "bosque": ("universal", 0.7, 0.1),
+    "ewt": ("universal", 0.7, 0.1),
+    "nerde": ("nerde", 0.5, 0.1),
+    "xlime": ("xlime", 1.0, 0.1),
+    "btc": ("btc", 1.0, 0.1),
+    "wnut": ("wnut", 1.0, 0.1),
+    "wikigold": ("wikipedia", 1.0, 0.1),
+    "crossner": ("wikipedia", 0.5, 0.1),
 }
-SILVER = {"es-names": 1.0, "pt-names": 1.0, "es-news": 1.5, "pt-news": 1.5}
-SETTINGS = EncoderSettings(passes=4, rate=3e-3, word_rate=0.03, min_docs=2)
-SHAPE = EncoderShape()
+SETTINGS = EncoderSettings(passes=4, rate=2e-3, word_rate=0.02, min_docs=2)
+GENERATED_DOCUMENTS = 40_000
+# One model-labelled record in this many is kept from the encoder, to fit the CRF on.
+FOR_CRF = 40
 
 
 def pipeline(name):
@@ -66,80 +78,90 @@ def tables(data):
 
 
 def teacher(data):
-    epochs = model_labelled.teacher_epochs(data)
-    fine_tune("FacebookAI/xlm-roberta-base", epochs, model_labelled.TAGS, WORK / "teacher")
+    fine_tune(model_labelled.teacher_epochs(data), model_labelled.TAGS, WORK / "adapter")
+    for name in ("adapter_config.json", "adapter_model.safetensors", "config.json"):
+        write_bytes(ADAPTER / name, (WORK / "adapter" / name).read_bytes())
 
 
-def _with_four_labels(teacher):
-    """The teacher tells products, works, events and laws apart. The model calls them all MISC."""
-
-    def find(texts):
-        return [
-            [(a, b, label if label in gold.LABELS else "MISC", p) for a, b, label, p in found]
-            for found in teacher.find(texts)
-        ]
-
-    return teacher._replace(find=find)
+def _save(name, passages):
+    labelled(blank("es"), passages).save(WORK / f"labelled/{name}.bin")
 
 
-def label(data):
-    folder = WORK / "labelled"
-    slow = _with_four_labels(teachers.load_teacher(str(WORK / "teacher"), "es", in_int8=True))
-    found = teachers.label(
-        (Passage(text, []) for text in paragraphs.choose(data)), slow, "bundled", WORK / "shards"
-    )
-    labelled(blank("es"), found).save(folder / "paragraphs.bin")
-    for name, corpus in gold.corpora(data).items():
-        records = gold.records(corpus, random.Random(0), slow.find)
-        labelled(blank(GOLD[name][0]), records).save(folder / f"gold-{name}.bin")
-    for name in SILVER:
-        given = Inputs([data / f"silver/{name}.jsonl.xz"], None, "text", "utf-8", skip_bad=False)
-        labelled(blank(name[:2]), teachers.given_labels(given.records())).save(
-            folder / f"{name}.bin"
-        )
+def _first_words(texts, n_words):
+    for text in texts:
+        if (n_words := n_words - text.count(" ") - 1) < 0:
+            return
+        yield Passage(text, [])
 
 
-def _material(lists):
-    def saved(name):
-        return Labelled.load(WORK / f"labelled/{name}.bin")
+def label(data, n_words):
+    merge(ADAPTER, WORK / "teacher")
+    slow = teachers.load_teacher(str(WORK / "teacher"), "es", in_int8=True)
+    identity = sha256((ADAPTER / "adapter_model.safetensors").read_bytes()).hexdigest()
 
-    def sure(docs):
-        return labelled(
-            blank("es"), (Passage(text, [(*s, 1.0) for s in spans]) for text, spans in docs)
-        )
+    def found(passages):
+        return teachers.label(passages, slow, identity, WORK / "shards")
 
-    spare = sure((name, [(0, len(name), label)]) for name, label in names.spare_names(lists))
-    sources = [
-        WeightedText(saved("paragraphs"), swaps=0.08),
-        *(WeightedText(saved(name), repeats, swaps=0.08) for name, repeats in SILVER.items()),
-        *(WeightedText(saved(f"gold-{name}"), row[2], swaps=0.2) for name, row in GOLD.items()),
-        WeightedText(sure(read_marked(WRITTEN.glob("*.txt"))), repeats=12, swaps=0.5),
-        # A name alone, as in a list or a cell.
-        WeightedText(spare, repeats=0.5),
+    notes = gold.clinical_notes(data)
+    _save("clinical", map(gold.mended_by, found(notes), notes))
+    _save("teacher", found(_first_words(paragraphs.choose(data, gold.passages(data)), n_words)))
+
+
+def _sure(docs):
+    return (Passage(text, [(*span, 1.0) for span in spans]) for text, spans in docs)
+
+
+def _model_labelled(data, for_crf):
+    records = (record for _, record in model_labelled.records(data))
+    chosen = (record for n, record in enumerate(records) if (n % FOR_CRF == 0) == for_crf)
+    return list(map(model_labelled.as_passage, chosen))
+
+
+def gather(data):
+    """Prepare all that needs no teacher: the other labelled text, and what is known of words."""
+    lists, is_held_out = names.read_lists(data), model_labelled.held_out_test(data)
+    for name, passages in gold.passages(data).items():
+        _save(name, (passage for passage in passages if not is_held_out(passage.text)))
+    _save("labelled", _model_labelled(data, for_crf=False))
+    _save("doubtful", own_labels.passages(data))
+    _save("written", _sure(read_marked(WRITTEN.glob("*.txt"))))
+    _save("generated", _sure(generated(lists, GENERATED_DOCUMENTS)))
+    # A name alone, as in a list or a cell.
+    spare = ((name, [(0, len(name), label)]) for name, label in names.spare_names(lists))
+    _save("spare", _sure(spare))
+    prior = build_prior(data, pipeline, lists, read_paths(WORK / "induced.paths"))
+    np.savez(WORK / "prior.npz", **prior._asdict())
+
+
+def trainer_for(sources, settings):
+    texts = {name: Labelled.load(WORK / f"labelled/{name}.bin") for name in sources}
+    weighted = [WeightedText(texts[name], *row[1:]) for name, row in sources.items()]
+    n_tokens = sum(len(source.text.types) * source.repeats for source in weighted)
+    print(f"{n_tokens:,.0f} tokens a pass", flush=True)
+    saved = np.load(WORK / "prior.npz")
+    prior = Prior(saved["keys"], saved["facts"], saved["known_names"].tolist())
+    conventions = [row[0] for row in sources.values()]
+    material = TrainingText(weighted, texts["spare"])
+    return ConventionsTrainer(material, conventions, bundled_encoder(), prior, settings)
+
+
+def pipeline_of(data, trained):
+    """Return a pipeline with the encoder, and a CRF fitted on text that it has not seen."""
+    unseen = [
+        *map(model_labelled.with_four_labels, _model_labelled(data, for_crf=True)),
+        *_sure(read_marked((ROOT / "benchmarks/today").glob("dev-*"))),
     ]
-    print(f"{sum(len(source.text.types) for source in sources):,} tokens", flush=True)
-    return TrainingText(sources, spare)
-
-
-def _dev_records(data):
-    docs = gold.places_as_loc(gold.read(data / "ancora/dev.conll")) + gold.tweet_splits(data)["dev"]
-    return [
-        *gold.records(gold.Corpus(docs, True), random.Random(0)),
-        *(Passage(*record) for record in read_marked(DEV.glob("dev-*"))),
-    ]
+    return distillation.pipeline_of(trained, blank("es"), unseen)
 
 
 def encoder(data):
-    lists = names.read_lists(data)
-    prior = build_prior(data, pipeline, lists, read_paths(WORK / "induced.paths"))
-    trainer = Trainer(_material(lists), prior, SETTINGS, SHAPE)
+    trainer = trainer_for(SOURCES, SETTINGS)
     trainer.fit(WORK / "encoder.checkpoint")
-    write_model(data, trainer.encoder())
+    write_model(pipeline_of(data, trainer.encoder()))
     (WORK / "encoder.checkpoint").unlink(missing_ok=True)
 
 
-def write_model(data, trained):
-    nlp = distillation.pipeline_of(trained, blank("es"), _dev_records(data))
+def write_model(nlp):
     model = nlp.get_pipe("wordrep_crf_ner").model.to_dict() | {"borrowed": {}}
     packed = pack_bundled("model", model)
     if (size := len(packed) + (BUNDLED_FOLDER / "tables.bin").stat().st_size) > MOST_BYTES:
@@ -149,9 +171,10 @@ def write_model(data, trained):
 
 
 if __name__ == "__main__":
-    steps = {step.__name__: step for step in (tables, teacher, label, encoder)}
+    steps = {step.__name__: step for step in (tables, gather, teacher, label, encoder)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", choices=steps)
     parser.add_argument("data", type=Path, help="the folder of corpora")
+    parser.add_argument("--words", type=int, default=4_000_000, help="how much text to `label`")
     arguments = parser.parse_args()
-    steps[arguments.step](arguments.data)
+    steps[arguments.step](arguments.data, *([arguments.words] if arguments.step == "label" else []))

@@ -1,4 +1,7 @@
-"""Fine-tuning a transformer into a teacher, on corpora that do not all mark the same labels."""
+"""Fine-tuning XLM-R into a teacher.
+
+It learns a low-rank *adapter* to each layer's weights, which is quicker and takes a few megabytes.
+"""
 
 import random
 from collections.abc import Sequence
@@ -7,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from peft import LoraConfig, get_peft_model
+from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import (
+    AutoConfig,
     AutoModelForTokenClassification,
     AutoTokenizer,
     PreTrainedModel,
@@ -20,6 +24,7 @@ from spacy_wordrep_ner.base.messages import long_progress
 from spacy_wordrep_ner.distill.precision import is_fast
 from spacy_wordrep_ner.distill.transformer import batches_by_length, first_pieces, tag_layers
 
+BASE = "FacebookAI/xlm-roberta-base"
 _BATCH_PIECES = 1200
 _LONGEST = 256
 # The embeddings and these layers stay as they are, which saves a third of the time.
@@ -79,17 +84,15 @@ def _batches(
     return batches
 
 
-def fine_tune(
-    base: str, epochs: Sequence[Sequence[TaggedWords]], tags: Sequence[str], output: Path
-) -> None:
-    """Train on each epoch's passages, and save an ordinary Hugging Face token classifier.
+def fine_tune(epochs: Sequence[Sequence[TaggedWords]], tags: Sequence[str], output: Path) -> None:
+    """Train on each epoch's passages, and save the adapter in the folder `output`.
 
     A stopped run goes on from the checkpoint that it keeps beside `output`.
     """
     torch.manual_seed(0)
-    tokenizer = AutoTokenizer.from_pretrained(base)
+    tokenizer = AutoTokenizer.from_pretrained(BASE)
     model = AutoModelForTokenClassification.from_pretrained(
-        base,
+        BASE,
         id2label=dict(enumerate(tags)),
         label2id={tag: number for number, tag in enumerate(tags)},
         # Drawing the masks takes a CPU longer than the products do, and two passes cannot overfit.
@@ -138,3 +141,13 @@ def fine_tune(
     adapted.half().save_pretrained(output)
     model.config.save_pretrained(output)
     checkpoint.unlink(missing_ok=True)
+
+
+def merge(adapter: Path, output: Path) -> None:
+    """Add an adapter to XLM-R, and save an ordinary Hugging Face token classifier."""
+    config = AutoConfig.from_pretrained(adapter)
+    model = AutoModelForTokenClassification.from_pretrained(
+        BASE, config=config, dtype=torch.float32
+    )
+    PeftModel.from_pretrained(model, adapter).merge_and_unload().save_pretrained(output)
+    AutoTokenizer.from_pretrained(BASE).save_pretrained(output)

@@ -1,44 +1,37 @@
-"""The human-labelled corpora behind the bundled model, brought to one set of conventions."""
+"""The human-labelled corpora behind the bundled model, as text, in their own conventions."""
 
 import random
 import re
-from collections import Counter
 from typing import NamedTuple
 
-import numpy as np
-
+from spacy_wordrep_ner.corpus.documents import read_documents, unpacked
 from spacy_wordrep_ner.corpus.examples import read_examples
 from spacy_wordrep_ner.distill.labelled import Passage
 from spacy_wordrep_ner.text.tokenizer import blank
 
-LABELS = ("LOC", "MISC", "ORG", "PER")
-TAGS = ("O", *(f"{role}-{label}" for label in LABELS for role in "BI"))
 UNKNOWN = "?"
 
 _SAME_AS = {
     "PER": "person politician scientist writer researcher musicalartist",
     "ORG": "organisation politicalparty university band corporation group magazine",
     "LOC": "location country astronomicalobject",
-    "MISC": "misc album song book poem award election event conference creative-work product "
+    "MISC": "misc LEG album song book poem award election event conference creative-work product "
     "programlang academicjournal",
 }
 _LABEL_OF = {kind: label for label, kinds in _SAME_AS.items() for kind in [label, *kinds.split()]}
 _MASKS = {"@lmrei": "@user", "TURLURL": "http://t.co/x"}
 _NO_SPACE_BEFORE = re.compile(r"[,.;:!?)\]»”%]+|'s|’s|n't|'re|'m|'ll|'ve|'d")
 _NO_SPACE_AFTER = re.compile(r"[(\[¿¡«“$]")
-_ARTICLES = ("el", "del", "al")
+_MEDDOCAN = {
+    "PER": "NOMBRE_SUJETO_ASISTENCIA NOMBRE_PERSONAL_SANITARIO",
+    "ORG": "HOSPITAL INSTITUCION CENTRO_SALUD",
+    "LOC": "TERRITORIO PAIS",
+}
 
 
 class Sentence(NamedTuple):
     words: list[str]
     spans: list[tuple[int, int, str]]
-
-
-class Corpus(NamedTuple):
-    """Without `all_misc`, a capitalised word outside every span may still be MISC."""
-
-    documents: list[list[Sentence]]
-    all_misc: bool
 
 
 def _sentence(sent):
@@ -56,22 +49,6 @@ def read(path, **options):
     return [[_sentence(sent) for sent in example.reference.sents] for example in examples]
 
 
-def places_as_loc(documents):
-    """AnCora calls a country that acts ORG. A club has an article, as in "el Barcelona"."""
-
-    def key(words, start, end):
-        return start > 0 and words[start - 1].lower() in _ARTICLES, *words[start:end]
-
-    sentences = [sentence for document in documents for sentence in document]
-    counts = Counter((key(s.words, a, b), label) for s in sentences for a, b, label in s.spans)
-    for words, spans in sentences:
-        for number, (start, end, label) in enumerate(spans):
-            place, body = (counts[key(words, start, end), found] for found in ("LOC", "ORG"))
-            if label == "ORG" and place > body / 2:
-                spans[number] = (start, end, "LOC")
-    return documents
-
-
 def tweet_splits(data):
     """Of every eight tweets, two are for testing and one is for choosing settings."""
     tweets = read(data / "open_gold/es-xlime.conll.xz")
@@ -81,24 +58,21 @@ def tweet_splits(data):
     return splits
 
 
-def corpora(data):
-    english = data / "open_gold"
+def _corpora(data):
+    def open_gold(*names):
+        return [doc for name in names for doc in read(data / f"open_gold/{name}.conll.xz")]
+
+    bosque = data / "uner_bosque/pt_bosque-ud-train.iob2"
     return {
-        "ancora": Corpus(places_as_loc(read(data / "ancora/train.conll")), True),
-        "bosque": Corpus(
-            read(data / "uner_bosque/pt_bosque-ud-train.iob2", join_contractions=True), False
-        ),
-        "xlime": Corpus(tweet_splits(data)["train"], True),
-        "ewt": Corpus(
-            [d for part in ("dev", "test") for d in read(english / f"en-uner_ewt-{part}.conll.xz")],
-            False,
-        ),
-        "wnut": Corpus(
-            [d for part in ("train", "dev") for d in read(english / f"en-wnut17-{part}.conll.xz")],
-            False,
-        ),
-        "wikigold": Corpus(read(english / "en-wikigold-all.conll.xz"), True),
-        "crossner": Corpus(read(english / "en-crossner.conll.xz"), True),
+        "ancora": read(data / "ancora/train.conll"),
+        "bosque": read(bosque, join_contractions=True),
+        "nerde": open_gold("pt-nerde-train"),
+        "xlime": tweet_splits(data)["train"],
+        "ewt": open_gold("en-uner_ewt-dev", "en-uner_ewt-test"),
+        "btc": open_gold("en-btc-train"),
+        "wnut": open_gold("en-wnut17-train", "en-wnut17-dev"),
+        "wikigold": open_gold("en-wikigold-all"),
+        "crossner": open_gold("en-crossner"),
     }
 
 
@@ -115,25 +89,7 @@ def as_text(sentences):
     return text, starts
 
 
-def allowed_tags(sentence, all_misc):
-    """(words, tags): what the corpus leaves possible."""
-    allowed = np.zeros((len(sentence.words), len(TAGS)), bool)
-    allowed[:, 0] = True
-    if not all_misc:
-        capitals = np.array([word[0].isupper() for word in sentence.words])
-        between = np.convolve(capitals, [1, 1, 0, 0, 0])[2:-2] > 0
-        between &= np.convolve(capitals, [0, 0, 0, 1, 1])[2:-2] > 0
-        allowed[:, TAGS.index("B-MISC")] = capitals
-        allowed[:, TAGS.index("I-MISC")] = capitals | between
-    for start, end, label in sentence.spans:
-        allowed[start:end] = label == UNKNOWN
-        if label != UNKNOWN:
-            allowed[start, TAGS.index(f"B-{label}")] = True
-            allowed[start + 1 : end, TAGS.index(f"I-{label}")] = True
-    return allowed
-
-
-def passages(documents, shuffler: random.Random, most_words=120):
+def _runs_of_sentences(documents, shuffler, most_words=250):
     """Runs of sentences of any length, so that a model learns with context and without."""
     for document in documents:
         passage, room = [], 0
@@ -148,25 +104,48 @@ def passages(documents, shuffler: random.Random, most_words=120):
         yield passage
 
 
-def records(corpus, shuffler, teacher=None):
-    """Each passage's text and spans. Where the corpus leaves MISC out, the teacher finds it."""
-    texts, gold = [], []
-    for passage in passages(corpus.documents, shuffler, most_words=250):
-        (text, starts), spans, offset = as_text(passage), [], 0
-        for sentence in passage:
-            for start, end, label in sentence.spans:
-                stop = starts[offset + end - 1] + len(sentence.words[end - 1])
+def _passage(sentences):
+    (text, starts), spans, offset = as_text(sentences), [], 0
+    for sentence in sentences:
+        for start, end, label in sentence.spans:
+            stop = starts[offset + end - 1] + len(sentence.words[end - 1])
+            # We never mark @mentions, which all look alike to the model.
+            if text[starts[offset + start]] != "@":
                 known = label != UNKNOWN
                 spans.append(
-                    (starts[offset + start], stop, label if known else "MISC", float(known))
+                    (starts[offset + start], stop, label if known else "ORG", float(known))
                 )
-            offset += len(sentence.words)
-        texts.append(text)
-        gold.append(spans)
-    for spans, found in zip(gold, () if corpus.all_misc else teacher(texts), strict=False):
-        spans += [
-            (start, end, label, confidence)
-            for start, end, label, confidence in found
-            if label == "MISC" and not any(a < end and start < b for a, b, _, _ in spans)
-        ]
-    return list(map(Passage, texts, gold))
+        offset += len(sentence.words)
+    return Passage(text, spans)
+
+
+def passages(data):
+    """Return the training passages of each corpus."""
+    return {
+        name: list(map(_passage, _runs_of_sentences(documents, random.Random(0))))
+        for name, documents in _corpora(data).items()
+    }
+
+
+def clinical_notes(data, split="train"):
+    """Return MEDDOCAN's notes, with their people, institutions and places."""
+    label_of = {kind: label for label, kinds in _MEDDOCAN.items() for kind in kinds.split()}
+    with unpacked(data / "meddocan/meddocan-brat.tar.xz") as folder:
+        notes = read_documents(folder / split).documents
+    return [
+        Passage(
+            note.text,
+            [
+                (start, end, label_of[kind], 1.0)
+                for start, end, kind in note.spans
+                if kind in label_of and not note.text[start].isdigit()  # a postcode
+            ],
+        )
+        for note in notes
+    ]
+
+
+def mended_by(found, human):
+    """Return the teacher's passage, with the human labels in place of those that they overlap."""
+    kept = [s for s in found.found if not any(a < s[1] and s[0] < b for a, b, _, _ in human.found)]
+    return found._replace(found=sorted(kept + human.found))

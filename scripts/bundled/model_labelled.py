@@ -1,4 +1,4 @@
-"""Real text that a language model labelled, with names and details, as lessons for the teacher."""
+"""Real text that a language model labelled with names and details."""
 
 import json
 import random
@@ -8,8 +8,11 @@ import numpy as np
 from fine_tuning import TaggedWords
 
 from spacy_wordrep_ner.base.text_files import read_lines
+from spacy_wordrep_ner.distill.labelled import Passage
 
 NAMES = ("PER", "ORG", "LOC", "PRODUCT", "WORK", "EVENT", "LAW", "GROUP", "MISC")
+# The model that ships calls the last six MISC.
+FOUR_LABELS = ("LOC", "MISC", "ORG", "PER")
 DETAILS = ("DATE", "TIME", "MONEY", "PERCENT", "AGE", "ADDRESS")
 DETAILS += ("ID", "ACCOUNT", "PHONE", "EMAIL", "URL")
 # Each field of a record, the prefix of its layer of tags, and its labels.
@@ -22,6 +25,7 @@ TAGS = [
 _HELD_OUT_EVERY = 20
 # Finer than any tokeniser, so that the teacher has a tag wherever a token may start.
 _WORD = re.compile(r"\w+|\S")
+_SHARED_WORDS, _STRIDE = 6, 3
 _LOWER_CASE_SHARE, _UPPER_CASE_SHARE = 0.04, 0.015
 
 
@@ -33,7 +37,32 @@ def records(data, held_out=False):
                 yield path.name.split(".")[0], json.loads(line)
 
 
-def _passage(record, shuffler):
+def _runs_of_words(text, stride=1):
+    words = re.findall(r"\w+", text.lower())
+    starts = range(0, max(len(words) - _SHARED_WORDS, 0) + 1, stride)
+    return (" ".join(words[start : start + _SHARED_WORDS]) for start in starts)
+
+
+def held_out_test(data):
+    """Return a test for text that repeats a held-out record, whose source others draw on too."""
+    runs = {run for _, record in records(data, True) for run in _runs_of_words(record["text"])}
+    # Set phrases are in many records, and give none of them away.
+    runs -= {run for _, record in records(data) for run in _runs_of_words(record["text"])}
+    return lambda text: not runs.isdisjoint(_runs_of_words(text, _STRIDE))
+
+
+def as_passage(record):
+    """Return a record with its names. Those that give no confidence are sure."""
+    spans = [(s["start"], s["end"], s["label"], s.get("confidence", 1.0)) for s in record["spans"]]
+    return Passage(record["text"], spans)
+
+
+def with_four_labels(passage):
+    found = [(a, b, own if own in FOUR_LABELS else "MISC", p) for a, b, own, p in passage.found]
+    return passage._replace(found=found)
+
+
+def _tagged_words(record, shuffler):
     text, draw = record["text"], shuffler.random()
     starts = np.array([word.start() for word in _WORD.finditer(text)])
     allowed = np.zeros((len(starts), len(TAGS)), bool)
@@ -56,5 +85,5 @@ def teacher_epochs(data):
     for _, record in records(data):
         marks = record["spans"] or record["details"]
         for epoch in epochs if marks else [shuffler.choice(epochs)]:
-            epoch.append(_passage(record, shuffler))
+            epoch.append(_tagged_words(record, shuffler))
     return epochs

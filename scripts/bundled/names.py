@@ -9,6 +9,12 @@ from written import WRITTEN
 from spacy_wordrep_ner.base.text_files import read_lines
 
 _NEAR = re.compile("A[OR]|B[OR]|C[LORU]|DO|E[CS]|G[BT]|HN|M[XZ]|NI|P[AERTY]|SV|U[SY]|VE")
+_COUNTRIES = {
+    "es": "AR BO CL CO CR CU DO EC ES GT HN MX NI PA PE PY SV UY VE",
+    "pt": "AO BR MZ PT",
+    "en": "AU CA GB IE IN KE NG US ZA",
+}
+_LANGUAGE_OF = {code: name for name, codes in _COUNTRIES.items() for code in codes.split()}
 _PLAIN_NAME = re.compile(r"[A-Za-zÀ-ÿ][A-Za-zÀ-ÿ0-9 .&'+-]{1,45}")
 _INVENTED_PEOPLE = 60_000
 
@@ -26,6 +32,8 @@ def read_lists(data):
             if _PLAIN_NAME.fullmatch(name):
                 near = _NEAR.fullmatch(place) and source in ("geonames", "osm_nsi", "ror")
                 brand = kind.startswith("brands") or kind in ("business", "company")
+                if source == "geonames" and place in _LANGUAGE_OF:
+                    lists[f"places {_LANGUAGE_OF[place]}", label].append(name)
                 lists["near" if near else "brands" if brand else source, label].append(name)
     for file in ("brands", "people"):
         for name, label, *_ in _rows(WRITTEN / f"{file}.tsv"):
@@ -57,6 +65,7 @@ def spare_names(lists):
         ("wikidata_xfactr", "LOC"): 15_000,
         ("written", "MISC"): 12_000,
         ("wikidata_xfactr", "MISC"): 8_000,
+        ("ror", "ORG"): 8_000,
     }
     pairs = [(name, "PER") for name in _people(lists, chooser)]
     for (source, label), count in wanted.items():

@@ -3,10 +3,13 @@
 Training folds all of it into one short vector a word, so the model needs none of these to run.
 """
 
+import itertools
 import re
 from collections import Counter
 
 import numpy as np
+from fine_tuning import BASE
+from transformers import AutoModel, AutoTokenizer
 
 from spacy_wordrep_ner.base.text_files import read_blocks
 from spacy_wordrep_ner.distill.training import Prior
@@ -17,9 +20,14 @@ from spacy_wordrep_ner.representations.vector_sources import read_vectors
 from spacy_wordrep_ner.tagging.bundled import bundled_table
 from spacy_wordrep_ner.text.words import Words
 
-RAW = {"es": ("more_raw/es-*", "raw/*"), "pt": ("more_raw/pt-*",), "en": ("more_raw/en-*",)}
+RAW = {
+    "es": ("more_raw/es-*", "raw/*", "real_raw/es-*"),
+    "pt": ("more_raw/pt-*", "real_raw/pt-*"),
+    "en": ("more_raw/en-*",),
+}
 # Each pipeline's vectors are cut to these widths, for a word with a capital and for one without.
 VECTORS = {"es_core_news_md": (64, 40), "pt_core_news_md": (48, 24), "en_core_web_lg": (72, 32)}
+_PIECE_WIDTH, _PIECE_WIDTHS = 160, (96, 48)
 _BROWN_WIDTH, _BROWN_PREFIXES = 24, (4, 6, 8, 10, 20)
 _FROM_EACH_TABLE = 160_000
 _MOST_WORDS = 520_000
@@ -49,7 +57,7 @@ def _cases(words):
 
 
 def _choose_keys(counts, tables, lists):
-    """The words that most suggest they will be met again. Names count more than other words."""
+    """Return the keys and spellings of the words most likely to be met again, names above all."""
     worth = Counter()
     for found in counts.values():
         scale = 1 + 30e6 / found.total() / 2
@@ -64,7 +72,9 @@ def _choose_keys(counts, tables, lists):
     words = [word for word, value in worth.items() if value > 40 or word.replace("-", "").isalpha()]
     keys, numbers = np.unique(_keys(words), return_inverse=True)
     totals = np.bincount(numbers, [worth[word] for word in words])
-    return np.sort(keys[np.argsort(-totals, kind="stable")[:_MOST_WORDS]])
+    keys = np.sort(keys[np.argsort(-totals, kind="stable")[:_MOST_WORDS]])
+    kept = itertools.compress(words, find_rows(keys, _keys(words)) >= 0)
+    return keys, sorted(kept, key=lambda word: -worth[word])
 
 
 def _count_facts(keys, counts):
@@ -100,6 +110,21 @@ def _brown_rows(table):
     return np.array([sum(vector_of[path[:n]] for n in _BROWN_PREFIXES) for path in table.paths])
 
 
+def _from_pieces(words):
+    """Return the mean of the teacher's vectors for each word's pieces, the first counted twice."""
+    pieces = AutoModel.from_pretrained(BASE).get_input_embeddings().weight.detach().numpy()
+    pieces = pieces - pieces.mean(axis=0)
+    pieces = pieces @ np.linalg.eigh(pieces.T @ pieces)[1][:, -_PIECE_WIDTH:]
+    tokenizer = AutoTokenizer.from_pretrained(BASE).backend_tokenizer
+    rows = np.empty((len(words), _PIECE_WIDTH), np.float32)
+    for start in range(0, len(words), 50_000):
+        found = tokenizer.encode_batch_fast(words[start : start + 50_000], add_special_tokens=False)
+        numbers = [own.ids[:1] + own.ids or [0] for own in found]
+        firsts = np.cumsum([0, *map(len, numbers[:-1])])
+        rows[start : start + 50_000] = np.add.reduceat(pieces[np.concatenate(numbers)], firsts)
+    return unit_length(rows)
+
+
 def _list_facts(keys, lists):
     """How often a word is a whole name, the first word of one, or a later word, in each list."""
     for names in lists.values():
@@ -133,7 +158,8 @@ def build_prior(data, find_pipeline, lists, induced):
         order, words = np.argsort(table.content["rarities"], kind="stable"), table.words()
         rows = _brown_rows(table)
         tables.append(([words.text(i) for i in order], table.entries[order], rows, (20, 12)))
-    keys = _choose_keys(counts, [table[0] for table in tables], lists)
+    keys, words = _choose_keys(counts, [table[0] for table in tables], lists)
+    tables.append((words, np.arange(len(words)), _from_pieces(words), _PIECE_WIDTHS))
     facts = [_count_facts(keys, found).astype(np.float16) for found in counts.values()]
     facts += [block for table in tables for block in _by_case(keys, *table)]
     return Prior(keys, np.hstack([*facts, *_list_facts(keys, lists)]), _known_names(counts, lists))

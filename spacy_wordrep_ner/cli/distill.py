@@ -36,7 +36,7 @@ def distill(
     ] = None,
     int8: Annotated[
         bool,
-        typer.Option("--int8", help="Run a transformer faster, if the CPU can, and less exactly."),
+        typer.Option("--int8", help="Run a transformer faster on a CPU, and less exactly."),
     ] = False,
     terms: Annotated[
         str, typer.Option(help="The licence of the teacher and the text, for meta.json.")

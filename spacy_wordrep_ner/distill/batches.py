@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base.jit import kernel
 from ..crf.scheme import TagScheme
-from ..text.layout import NO_BREAK
+from ..text.layout import DOC, NO_BREAK
 from ..text.words import Words
 from .labelled import Labelled, joined
 
@@ -44,6 +44,7 @@ class VariedBatch(NamedTuple):
     breaks: np.ndarray
     tags: np.ndarray
     weights: np.ndarray
+    sources: np.ndarray  # the number of each token's `WeightedText`
 
 
 @kernel
@@ -111,7 +112,8 @@ class TrainingText:
         self.scheme = scheme = TagScheme(text.labels)
         bounds, n_tokens = text.doc_bounds(), np.cumsum([len(part.types) for part in parts])
         self._docs = np.column_stack([bounds[:-1], bounds[1:]])[bounds[:-1] < n_tokens[-1]]
-        source_of = n_tokens.searchsorted(self._docs[:, 0], side="right")
+        self.labels_by_source = [part.labels for part in parts]
+        self._source_of = source_of = n_tokens.searchsorted(self._docs[:, 0], side="right")
         self._repeats = np.array([source.repeats for source in sources])[source_of]
         self._swaps = np.array([source.swaps for source in sources])[source_of]
 
@@ -149,4 +151,7 @@ class TrainingText:
     def batch(self, docs: np.ndarray, seed: int, varied: bool = True) -> VariedBatch:
         styles = np.random.default_rng(seed).choice(len(_STYLE_SHARES), len(docs), p=_STYLE_SHARES)
         choices = self._docs[docs], styles * varied, self._swaps[docs] * varied
-        return VariedBatch(*_write_docs(*choices, self._arrays, self._names, self._role_tags, seed))
+        given = self._arrays, self._names, self._role_tags, seed
+        words, breaks, tags, weights = _write_docs(*choices, *given)
+        sources = self._source_of[docs][np.cumsum(breaks == DOC) - 1]
+        return VariedBatch(words, breaks, tags, weights, sources)

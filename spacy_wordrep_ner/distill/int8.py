@@ -1,12 +1,15 @@
-"""A transformer's linear layers in 8-bit integers, which recent CPUs multiply far faster."""
+"""A transformer's linear layers in 8-bit integers, which a CPU multiplies faster than floats."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 import torch
 
 from ..base.jit import kernel
+from ..representations.context.layers import OUTPUT_BLOCK, in_blocks_of_outputs, product
+from .precision import is_fast
 
 _LARGEST = 127
 # The classifier's own layer is small, and stays exact.
@@ -48,6 +51,19 @@ def _to_floats(
     return values
 
 
+def _by_torch(weights: torch.Tensor, rows: np.ndarray) -> np.ndarray:
+    return torch._int_mm(torch.from_numpy(rows), weights).numpy()
+
+
+def _by_our_kernel(weights: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Multiply in 16 bits, for a processor that has no instructions for 8."""
+    parts = np.array_split(rows.astype(np.int16), min(torch.get_num_threads(), len(rows)))
+    if len(parts) == 1:
+        return product(parts[0], weights)
+    with ThreadPoolExecutor(len(parts)) as threads:
+        return np.concatenate(list(threads.map(product, parts, [weights] * len(parts))))
+
+
 class _Int8Linear(torch.nn.Module):
     """A linear layer in int8.
 
@@ -59,7 +75,11 @@ class _Int8Linear(torch.nn.Module):
         weight = exact.weight.detach()
         gains = (largest_inputs.clamp(min=1e-3) / weight.abs().amax(0).clamp(min=1e-3)).sqrt()
         steps = (weight * gains).abs().amax(1).clamp(min=1e-9) / _LARGEST
-        self._integers = (weight * gains / steps[:, None]).round().to(torch.int8).T.contiguous()
+        integers = (weight * gains / steps[:, None]).round().to(torch.int8).T.contiguous()
+        if not is_fast(torch.int8):
+            self._multiply = partial(_by_our_kernel, in_blocks_of_outputs(integers.numpy()))
+        else:
+            self._multiply = partial(_by_torch, integers)
         self._damping, self._steps = (1 / gains).numpy(), steps.numpy()
         self._bias = (
             np.zeros_like(self._steps) if exact.bias is None else exact.bias.detach().numpy()
@@ -67,7 +87,7 @@ class _Int8Linear(torch.nn.Module):
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
         integers, steps = _to_integers(values.flatten(0, -2).contiguous().numpy(), self._damping)
-        sums = torch._int_mm(torch.from_numpy(integers), self._integers).numpy()
+        sums = self._multiply(integers)
         outputs = _to_floats(sums, steps, self._steps, self._bias)
         return torch.from_numpy(outputs).view(*values.shape[:-1], -1)
 
@@ -83,6 +103,7 @@ def quantise(model: torch.nn.Module, run_on_a_sample: Callable[[], object]) -> N
         name: layer
         for name, layer in model.named_modules()
         if isinstance(layer, torch.nn.Linear) and layer.out_features >= _FEWEST_OUTPUTS
+        if layer.out_features % OUTPUT_BLOCK == 0 and layer.in_features % 2 == 0
     }
     for name, layer in layers.items():
         layer.register_forward_pre_hook(partial(watch, name))

@@ -12,6 +12,7 @@ from torch.nn import functional
 from ..base.files import replacing
 from ..base.keys import KeyIndex, first_positions
 from ..base.messages import long_progress
+from ..crf.scheme import TagScheme
 from ..crf.sums import tag_scores
 from ..representations.context.encoder import Encoder
 from ..representations.context.forward import LEXICON_STEP
@@ -117,28 +118,33 @@ class Trainer(nn.Module):
         start: Encoder | Prior,
         settings: EncoderSettings,
         shape: EncoderShape | None = None,
+        scheme: TagScheme | None = None,
     ) -> None:
-        """Start from an encoder's weights, or afresh from what a prior knows of words."""
+        """Start from an encoder's weights, or afresh from what a prior knows of words.
+
+        `shape` is that of a fresh encoder, and `scheme` has its labels, by default the text's.
+        """
         super().__init__()
         torch.manual_seed(0)
         self._material, self._settings = material, settings
         self._prior = Prior.of(start) if isinstance(start, Encoder) else start
         shape = start.shape if isinstance(start, Encoder) else shape or EncoderShape()
-        columns = material.scheme.shared_columns()
+        self._scheme = scheme = scheme or material.scheme
+        columns = scheme.shared_columns()
         self.student = Student(shape, int(columns.max()) + 1)
         self.vocabulary = _Vocabulary(material, self._prior, shape.lexicon, settings.min_docs)
         if isinstance(start, Encoder):
-            self.student.start_from(start, with_head=list(start.labels) == material.text.labels)
+            self.student.start_from(start, with_head=tuple(start.labels) == scheme.labels)
             nn.init.eye_(self.vocabulary.projection.requires_grad_(False).weight)
-        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.to(self._device)
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.to(self.device)
         # The head scores labels and roles, which add up to tags as the CRF's weights do.
-        self._to_tags = self._tensor(
+        self._to_tags = self.tensor(
             tag_scores(np.eye(columns.max() + 1, dtype=np.float32), columns)
         )
 
-    def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self._device)
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
 
     def forward(self, batch: VariedBatch) -> tuple[Tensor, np.ndarray, Tensor, Tensor]:
         index, vocabulary = KeyIndex(), self.vocabulary
@@ -147,27 +153,37 @@ class Trainer(nn.Module):
         words = numbered[first_positions(types, 0, index.size)]
         keys, places = np.unique(short_keys(vocabulary.folded_keys[words]), return_inverse=True)
         return self.student(
-            vocabulary(keys).index_select(0, self._tensor(places)),
-            self._tensor(vocabulary.affix_rows[words]).long(),
+            vocabulary(keys).index_select(0, self.tensor(places)),
+            self.tensor(vocabulary.affix_rows[words]).long(),
             windows(types[1:], batch.breaks),
             batch.breaks,
             vocabulary.folded_keys[batch.words],
         )
 
-    def _loss(self, batch: VariedBatch) -> Tensor:
+    def tag_scores(self, deep: Tensor) -> Tensor:
+        """Return the head's (candidates, tags) scores."""
+        return self.student.layers["head"](deep).float() @ self._to_tags
+
+    def gate_loss(self, batch: VariedBatch, odds: Tensor) -> Tensor:
+        """Return how badly the gate tells the words of names from others."""
+        in_name, weights = self.tensor(batch.tags > 0).float(), self.tensor(batch.weights) ** 2
+        return functional.binary_cross_entropy_with_logits(odds, in_name, weights)
+
+    def tag_loss(self, batch: VariedBatch, candidates: np.ndarray, scores: Tensor) -> Tensor:
+        """Return how badly the scores fit the candidates' tags."""
+        tags, weights = self.tensor(batch.tags[candidates]), batch.weights[candidates] ** 2
+        losses = functional.cross_entropy(scores, tags, reduction="none")
+        return losses @ self.tensor(weights) / len(batch.tags)
+
+    def loss(self, batch: VariedBatch) -> Tensor:
         """Return a batch's loss. A token counts as much as the teacher was sure of it."""
         odds, candidates, _, deep = self(batch)
-        tags, weights = self._tensor(batch.tags), self._tensor(batch.weights) ** 2
-        gate = functional.binary_cross_entropy_with_logits(odds, (tags > 0).float(), weights)
-        chosen = self._tensor(candidates).long()
-        scores = self.student.layers["head"](deep).float() @ self._to_tags
-        losses = functional.cross_entropy(scores.float(), tags[chosen], reduction="none")
-        return gate + (losses * weights[chosen]).sum() / len(tags)
+        return self.gate_loss(batch, odds) + self.tag_loss(batch, candidates, self.tag_scores(deep))
 
     def fit(self, checkpoint: Path | None = None) -> None:
         """Train. With a `checkpoint` file, a run that was stopped goes on from where it was."""
         batches, settings = self._material.plan(self._settings.passes), self._settings
-        dense = [*self.student.parameters(), self.vocabulary.projection.weight]
+        dense = [p for p in self.parameters() if p is not self.vocabulary.learned.weight]
         optimisers = [
             torch.optim.AdamW(dense, settings.rate, (0.9, 0.99), weight_decay=0.02, fused=True),
             torch.optim.SparseAdam(
@@ -177,17 +193,17 @@ class Trainer(nn.Module):
         parts: list[Any] = [self, *optimisers]
         done, saved_at = 0, time.monotonic()
         if checkpoint and checkpoint.exists():
-            done, *states = torch.load(checkpoint, self._device, weights_only=True)
+            done, *states = torch.load(checkpoint, self.device, weights_only=True)
             for part, state in zip(parts, states, strict=True):
                 part.load_state_dict(state)
         self.train()
-        in_bfloat16 = self._device.type == "cuda" or is_fast(torch.bfloat16)
+        in_bfloat16 = self.device.type == "cuda" or is_fast(torch.bfloat16)
         steps = range(done, len(batches))
         counts = {"total": len(batches), "initial": done, "unit": " steps"}
         for step in long_progress("Training the encoder", iterable=steps, **counts):
             torch.manual_seed(step)
-            with torch.autocast(self._device.type, torch.bfloat16, enabled=in_bfloat16):
-                loss = self._loss(self._material.batch(batches[step], step))
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=in_bfloat16):
+                loss = self.loss(self._material.batch(batches[step], step))
             loss.backward()
             cast(Tensor, self.student.affixes.weight.grad)[self.vocabulary.rare_affixes] = 0
             nn.utils.clip_grad_norm_(dense, 1.0, foreach=True)
@@ -213,7 +229,7 @@ class Trainer(nn.Module):
             self.student.saved()
             | {
                 "lexicon": self.vocabulary.saved(),
-                "labels": self._material.text.labels,
+                "labels": self._scheme.labels,
                 "whitening": {"window": _whitening(window), "deep": _whitening(deep)},
                 "known_names": archive.pack_texts(self._prior.known_names),
             }

@@ -10,12 +10,10 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
 from ..base.errors import UserError
-from ..base.messages import logger
 from ..corpus.tags import spans_of
 from ..crf.chain import Chain
 from . import int8
 from .labelled import Found
-from .precision import is_fast
 
 _LONGEST = 192  # pieces: more context adds little, and attention grows with its square
 # For the marks around a text, and the two positions that RoBERTa leaves unused.
@@ -70,9 +68,6 @@ class TransformerTeacher:
         self._model = AutoModelForTokenClassification.from_pretrained(name, dtype=torch.float32)
         self._model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
         self._to_quantise = in_int8 and self._model.device.type == "cpu"
-        if self._to_quantise and not is_fast(torch.int8):
-            logger.info("This processor is no faster in 8-bit integers, so they are not used.")
-            self._to_quantise = False
         positions = getattr(self._model.config, "max_position_embeddings", None) or _LONGEST * 2
         self._longest = min(_LONGEST, min(positions, tokenizer.model_max_length) - _SPARE_POSITIONS)
         names = self._model.config.id2label

@@ -113,7 +113,7 @@ def write_entities(batch: Batch) -> None:
     # Labels are stored each time, as a memory zone forgets those first added in it.
     for vocab in batch.vocabs:
         for label_id, label in tags.labels.items():
-            if label_id not in vocab.strings:
+            if label_id not in vocab.strings:  # type: ignore[operator]
                 vocab.strings.add(label)
     columns, bounds = np.empty((len(batch), 2), np.uint64), batch.bounds.tolist()
     columns[:, 0], columns[:, 1] = tags.iob, tags.types

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from llvmlite.binding import get_host_cpu_features
 
 from ...base.jit import helper, inlined, kernel
 from ...base.simd import INT_LANES, aligned_empty, filled, load, pair_products, store
@@ -17,6 +18,8 @@ OUTPUT_BLOCK = 2 * INT_LANES
 # With activations up to CEILING, so many inputs of so large a weight fit a sum of 32 bits.
 MOST_INPUTS, _LARGEST_WEIGHT = 1024, 2047
 _TILE, _ITEMS_AT_ONCE = 4, 64
+# Without AVX-512, the sums of a whole block do not fit in the registers.
+_OUTPUTS_AT_ONCE = OUTPUT_BLOCK if get_host_cpu_features().get("avx512bw") else INT_LANES
 
 # Rows of activations, and the (items, n) rows of them that each item reads; -1 reads zeros.
 View = tuple[np.ndarray, np.ndarray]
@@ -25,9 +28,8 @@ Arrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @helper
-def _add_block(sums: np.ndarray, at: int, low: Any, high: Any) -> None:
-    store(sums, at, load(sums, at) + low)
-    store(sums, at + INT_LANES, load(sums, at + INT_LANES) + high)
+def _add_to(sums: np.ndarray, at: int, lanes: Any) -> None:
+    store(sums, at, load(sums, at) + lanes)
 
 
 @helper
@@ -43,18 +45,22 @@ def _multiply(
 
     It takes four items by a block of outputs at a time, whose sums all stay in registers.
     """
+    n_outputs = weights.shape[2]
+    is_wide = n_outputs > INT_LANES
     for block in range(len(weights)):
         for item in range(0, size, _TILE):
-            a, b, c, d = (
-                places[item, 0],
-                places[item + 1, 0],
-                places[item + 2, 0],
-                places[item + 3, 0],
-            )
+            a, b = places[item, 0], places[item + 1, 0]
+            c, d = places[item + 2, 0], places[item + 3, 0]
             a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = filled(np.int32(0))
-            low = (block * weights.shape[1] + first_pair) * 2 * OUTPUT_BLOCK
-            for column in range(0, source.shape[1], 2):
-                high = low + OUTPUT_BLOCK
+            low = (block * weights.shape[1] + first_pair) * 2 * n_outputs
+            for column in range(0, source.shape[1] * (not is_wide), 2):
+                a0 += pair_products(weights, low, source, a + column)
+                b0 += pair_products(weights, low, source, b + column)
+                c0 += pair_products(weights, low, source, c + column)
+                d0 += pair_products(weights, low, source, d + column)
+                low += 2 * INT_LANES
+            for column in range(0, source.shape[1] * is_wide, 2):
+                high = low + 2 * INT_LANES
                 a0 += pair_products(weights, low, source, a + column)
                 a1 += pair_products(weights, high, source, a + column)
                 b0 += pair_products(weights, low, source, b + column)
@@ -63,11 +69,39 @@ def _multiply(
                 c1 += pair_products(weights, high, source, c + column)
                 d0 += pair_products(weights, low, source, d + column)
                 d1 += pair_products(weights, high, source, d + column)
-                low += 2 * OUTPUT_BLOCK
-            _add_block(sums, places[item, 1] + block * OUTPUT_BLOCK, a0, a1)
-            _add_block(sums, places[item + 1, 1] + block * OUTPUT_BLOCK, b0, b1)
-            _add_block(sums, places[item + 2, 1] + block * OUTPUT_BLOCK, c0, c1)
-            _add_block(sums, places[item + 3, 1] + block * OUTPUT_BLOCK, d0, d1)
+                low += 4 * INT_LANES
+            first = block * n_outputs
+            _add_to(sums, places[item, 1] + first, a0)
+            _add_to(sums, places[item + 1, 1] + first, b0)
+            _add_to(sums, places[item + 2, 1] + first, c0)
+            _add_to(sums, places[item + 3, 1] + first, d0)
+            if is_wide:
+                _add_to(sums, places[item, 1] + first + INT_LANES, a1)
+                _add_to(sums, places[item + 1, 1] + first + INT_LANES, b1)
+                _add_to(sums, places[item + 2, 1] + first + INT_LANES, c1)
+                _add_to(sums, places[item + 3, 1] + first + INT_LANES, d1)
+
+
+def in_blocks_of_outputs(weights: np.ndarray) -> np.ndarray:
+    """Return (inputs, outputs) weights as the kernels read them: (blocks, pairs, outputs, 2)."""
+    pairs = weights.reshape(len(weights) // 2, 2, -1, _OUTPUTS_AT_ONCE).transpose(2, 0, 3, 1)
+    blocks = aligned_empty(pairs.shape, np.int16)
+    blocks[:] = pairs
+    return blocks
+
+
+@kernel
+def product(source: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the int32 product of int16 rows with weights from `in_blocks_of_outputs`."""
+    size, width = len(source), len(weights) * weights.shape[2]
+    sums, places = np.zeros((size + 1, width), np.int32), np.empty((size + _TILE, 2), np.int64)
+    for item in range(len(places)):
+        places[item, 0] = min(item, size - 1) * source.shape[1]
+        places[item, 1] = min(item, size) * width
+    for start in range(0, size, _ITEMS_AT_ONCE):
+        n_items = min(_ITEMS_AT_ONCE, size - start)
+        _multiply(sums, source, weights, np.int64(0), places[start:], n_items)
+    return sums[:size]
 
 
 @kernel
@@ -144,11 +178,7 @@ class IntegerLayer:
 
     @cached_property
     def arrays(self) -> Arrays:
-        """The weights are (blocks of outputs, pairs of inputs, outputs, 2), as the kernel reads."""
-        pairs = self.weights.reshape(len(self.weights) // 2, 2, -1, OUTPUT_BLOCK)
-        blocks = aligned_empty(pairs.transpose(2, 0, 3, 1).shape, np.int16)
-        blocks[:] = pairs.transpose(2, 0, 3, 1)
-        return blocks, self.scales, self.bias
+        return in_blocks_of_outputs(self.weights), self.scales, self.bias
 
 
 @inlined

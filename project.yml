@@ -32,7 +32,7 @@ workflows:
   from-raw-text: [induce, train-induced]
   portuguese: [train-portuguese, package-portuguese]
   tweets: [train-tweets, package-tweets]
-  bundled: [bundled-tables, bundled-gather, bundled-label, bundled-encoder]
+  bundled: [bundled-tables, bundled-gather, bundled-label, bundled-encoder, bundled-details]
 
 commands:
   - name: train
@@ -129,4 +129,11 @@ commands:
     script:
       - 'python scripts/bundled/build.py encoder "${vars.data}"'
     deps: ["training/bundled/labelled", "training/bundled/prior.npz"]
+    no_skip: true
+
+  - name: bundled-details
+    help: "Train the model for details, which reads the lexicon of the one just written."
+    script:
+      - 'python scripts/bundled/build.py details "${vars.data}"'
+    deps: ["training/bundled/labelled"]
     no_skip: true

@@ -4,6 +4,7 @@ import argparse
 import os
 from hashlib import sha256
 from pathlib import Path
+from unittest.mock import patch
 
 import gold
 import model_labelled
@@ -14,26 +15,35 @@ import paragraphs
 from fine_tuning import fine_tune, merge
 from generated import generated
 from prior import build_prior
-from trainer import FINE, OURS, ConventionsTrainer
+from tokenising import finest, tokenised
+from trainer import FINE, OURS, ConventionsTrainer, DetailsTrainer
 from written import WRITTEN, read_marked
 
 from spacy_wordrep_ner.base.files import write_bytes
+from spacy_wordrep_ner.components.crf_ner import CrfNer
 from spacy_wordrep_ner.distill import distillation, teachers
 from spacy_wordrep_ner.distill.batches import TrainingText, WeightedText
-from spacy_wordrep_ner.distill.labelled import Labelled, Passage, labelled
+from spacy_wordrep_ner.distill.labelled import Labelled, Passage
 from spacy_wordrep_ner.distill.training import EncoderSettings, Prior
+from spacy_wordrep_ner.distill.transformer import TransformerTeacher
 from spacy_wordrep_ner.representations.brown import read_lookups, read_paths
+from spacy_wordrep_ner.representations.context.shape import EncoderShape
 from spacy_wordrep_ner.representations.induce_brown import induce_brown, write_paths
 from spacy_wordrep_ner.representations.raw_text import NumberedText
 from spacy_wordrep_ner.representations.vector_sources import read_vectors
 from spacy_wordrep_ner.representations.vectors import VectorTable
-from spacy_wordrep_ner.tagging.bundled import BUNDLED_FOLDER, bundled_encoder, pack_bundled
+from spacy_wordrep_ner.tagging.bundled import (
+    BUNDLED_FOLDER,
+    DETAILS_LAYOUT,
+    bundled_encoder,
+    pack_bundled,
+)
 from spacy_wordrep_ner.text.tokenizer import blank
 
 WORK = Path("training/bundled")
 ROOT = Path(__file__).parents[2]
 ADAPTER = ROOT / "assets/teacher"
-MOST_BYTES = 27_000_000
+MOST_BYTES = 30_000_000
 
 # For each kind of text: its convention, how often one pass sees it, and the share of names swapped.
 SOURCES = {
@@ -42,7 +52,7 @@ SOURCES = {
     "teacher": (FINE, 1.0, 0.08),
     "clinical": (FINE, 1.0, 0.3),
     "written": (OURS, 4.0, 0.5),
-    "generated": (OURS, 1.0, 0.0),
+    "generated": (OURS, 0.5, 0.0),
     "spare": (OURS, 0.3, 0.0),
     "ancora": ("ancora", 1.0, 0.1),
     "bosque": ("universal", 0.7, 0.1),
@@ -55,7 +65,15 @@ SOURCES = {
     "crossner": ("wikipedia", 0.5, 0.1),
 }
 SETTINGS = EncoderSettings(passes=4, rate=2e-3, word_rate=0.02, min_docs=2)
-GENERATED_DOCUMENTS = 40_000
+# The same for details, without conventions or swaps.
+DETAILS_SOURCES = {"labelled": 3.0, "teacher": 0.5, "clinical": 2.0, "generated": 1.0}
+DETAILS_SETTINGS = EncoderSettings(passes=4, rate=4e-3, word_rate=0.02, min_docs=2)
+# The longest runs let it count a number's digits.
+DETAILS_SHAPE = EncoderShape(word=96, deep=64, shape_runs=(4, 1, 16))
+# People draw edges in more ways than a model does, so on their labels the CRF is too sure.
+# These are chosen on the dev half of benchmarks/real_text.py, and move no entity.
+TEMPERATURES = {"model": 1.0, "details": 1.0}
+GENERATED_DOCUMENTS = 100_000
 # One model-labelled record in this many is kept from the encoder, to fit the CRF on.
 FOR_CRF = 40
 
@@ -84,7 +102,16 @@ def teacher(data):
 
 
 def _save(name, passages):
-    labelled(blank("es"), passages).save(WORK / f"labelled/{name}.bin")
+    """Save the names of some passages, and their details if the model for those wants them."""
+    passages = list(passages)
+    own = (model_labelled.only(model_labelled.NAMES, passage) for passage in passages)
+    tokenised(own).save(WORK / f"labelled/{name}.bin")
+    if name in DETAILS_SOURCES:
+        own = (model_labelled.only(model_labelled.DETAILS, passage) for passage in passages)
+        text = tokenised(own, DETAILS_LAYOUT)
+        # A detail inside a token, as in "1540-1596", takes all of it.
+        text.confidences[text.confidences == 0] = 0.7
+        text.save(WORK / f"labelled/{name}-details.bin")
 
 
 def _first_words(texts, n_words):
@@ -96,7 +123,8 @@ def _first_words(texts, n_words):
 
 def label(data, n_words):
     merge(ADAPTER, WORK / "teacher")
-    slow = teachers.load_teacher(str(WORK / "teacher"), "es", in_int8=True)
+    find = TransformerTeacher(str(WORK / "teacher"), finest(), True, layers=("", "details"))
+    slow = teachers.Teacher(find, blank("es"))
     identity = sha256((ADAPTER / "adapter_model.safetensors").read_bytes()).hexdigest()
 
     def found(passages):
@@ -157,21 +185,46 @@ def pipeline_of(data, trained):
 def encoder(data):
     trainer = trainer_for(SOURCES, SETTINGS)
     trainer.fit(WORK / "encoder.checkpoint")
-    write_model(pipeline_of(data, trainer.encoder()))
+    write_model("model", pipeline_of(data, trainer.encoder()))
     (WORK / "encoder.checkpoint").unlink(missing_ok=True)
 
 
-def write_model(nlp):
-    model = nlp.get_pipe("wordrep_crf_ner").model.to_dict() | {"borrowed": {}}
-    packed = pack_bundled("model", model)
-    if (size := len(packed) + (BUNDLED_FOLDER / "tables.bin").stat().st_size) > MOST_BYTES:
+def details_trainer(sources, settings, shape):
+    weighted = [
+        WeightedText(Labelled.load(WORK / f"labelled/{name}-details.bin"), repeats)
+        for name, repeats in sources.items()
+    ]
+    return DetailsTrainer(TrainingText(weighted), bundled_encoder(), settings, shape)
+
+
+def details_pipeline(data, trained):
+    unseen = _model_labelled(data, for_crf=True)
+    unseen += _sure(generated(names.read_lists(data), GENERATED_DOCUMENTS // FOR_CRF, seed=1))
+    own = [model_labelled.only(model_labelled.DETAILS, passage) for passage in unseen]
+    with patch.object(CrfNer, "_first_layout", DETAILS_LAYOUT):
+        return distillation.pipeline_of(trained, blank("es"), own)
+
+
+def details(data):
+    trainer = details_trainer(DETAILS_SOURCES, DETAILS_SETTINGS, DETAILS_SHAPE)
+    trainer.fit(WORK / "details.checkpoint")
+    write_model("details", details_pipeline(data, trainer.encoder()))
+    (WORK / "details.checkpoint").unlink(missing_ok=True)
+
+
+def write_model(part, nlp):
+    path, model = BUNDLED_FOLDER / f"{part}.bin", nlp.get_pipe("wordrep_crf_ner").model
+    model.layers[0].learned["cased"].weights.vector /= TEMPERATURES[part]
+    packed = pack_bundled(part, model.to_dict() | {"borrowed": {}})
+    others = (other for other in BUNDLED_FOLDER.iterdir() if other != path)
+    if (size := len(packed) + sum(other.stat().st_size for other in others)) > MOST_BYTES:
         raise SystemExit(f"Not written: {size:,} bytes are more than {MOST_BYTES:,}.")
-    write_bytes(BUNDLED_FOLDER / "model.bin", packed)
-    print(f"Wrote the model. With the tables it is {size:,} bytes.")
+    write_bytes(path, packed)
+    print(f"Wrote {path.name}. The bundled files are {size:,} bytes.")
 
 
 if __name__ == "__main__":
-    steps = {step.__name__: step for step in (tables, gather, teacher, label, encoder)}
+    steps = {step.__name__: step for step in (tables, gather, teacher, label, encoder, details)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", choices=steps)
     parser.add_argument("data", type=Path, help="the folder of corpora")

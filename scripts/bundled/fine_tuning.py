@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from peft import LoraConfig, PeftModel, get_peft_model
+from peft.tuners.lora import LoraLayer
 from transformers import (
     AutoConfig,
     AutoModelForTokenClassification,
@@ -41,6 +42,10 @@ class TaggedWords(NamedTuple):
     allowed: np.ndarray  # (words, tags) the tags that the corpus leaves possible
 
 
+def _in_bfloat16(device: str) -> bool:
+    return device == "cuda" or is_fast(torch.bfloat16)
+
+
 def _loss(
     model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, passages: Sequence[TaggedWords]
 ) -> torch.Tensor:
@@ -61,7 +66,7 @@ def _loss(
         seen = pieces < offsets.shape[1]
         allowed[row, pieces[seen][::-1]] = passage.allowed[seen][::-1]
     device = model.device.type
-    with torch.autocast(device, torch.bfloat16, device == "cuda" or is_fast(torch.bfloat16)):
+    with torch.autocast(device, torch.bfloat16, _in_bfloat16(device)):
         logits = model(**encoded.to(device)).logits.float()
     possible = logits.masked_fill(~torch.from_numpy(allowed).to(device), -torch.inf)
     losses = [
@@ -109,6 +114,13 @@ def fine_tune(epochs: Sequence[Sequence[TaggedWords]], tags: Sequence[str], outp
     )
     adapted = get_peft_model(model, lora)
     adapted.to("cuda" if torch.cuda.is_available() else "cpu").train()
+    if _in_bfloat16(adapted.device.type):
+        # Otherwise each step would convert the weights that never change.
+        for module in model.base_model.modules():
+            if isinstance(module, LoraLayer):
+                module.cast_input_dtype_enabled = False
+            elif isinstance(module, torch.nn.Linear) and not module.weight.requires_grad:
+                module.to(torch.bfloat16)
     batches = _batches(tokenizer, epochs)
 
     learned = {name: p for name, p in adapted.named_parameters() if p.requires_grad}

@@ -7,97 +7,158 @@ import unicodedata
 from collections import defaultdict
 
 from faker import Faker
+from num2words import num2words
 from written import WRITTEN, unmarked
 
-# Each language's share of the documents, and the locales that its values come from.
-_LANGUAGES = {
-    "es": (0.5, ["es_ES", "es_MX", "es_CO", "es_AR", "es_CL"]),
-    "pt": (0.28, ["pt_BR", "pt_BR", "pt_PT"]),
-    "en": (0.22, ["en_US", "en_US", "en_GB", "en_IN"]),
+# Each country's share of the documents, and the locale that its language and names come from.
+_COUNTRIES = {
+    "ES": (0.11, "es_ES"),
+    "MX": (0.09, "es_MX"),
+    "AR": (0.08, "es_AR"),
+    "CO": (0.08, "es_CO"),
+    "CL": (0.06, "es_CL"),
+    "PE": (0.06, "es_MX"),
+    "BR": (0.17, "pt_BR"),
+    "PT": (0.08, "pt_PT"),
+    "US": (0.19, "en_US"),
+    "GB": (0.05, "en_GB"),
+    "IN": (0.03, "en_IN"),
 }
-_SLOT = re.compile(r"‹(?:(\w+):)?(\w+)(#\d)?›")
+# People and addresses from these turn up in anyone's forms.
+_FOREIGN = "cs_CZ da_DK de_DE et_EE fi_FI fr_FR hr_HR hu_HU id_ID it_IT nl_NL no_NO pl_PL ro_RO "
+_FOREIGN += "sl_SI sv_SE tr_TR"
+_SLOT = re.compile(r"‹(?:=([^›]+)|(?:(\w+):)?(\w+)(#\d)?)›")
+_MASKS = {
+    "#": string.digits,
+    "%": "123456789",
+    "?": string.ascii_uppercase,
+    "*": string.ascii_uppercase + 2 * string.digits,
+}
 _LABEL = re.compile(r"(\|[A-Z]+\}|\\[nt])")
-_DATES = ["%d/%m/%Y", "%d-%m-%Y", "%Y-%m-%d", "%d.%m.%y"]
 _CASES = {
     "upper": str.upper,
     "lower": str.lower,
+    "title": str.title,
     "bare": lambda text: re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text.lower())),
 }
 
 
-def _read_patterns(language):
-    """Return the alternatives of each slot."""
+def _read_patterns(language, country):
+    """Return the alternatives of each slot. Those under `# slot@MX` are only for that country."""
     choices = defaultdict(list)
-    for name in ("all", language):
+    for name in ("all", language, "details/all", f"details/{language}"):
         for line in (WRITTEN / f"patterns/{name}.txt").read_text("utf-8").splitlines():
             if line.startswith("# "):
-                slot = line[2:]
+                slot = line[2:].removesuffix(f"@{country}")
             elif line:
                 choices[slot] += line.split(" ¦ ")
     return choices
 
 
+def _seeded(locale):
+    faker = Faker(locale)[locale]
+    faker.seed_instance(0)
+    return faker
+
+
+def _names(faker, foreign, language, lists, chooser):
+    pick = chooser.choice
+    people = [name.split() for name in lists["wikidata_xfactr", "PER"] if name.count(" ") == 1]
+
+    def name_part(place, written, method):
+        """Mostly a name of the country, but at times one from anywhere."""
+        sources = [
+            getattr(faker, method),
+            lambda: pick(lists["written", written]),
+            lambda: pick(people)[place],
+            getattr(pick(foreign), method),
+        ]
+        return chooser.choices(sources, [5, 3, 1.5, 2.5 if language == "en" else 0.5])[0]()
+
+    return {
+        "first": lambda: name_part(0, "FIRST", "first_name"),
+        "last": lambda: name_part(-1, "LAST", "last_name"),
+        "initial": lambda: f"{faker.first_name()[0]}.",
+        "city_name": lambda: pick(lists[f"places {language}", "LOC"]),
+        "region_name": getattr(faker, "administrative_unit", None) or faker.region,
+        "country_name": faker.country,
+        "brand_name": lambda: pick(lists[pick(["written", "written", "brands"]), "ORG"]),
+        "capitals": lambda: "".join(chooser.choices(_MASKS["?"], k=chooser.randint(2, 5))),
+        "job": lambda: faker.job().split(",")[0],
+        "any_street": lambda: pick(foreign).street_name(),
+        "any_street_address": lambda: pick(foreign).street_address(),
+        "any_city": lambda: pick(foreign).city(),
+    }
+
+
+def _details(faker, foreign, language, chooser):
+    def number(low, high, width=0):
+        return lambda: str(chooser.randint(low, high)).zfill(width)
+
+    def in_words(made):
+        return lambda: num2words(int(made()), lang=language)
+
+    def year():
+        return str(round(chooser.triangular(1900, 2045, 2025)))
+
+    return {
+        "faker_email": faker.free_email,
+        "faker_phone": faker.phone_number,
+        "faker_url": faker.uri,
+        "faker_ip": faker.ipv4,
+        "domain": faker.domain_name,
+        "user_name": faker.user_name,
+        "uuid": faker.uuid4,
+        "us_address": _seeded("en_US").address,
+        "foreign_postcode": lambda: chooser.choice(foreign).postcode(),
+        "digit": number(1, 9),
+        "small": number(2, 99),
+        "number": number(100, 99_999),
+        "day": number(1, 31),
+        "dd": number(1, 31, 2),
+        "month_number": number(1, 12),
+        "mm": number(1, 12, 2),
+        "year": year,
+        "hour": number(0, 23),
+        "hh": number(0, 23, 2),
+        "minute": number(0, 59, 2),
+        "nth": lambda: num2words(chooser.randint(1, 31), to="ordinal_num"),
+        "day_in_words": in_words(number(2, 31)),
+        "small_in_words": in_words(number(2, 99)),
+        "year_in_words": in_words(year),
+        "amount_in_words": in_words(lambda: chooser.randint(2, 999) * 10 ** chooser.randint(0, 4)),
+        "space": lambda: " ",
+    }
+
+
 class _Writer:
-    def __init__(self, language, locales, lists, chooser):
-        self._chooser, self._choices = chooser, _read_patterns(language)
-        self._fakers = [Faker(locale) for locale in locales]
-        for faker in self._fakers:
-            faker.seed_instance(0)
-        pick = chooser.choice
-        people = [name.split() for name in lists["wikidata_xfactr", "PER"] if name.count(" ") == 1]
+    def __init__(self, country, locale, foreign, lists, chooser):
+        faker, language = _seeded(locale), locale[:2]
+        self._chooser, self._choices = chooser, _read_patterns(language, country)
+        self._values = _names(faker, foreign, language, lists, chooser)
+        self._values |= _details(faker, foreign, language, chooser)
 
-        def name_part(place, written, made):
-            """Mostly a name of the country, but at times one from anywhere."""
-            sources = made(), pick(lists["written", written]), pick(people)[place]
-            return chooser.choices(sources, [5, 3, 1.5])[0]
-
-        self._values = {
-            "first": lambda f: name_part(0, "FIRST", f.first_name),
-            "last": lambda f: name_part(-1, "LAST", f.last_name),
-            "initial": lambda f: f"{f.first_name()[0]}.",
-            "city_name": lambda f: pick(lists[f"places {language}", "LOC"]),
-            "region_name": lambda f: (getattr(f, "administrative_unit", None) or f.region)(),
-            "country_name": lambda f: f.country(),
-            "brand_name": lambda f: pick(lists[pick(["written", "written", "brands"]), "ORG"]),
-            "capitals": lambda f: "".join(
-                chooser.choices(string.ascii_uppercase, k=chooser.randint(2, 5))
-            ),
-            "job": lambda f: f.job().split(",")[0],
-            "email": lambda f: f.free_email(),
-            "phone": lambda f: f.phone_number(),
-            "postcode": lambda f: f.postcode(),
-            "id": lambda f: f.bothify(pick(["########?", "##.###.###", "###-##-####"])).upper(),
-            "code": lambda f: f.bothify(pick(["####????#?##???", "???####", "?#?#??#?#"])).upper(),
-            "ip": lambda f: f.ipv4(),
-            "date": lambda f: f.date(pick(_DATES), 1_900_000_000),
-            "time": lambda f: f.time("%H:%M", 1_900_000_000),
-            "stamp": lambda f: f.date(pick(["%Y-%m-%d %H:%M:%S", "%FT%TZ"]), 1_900_000_000),
-            "digit": lambda f: str(chooser.randint(1, 9)),
-            "small": lambda f: str(chooser.randint(2, 99)),
-            "number": lambda f: str(chooser.randint(100, 99_999)),
-            "space": lambda f: " ",
-        }
-
-    def document(self):
-        """Return a marked document. A slot with a number, as in ‹last#1›, keeps its value in it."""
-        faker, kept = self._chooser.choice(self._fakers), {}
+    def filled(self, pattern):
+        """Return a marked text. A slot with a number, as in ‹last#1›, keeps its value in it."""
+        pick, kept = self._chooser.choice, {}
 
         def fill(slot):
-            case, name, number = slot.groups()
+            mask, case, name, number = slot.groups()
+            if mask:
+                return "".join(pick(_MASKS.get(symbol, symbol)) for symbol in mask)
             if not number or (name, number) not in kept:
                 made = self._values.get(name)
-                value = made(faker) if made else self._chooser.choice(self._choices[name])
-                kept[name, number] = _SLOT.sub(fill, value)
+                kept[name, number] = _SLOT.sub(fill, made() if made else pick(self._choices[name]))
             parts = _LABEL.split(kept[name, number])
             parts[::2] = map(_CASES.get(case, str), parts[::2])
             return "".join(parts)
 
-        return _SLOT.sub(fill, "‹document›")
+        return _SLOT.sub(fill, pattern)
 
 
-def generated(lists, n_documents):
-    """Yield the text and the spans of each document."""
-    chooser = random.Random(0)
-    for language, (share, locales) in _LANGUAGES.items():
-        writer = _Writer(language, locales, lists, chooser)
-        yield from (unmarked(writer.document()) for _ in range(round(share * n_documents)))
+def generated(lists, n_documents, pattern="‹document›", seed=0):
+    """Yield the text of each document, and the spans of its names and of its details."""
+    chooser, foreign = random.Random(seed), list(map(_seeded, _FOREIGN.split()))
+    for country, (share, locale) in _COUNTRIES.items():
+        writer = _Writer(country, locale, foreign, lists, chooser)
+        yield from (unmarked(writer.filled(pattern)) for _ in range(round(share * n_documents)))

@@ -4,6 +4,8 @@ import random
 import re
 from typing import NamedTuple
 
+from model_labelled import DETAILS
+
 from spacy_wordrep_ner.corpus.documents import read_documents, unpacked
 from spacy_wordrep_ner.corpus.examples import read_examples
 from spacy_wordrep_ner.distill.labelled import Passage
@@ -26,7 +28,15 @@ _MEDDOCAN = {
     "PER": "NOMBRE_SUJETO_ASISTENCIA NOMBRE_PERSONAL_SANITARIO",
     "ORG": "HOSPITAL INSTITUCION CENTRO_SALUD",
     "LOC": "TERRITORIO PAIS",
+    "ADDRESS": "CALLE",
+    "DATE": "FECHAS",
+    "AGE": "EDAD_SUJETO_ASISTENCIA",
+    "ID": "ID_SUJETO_ASISTENCIA ID_CONTACTO_ASISTENCIAL ID_ASEGURAMIENTO "
+    "ID_TITULACION_PERSONAL_SANITARIO ID_EMPLEO_PERSONAL_SANITARIO",
+    "PHONE": "NUMERO_TELEFONO NUMERO_FAX",
+    "EMAIL": "CORREO_ELECTRONICO",
 }
+_BETWEEN_PARTS = re.compile(r"[ ,.()-]*(?:(?:CP|C\.P\.?):? ?)?")
 
 
 class Sentence(NamedTuple):
@@ -127,25 +137,43 @@ def passages(data):
     }
 
 
-def clinical_notes(data, split="train"):
-    """Return MEDDOCAN's notes, with their people, institutions and places."""
-    label_of = {kind: label for label, kinds in _MEDDOCAN.items() for kind in kinds.split()}
+def clinical_records(data, split):
     with unpacked(data / "meddocan/meddocan-brat.tar.xz") as folder:
-        notes = read_documents(folder / split).documents
-    return [
-        Passage(
-            note.text,
-            [
-                (start, end, label_of[kind], 1.0)
-                for start, end, kind in note.spans
-                if kind in label_of and not note.text[start].isdigit()  # a postcode
-            ],
-        )
-        for note in notes
-    ]
+        return read_documents(folder / split).documents
+
+
+def _in_our_convention(note):
+    """An address runs on over its postcode and town, which MEDDOCAN marks apart."""
+    label_of = {kind: label for label, kinds in _MEDDOCAN.items() for kind in kinds.split()}
+    text, names, details = note.text, [], []
+    for start, end, kind in sorted(note.spans):
+        label, has_digit = label_of.get(kind), re.search(r"\d", text[start:end])
+        is_postcode = label == "LOC" and has_digit
+        if label in ("PER", "ORG", "LOC") and not is_postcode:
+            names.append((start, end, label, 1.0))
+        after_address = details and details[-1][2] == "ADDRESS"
+        if (
+            label == "LOC"
+            and after_address
+            and _BETWEEN_PARTS.fullmatch(text, details[-1][1], start)
+        ):
+            end += text[end : end + 1] == ")" and "(" in text[details[-1][1] : start]
+            details[-1] = details[-1][0], end, "ADDRESS", 1.0
+        elif is_postcode or (label in DETAILS and (label != "ID" or has_digit)):
+            details.append((start, end, "ADDRESS" if is_postcode else label, 1.0))
+    return Passage(text, names + details)
+
+
+def clinical_notes(data, split="train"):
+    """Return MEDDOCAN's notes, with their names and details."""
+    return list(map(_in_our_convention, clinical_records(data, split)))
 
 
 def mended_by(found, human):
     """Return the teacher's passage, with the human labels in place of those that they overlap."""
-    kept = [s for s in found.found if not any(a < s[1] and s[0] < b for a, b, _, _ in human.found)]
+
+    def clash(a, b):
+        return a[0] < b[1] and b[0] < a[1] and (a[2] in DETAILS) == (b[2] in DETAILS)
+
+    kept = [span for span in found.found if not any(clash(span, own) for own in human.found)]
     return found._replace(found=sorted(kept + human.found))

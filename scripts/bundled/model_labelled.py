@@ -52,13 +52,19 @@ def held_out_test(data):
 
 
 def as_passage(record):
-    """Return a record with its names. Those that give no confidence are sure."""
-    spans = [(s["start"], s["end"], s["label"], s.get("confidence", 1.0)) for s in record["spans"]]
-    return Passage(record["text"], spans)
+    """Return a record with its names and details. Those that give no confidence are sure."""
+    spans = record["spans"] + record["details"]
+    found = [(s["start"], s["end"], s["label"], s.get("confidence", 1.0)) for s in spans]
+    return Passage(record["text"], found)
+
+
+def only(labels, passage):
+    return passage._replace(found=[span for span in passage.found if span[2] in labels])
 
 
 def with_four_labels(passage):
-    found = [(a, b, own if own in FOUR_LABELS else "MISC", p) for a, b, own, p in passage.found]
+    names = only(NAMES, passage).found
+    found = [(a, b, own if own in FOUR_LABELS else "MISC", p) for a, b, own, p in names]
     return passage._replace(found=found)
 
 

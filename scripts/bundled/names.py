@@ -7,6 +7,7 @@ from collections import defaultdict
 from written import WRITTEN
 
 from spacy_wordrep_ner.base.text_files import read_lines
+from spacy_wordrep_ner.text.variants import GIVEN_NAMES
 
 _NEAR = re.compile("A[OR]|B[OR]|C[LORU]|DO|E[CS]|G[BT]|HN|M[XZ]|NI|P[AERTY]|SV|U[SY]|VE")
 _COUNTRIES = {
@@ -38,6 +39,7 @@ def read_lists(data):
     for file in ("brands", "people"):
         for name, label, *_ in _rows(WRITTEN / f"{file}.tsv"):
             lists["written", label].append(name)
+    lists["written", "FIRST"] = GIVEN_NAMES.read_text("utf-8").splitlines()
     return lists
 
 

@@ -1,7 +1,8 @@
-"""Training the encoder on corpora whose labels follow different conventions.
+"""Training the two bundled encoders.
 
-Only text that follows ours trains the head that ships. Every other corpus has a head of its own,
-so it teaches the layers below what names look like, and never where we put their edges.
+That for names learns from corpora whose labels follow different conventions. Only text that
+follows ours trains the head that ships. Every other corpus has a head of its own, so it teaches
+the layers below what names look like, and never where we put their edges.
 """
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import nn
 
 from spacy_wordrep_ner.crf.scheme import TagScheme
 from spacy_wordrep_ner.distill.training import Prior, Trainer
+from spacy_wordrep_ner.representations.context.encoder import Encoder
 
 OURS, FINE = "ours", "fine"
 # Telling products, works, events and laws apart counts this much beside the four labels.
@@ -69,3 +71,16 @@ class ConventionsTrainer(Trainer):
         )
         tags = self.tag_loss(batch._replace(tags=self._as_four[batch.tags]), candidates, scores)
         return gate + tags + _FINE_WEIGHT * fine / len(batch.tags)
+
+
+class DetailsTrainer(Trainer):
+    """Trains an encoder that reads the lexicon of the one for names, and cannot change it."""
+
+    def __init__(self, material, lender, settings, shape):
+        super().__init__(material, Prior.of(lender), settings, shape)
+        nn.init.eye_(self.vocabulary.requires_grad_(False).projection.weight)
+        self._lender = lender
+
+    def encoder(self):
+        content = super().encoder().content | {"lexicon": self._lender.digest}
+        return Encoder.from_content(content, needs=(self._lender,))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-__all__ = ["EntityFinder"]
+__all__ = ["EntityFinder", "Redactor"]
 
 
 def __getattr__(name: str) -> Any:
@@ -11,4 +11,8 @@ def __getattr__(name: str) -> Any:
         from .bulk.finder import EntityFinder
 
         return EntityFinder
+    if name == "Redactor":
+        from .redacting.redactor import Redactor
+
+        return Redactor
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

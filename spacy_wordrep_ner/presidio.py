@@ -28,7 +28,17 @@ from tldextract import TLDExtract
 
 from .bulk.finder import EntityFinder
 
-ENTITY_TYPES = {"PER": "PERSON", "LOC": "LOCATION", "ORG": "ORGANIZATION"}
+ENTITY_TYPES = {
+    "PER": "PERSON",
+    "LOC": "LOCATION",
+    "ORG": "ORGANIZATION",
+    # It takes the place of the towns in it, so whoever asks for places must get it.
+    "ADDRESS": "LOCATION",
+    "DATE": "DATE_TIME",
+    "TIME": "DATE_TIME",
+    "PHONE": "PHONE_NUMBER",
+    "EMAIL": "EMAIL_ADDRESS",
+}
 PHONE_REGIONS = (
     "ES",
     "PT",
@@ -63,6 +73,7 @@ class WordrepRecognizer(EntityRecognizer):
         language: str = "es",
         entity_types: Mapping[str, str] = ENTITY_TYPES,
         *,
+        details: bool = False,
         supported_language: str | None = None,
         supported_entities: list[str] | None = None,
         **settings: Any,
@@ -72,20 +83,22 @@ class WordrepRecognizer(EntityRecognizer):
         model: A pipeline, or its folder or name. By default the bundled model.
         language: The language that Presidio will ask for.
         entity_types: Presidio's name for a label. Any other label keeps its own.
+        details: Whether to find dates, amounts, addresses, identifiers and contacts too.
         supported_language: Presidio's own name for `language`.
         supported_entities: Those to report, by Presidio's names. By default all.
         settings: For Presidio's `EntityRecognizer`, such as `name` and `context`.
         """
         language = supported_language or language
-        self._model, self._types = model, dict(entity_types)
-        self._finder = EntityFinder(model, language if model is None else None)
+        self._model, self._types, self._details = model, dict(entity_types), details
+        self._finder = EntityFinder(model, language if model is None else None, details=details)
         labels = {label for own in self._finder.nlp.pipe_labels.values() for label in own}
         every = sorted({self._types.get(label, label) for label in labels})
         super().__init__(supported_entities or every, supported_language=language, **settings)
 
     def to_dict(self) -> dict[str, Any]:
         model = str(self._model) if isinstance(self._model, Path) else self._model
-        return super().to_dict() | {"model": model, "entity_types": self._types}
+        own = {"model": model, "entity_types": self._types, "details": self._details}
+        return super().to_dict() | own
 
     def load(self) -> None:
         """Do nothing: Presidio requires this method, but the model was opened already."""
@@ -138,18 +151,19 @@ def add_to_analyzer(analyzer: AnalyzerEngine, recognizer: WordrepRecognizer) -> 
 
 
 def create_analyzer(
-    model: str | Path | Language | None = None, language: str = "es"
+    model: str | Path | Language | None = None, language: str = "es", details: bool = True
 ) -> AnalyzerEngine:
-    """Return an analyzer with our model for names and Presidio's patterns. It never goes online.
+    """Return an analyzer with our models and Presidio's patterns. It never goes online.
 
     model: A pipeline, or its folder or name. By default the bundled model.
     language: The language that it will be asked for.
+    details: Whether to find dates, amounts, addresses, identifiers and contacts too.
     """
     nlp, engine = spacy.blank(language), SpacyNlpEngine()
     nlp.tokenizer = partial(_with_lemmas, nlp.tokenizer)
     engine.nlp = {language: nlp}  # type: ignore[assignment]
     analyzer = AnalyzerEngine(nlp_engine=engine, supported_languages=[language])
-    add_to_analyzer(analyzer, WordrepRecognizer(model, language))
+    add_to_analyzer(analyzer, WordrepRecognizer(model, language, details=details))
     # Presidio looks for cards in only a few languages, and for the phones of few of our countries.
     for pattern in (
         CreditCardRecognizer(supported_language=language, context=_CARD_WORDS),
@@ -158,4 +172,6 @@ def create_analyzer(
         ),
     ):
         _replace(analyzer, type(pattern).__name__, pattern)
+    if details:  # they include phones, and Presidio's search for those takes most of its time
+        analyzer.registry.remove_recognizer(PhoneRecognizer.__name__, language)
     return analyzer

@@ -9,17 +9,17 @@ from helpers import ROOT
 PACKAGE = "spacy_wordrep_ner"
 ROWS = [
     ["base", "pages"],
-    ["crf", "corpus", "saving"],
+    ["crf", "corpus", "documents", "saving"],
     ["text"],
     ["representations"],
     ["features"],
     ["tagging"],
-    ["training", "explaining"],
+    ["training", "explaining", "details"],
     ["codeswitch", "teaching"],
     ["components"],
     ["pipelines"],
     ["bulk"],
-    ["distill"],
+    ["distill", "redacting"],
     ["cli", "presidio", "spark"],
     ["__init__", "__main__"],
 ]

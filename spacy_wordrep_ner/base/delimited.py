@@ -51,6 +51,10 @@ class _RowLines:
         self._row.append(self._waiting.popleft() if self._waiting else next(self._rest))
         return self._row[-1]
 
+    @property
+    def row_text(self) -> str:
+        return "".join(self._row)
+
     def end_row(self) -> None:
         self.row_start += len(self._row)
         self._row.clear()
@@ -72,6 +76,7 @@ class Delimited:
         csv.field_size_limit(_LONGEST_CELL)
         self.path, self._rest = path, iter(lines)
         self._head = head = list(islice(self._rest, _SAMPLE_LINES))
+        self._written_head = head.copy()
         if head and head[0].startswith("sep="):  # a hint for Excel
             head[0] = "\n"
         evenness = {delimiter: _evenness(head, delimiter) for delimiter in _DELIMITERS}
@@ -99,6 +104,11 @@ class Delimited:
     def first_line(self) -> str:
         return next((line.strip() for line in self._head if line.strip()), "")
 
+    @property
+    def lines_above_rows(self) -> list[str]:
+        """Any titles, and the header."""
+        return self._written_head[: self.header_line]
+
     def _holds_a_row(self, cell: str) -> bool:
         """Return whether a cell seems to have taken in later rows, after a stray opening quote."""
         later = cell.split("\n")[1:]
@@ -113,6 +123,13 @@ class Delimited:
         skip: Is given the error of each bad row. By default it is raised.
         advice: What else such an error should tell the user.
         """
+        found = self.written_rows(quoted, skip, advice)
+        return ((line, row) for line, row, _ in found if any(map(str.strip, row)))
+
+    def written_rows(
+        self, quoted: bool | None = None, skip: Skip | None = None, advice: str = ""
+    ) -> Iterator[tuple[int, Cells, str]]:
+        """Yield what `rows` does and the blank rows too, each also as it stands in the file."""
         body = _RowLines(self._head[self.header_line :], self._rest, self.header_line + 1)
         delimiter, width = self.delimiter or TAB, len(self.header)
         quoting = csv.QUOTE_NONE if quoted is False else csv.QUOTE_MINIMAL
@@ -129,8 +146,7 @@ class Delimited:
                 problem = str(error)
             else:
                 if not (width and any(map(str.strip, row[width:]))):
-                    if any(map(str.strip, row)):
-                        yield body.row_start, row
+                    yield body.row_start, row, body.row_text
                     continue
                 problem = f"{len(row)} cells under {width} names"
             (skip or refuse)(

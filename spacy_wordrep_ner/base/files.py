@@ -57,8 +57,11 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path with the same suffix, which takes the place of `path` on success."""
+def replacing(path: Path, private: bool = False) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which takes the place of `path` on success.
+
+    Only its owner can read a `private` file.
+    """
     check_output(path)
     if path.exists() and not path.is_file():
         yield path  # a pipe or a device
@@ -67,10 +70,10 @@ def replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = _beside(path)
     try:
-        if path.exists():
+        if private or path.exists():
             scratch.touch(0o600)
         yield scratch
-        if path.exists():
+        if path.exists() and not private:
             _copy_access(path, scratch)
         scratch.replace(path)
     finally:

@@ -65,24 +65,35 @@ def _parse(text: str, path: Path, first_line: int) -> Any:
     raise UserError(f"{path}, line {first_line}: the JSON is nested more than {_DEEPEST} deep.")
 
 
-def read_json(
+def json_texts(
     path: Path, encoding: str | None, skip: Skip | None = None
-) -> Iterator[tuple[str, Any]]:
-    """Yield each record with its place, from one a line or from a file that is one value."""
+) -> Iterator[tuple[int | None, str, Any]]:
+    """Yield each line's number, text and value. A file that is one value is one, with no number."""
     lines = enumerate(read_lines(path, encoding, skip), 1)
     number, first = next(((n, line) for n, line in lines if line.strip()), (0, ""))
     start = first.strip()
     a_pair = start.startswith('["')
     if start and ((start[0] == "[" and not a_pair) or (start[0] == "{" and start[-1] in "{[,")):
-        whole = _parse(first + "".join(line for _, line in lines), path, number)
-        for count, record in enumerate(whole if isinstance(whole, list) else [whole], 1):
-            yield f"{path}, record {count}", record
+        whole = first + "".join(line for _, line in lines)
+        yield None, whole, _parse(whole, path, number)
     else:
         for number, line in chain([(number, first)], lines):  # noqa: B020
             if line.strip():
                 try:
-                    yield f"{path}, line {number}", _parse(line, path, number)
+                    yield number, line, _parse(line, path, number)
                 except ValueError as error:
                     if skip is None:
                         raise
                     skip(error)
+
+
+def read_json(
+    path: Path, encoding: str | None, skip: Skip | None = None
+) -> Iterator[tuple[str, Any]]:
+    """Yield each record with its place, from one a line or from a file that is one value."""
+    for number, _, value in json_texts(path, encoding, skip):
+        if number:
+            yield f"{path}, line {number}", value
+        else:
+            for count, record in enumerate(value if isinstance(value, list) else [value], 1):
+                yield f"{path}, record {count}", record

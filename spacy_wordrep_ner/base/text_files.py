@@ -136,6 +136,18 @@ def read_blocks(path: Path, encoding: str | None = None, errors: str = "strict")
         raise _undecodable(path, line, codec) from None
 
 
+def encoding_of(path: Path, encoding: str | None = None) -> str:
+    """Return the encoding that `read_blocks` reads a file in. That of stdin is taken for UTF-8."""
+    if encoding or path == STDIN:
+        return encoding or "utf-8"
+    codec = json.detect_encoding(next(_byte_blocks(path), b""))
+    texts = codecs.iterdecode(_byte_blocks(path), codec, "surrogateescape")
+    if codec == "utf-8" and (first := next(filter(_UNDECODED.search, texts), None)):
+        is_windows = len(_mended(path, first)) == len(first.encode(errors="surrogateescape"))
+        return "sloppy-windows-1252" if is_windows else codec
+    return codec
+
+
 def read_text(path: Path, encoding: str | None = None) -> str:
     return "".join(read_blocks(path, encoding))
 

@@ -16,6 +16,8 @@ class MissingColumnError(UserError):
 class Origin(NamedTuple):
     file: str
     text_field: str
+    is_document: bool = False  # its records are pieces of one text
+    is_html: bool = False
 
 
 class Record(NamedTuple):

@@ -1,6 +1,6 @@
 """The HTML page of tagged records, with a summary of their entities at the top."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import IO, NamedTuple
 
@@ -11,16 +11,17 @@ from ..base.text_files import storable
 from ..pages import page
 from .batches import RecordBatch
 from .fields import as_text
+from .mentions import Mentions, MentionsPart, NameRow, mentions_in
 from .tagged import Tagged
 
 _COMMONEST = 12
+_MOST_LINKS = 100
 _LONGEST_FIELD = 200
 
 
 class PagePart(NamedTuple):
     html: str
-    n_records: int
-    names: Counter[tuple[str, str]]  # by label and text
+    mentions: MentionsPart
 
 
 def _shown(value: object) -> str:
@@ -40,22 +41,28 @@ def render_part(batch: RecordBatch, found: Tagged) -> PagePart:
         ]
         marks = ((ent.start, ent.end, ent.label, ent.confidence) for ent in own)
         records.append((others, page.marked_pieces(storable(record.text), marks)))
-    names = Counter(
-        zip(found.labels, (" ".join(text.split()) for text in found.texts), strict=True)
-    )
-    return PagePart("".join(page.render("records", records=records)), len(records), names)
+    html = "".join(page.render("records", records=records, first=batch.first))
+    return PagePart(html, mentions_in(batch, found))
 
 
 def write_page(parts: Iterable[PagePart], file: IO[bytes]) -> None:
-    """Write the page. The summary is known last and shown first, so the records wait on disk."""
-    spool, n_records = Spool(parts), 0
-    names: dict[str, Counter[str]] = defaultdict(Counter)
-    for part in spool:
-        n_records += part.n_records
-        for (label, text), count in part.names.items():
-            names[label][text] += count
-    ranked = sorted(names.items(), key=lambda item: -item[1].total())
-    labels = [(label, own.total(), len(own), own.most_common(_COMMONEST)) for label, own in ranked]
-    records = (Markup(part.html) for part in spool)
-    values = {"title": "Entities", "n_records": n_records, "labels": labels, "parts": records}
+    """Write the page. The names are known last and shown first, so the records wait on disk."""
+    spool = Spool(parts)
+    found, by_label = (
+        Mentions(part.mentions for part in spool),
+        defaultdict[str, list[NameRow]](list),
+    )
+    for row in found.grouped():
+        by_label[row.label].append(row)
+    labels = [
+        (label, sum(len(row.places) for row in rows), rows) for label, rows in by_label.items()
+    ]
+    values = {
+        "title": "Entities",
+        "n_records": len(found.origins),
+        "labels": sorted(labels, key=lambda own: -own[1]),
+        "n_commonest": _COMMONEST,
+        "most_links": _MOST_LINKS,
+        "parts": (Markup(part.html) for part in spool),
+    }
     file.writelines(map(str.encode, page.render("entities", **values)))

@@ -9,6 +9,7 @@ from typing import IO, NamedTuple
 import msgspec
 
 from ..base.spool import Spool
+from ..text.readable import shown
 from .batches import RecordBatch
 from .fields import add_field, as_text, free_name
 from .tagged import Tagged
@@ -25,16 +26,20 @@ class TablePart(NamedTuple):
     records: list[tuple[int, dict[str, Cell], list[list[Cell]]]]
 
 
+def may_run(text: str) -> bool:
+    """Return whether a spreadsheet might take a cell for a formula."""
+    return text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
+
+
 def safe_cell(value: object) -> Cell:
     """Return a number as it is, and anything else as text that a spreadsheet will not run."""
     if type(value) in (int, float):
         return value  # type: ignore[return-value]
     text = as_text(value)
-    risky = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r"))
-    return f"'{text}" if risky else text
+    return f"'{text}" if may_run(text) else text
 
 
-def _csv_rows(rows: Iterable[Iterable[Cell]]) -> bytes:
+def csv_rows(rows: Iterable[Iterable[Cell]]) -> bytes:
     # With every text in quotes, no other delimiter that a spreadsheet guesses can split one.
     csv.writer(buffer := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
     return buffer.getvalue().encode()
@@ -53,6 +58,8 @@ def render_part(batch: RecordBatch, found: Tagged, names_files: bool) -> TablePa
             add_field(fields, "source", record.origin.file)
         names |= dict.fromkeys(fields)
         if entities:
+            if record.origin.is_html:
+                entities = [msgspec.structs.replace(ent, text=shown(ent.text)) for ent in entities]
             cells = [list(map(safe_cell, msgspec.structs.astuple(ent))) for ent in entities]
             records.append((number, {name: safe_cell(v) for name, v in fields.items()}, cells))
     return TablePart(list(names), records)
@@ -64,11 +71,11 @@ def write_table(parts: Iterable[TablePart], file: IO[bytes]) -> None:
     names = dict.fromkeys(name for part in spool for name in part.names)
     own = [free_name(name, names) if name in ours else name for name in names]
     # Excel takes a file without this mark for a local encoding.
-    file.write(codecs.BOM_UTF8 + _csv_rows([map(safe_cell, [ours[0], *own, *ours[1:]])]))
+    file.write(codecs.BOM_UTF8 + csv_rows([map(safe_cell, [ours[0], *own, *ours[1:]])]))
     for part in spool:
         rows = (
             [number, *(fields.get(name, "") for name in names), *cells]
             for number, fields, entities in part.records
             for cells in entities
         )
-        file.write(_csv_rows(rows))
+        file.write(csv_rows(rows))

@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 from spacy.language import Language
-from spacy.tokens import Span
+from spacy.tokens import Doc, Span
 
 from ..base.errors import UserError
 from ..base.forking import delaying_forks
 from ..base.text_files import is_missing, storable
-from ..components.crf_ner import last_crf
-from ..pipelines.loading import PipelineSpec
-from ..tagging.entities import NO_ENTITIES
+from ..components.crf_ner import crfs_of
+from ..pipelines.loading import PipelineSpec, with_details
 from ..text.batch import Batch
 from ..text.chunks import ChunkTokenizer
 from ..text.doc_entities import read_confidence
@@ -45,21 +44,31 @@ def _in_text(
     return Tagged(len(batch.bounds) - 1, rows, starts, ends, labels, texts, confidences)
 
 
-def _of_batch(batch: Batch, spans_key: str | None) -> tuple[Tagged, Tagged]:
+def _of_batch(batch: Batch, spans_keys: Sequence[str]) -> list[Tagged]:
+    """Return the entities, and then the spans under each key."""
     tags = batch.tags
     _, firsts, lasts = tags.entities(batch.bounds).T
     names = list(map(tags.labels.__getitem__, tags.types[firsts].tolist()))
-    spans, confidences, labels = tags.alternatives.get(spans_key or "", (*NO_ENTITIES, ()))
-    other_names = list(map(labels.__getitem__, spans[:, 2].tolist()))
-    return (
-        _in_text(batch, firsts, lasts, names, tags.confidences[firsts]),
-        _in_text(batch, spans[:, 0], spans[:, 1] - 1, other_names, confidences),
-    )
+    found = [_in_text(batch, firsts, lasts, names, tags.confidences[firsts])]
+    for spans, confidences, labels in map(tags.alternatives.__getitem__, spans_keys):
+        names = list(map(labels.__getitem__, spans[:, 2].tolist()))
+        found.append(_in_text(batch, spans[:, 0], spans[:, 1] - 1, names, confidences))
+    return found
 
 
 def _entities(spans: Iterable[Span], confidences: Iterable[float | None]) -> list[Entity]:
     pairs = zip(spans, confidences, strict=True)
     return [Entity(s.start_char, s.end_char, s.label_, s.text, sure) for s, sure in pairs]
+
+
+def _of_docs(docs: Iterable[Doc], spans_keys: Sequence[str]) -> list[Tagged]:
+    """Return the entities, and then the spans under each key."""
+    found: list[list[list[Entity]]] = [[] for _ in range(len(spans_keys) + 1)]
+    for doc in docs:
+        found[0].append(_entities(doc.ents, map(read_confidence, doc.ents)))
+        for own, key in zip(found[1:], spans_keys, strict=True):
+            own.append(_entities(doc.spans[key], doc.spans[key].attrs["scores"]))
+    return list(map(Tagged.of, found))
 
 
 def _runs(texts: Sequence[str]) -> Iterator[Sequence[str]]:
@@ -94,17 +103,25 @@ class EntityFinder:
     """
 
     def __init__(
-        self, model: str | Path | Language | PipelineSpec | None = None, lang: str | None = None
+        self,
+        model: str | Path | Language | PipelineSpec | None = None,
+        lang: str | None = None,
+        *,
+        details: bool = False,
     ) -> None:
         """Open the model.
 
         model: A pipeline, or its folder or name. By default the bundled model.
         lang: The bundled model's tokeniser: "es" (the default), "pt", "en" or "xx".
+        details: Whether to find dates, amounts, addresses, identifiers and contacts too.
         """
         self._spec: PipelineSpec | None = None
-        if not isinstance(model, Language):
-            self._spec = model if isinstance(model, PipelineSpec) else PipelineSpec(model, lang)
-            model = self._spec.load()
+        if not isinstance(model, Language | PipelineSpec):
+            model = PipelineSpec(model, lang, details=details)
+        if isinstance(model, PipelineSpec):
+            self._spec, model = model, model.load()
+        elif details:
+            model = with_details(model)
         self._nlp, self._words_at_start = model, len(model.vocab)
         self._chunk_tokenizer: ChunkTokenizer | None = None
 
@@ -127,7 +144,7 @@ class EntityFinder:
 
     def _of_short(self, texts: Sequence[str]) -> tuple[Tagged, Tagged]:
         nlp = self.nlp
-        key = getattr(last_crf(nlp), "spans_key", None)
+        keys = [crf.spans_key for crf in crfs_of(nlp) if crf.spans_key]
         if not _needs_docs(nlp) and (split := self._splitter(nlp)):
             try:
                 batch = split(texts, Layout())
@@ -136,18 +153,13 @@ class EntityFinder:
             component: Any
             for _, component in nlp.pipeline:
                 component.annotate(batch)
-            return _of_batch(batch, key)
-        both = [
-            (
-                _entities(d.ents, map(read_confidence, d.ents)),
-                _entities(d.spans[key], d.spans[key].attrs["scores"]) if key else [],
-            )
-            for d in nlp.pipe(map(storable, texts))
-        ]
-        return Tagged.of([ents for ents, _ in both]), Tagged.of([spans for _, spans in both])
+            best, *others = _of_batch(batch, keys)
+        else:
+            best, *others = _of_docs(nlp.pipe(map(storable, texts)), keys)
+        return best, Tagged.merged(others, len(texts))
 
     def tag(self, texts: Sequence[str]) -> tuple[Tagged, Tagged]:
-        """Return the entities, and the spans that the recogniser's `spans_key` would get."""
+        """Return the entities, and the spans that each recogniser's `spans_key` would get."""
         longest = self._nlp.max_length
         short, is_cut = texts, max(map(len, texts), default=0) > longest
         if is_cut:

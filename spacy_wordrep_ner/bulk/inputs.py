@@ -1,4 +1,4 @@
-"""Records to tag, streamed from text, JSONL, CSV and Parquet files."""
+"""Records to tag, streamed from text files, documents, JSONL, CSV and Parquet."""
 
 import re
 import warnings
@@ -24,7 +24,8 @@ from ..base.text_files import (
 from .batches import CHOOSE_COLUMN, MissingColumnError, Origin, Record, RecordBatch
 from .pieces import PASSAGE_CHARACTERS, pieces
 
-_TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst", ".html", ".htm")
+HTML_SUFFIXES = (".html", ".htm")
+_TEXT_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst", *HTML_SUFFIXES)
 FORMAT_OF_SUFFIX = {
     **dict.fromkeys(_TEXT_SUFFIXES, "text"),
     ".jsonl": "jsonl",
@@ -33,26 +34,47 @@ FORMAT_OF_SUFFIX = {
     ".csv": "csv",
     ".tsv": "tsv",
     ".parquet": "parquet",
+    ".docx": "docx",
+    ".pdf": "pdf",
 }
 # Whether quotes enclose cells. A file's suffix alone leaves that in doubt for tabs.
-_QUOTED = {"csv": True, "tsv": None, "unquoted": False}
-_QUOTING_ADVICE = (
+QUOTED = {"csv": True, "tsv": None, "unquoted": False}
+QUOTING_ADVICE = (
     " If this file never quotes its cells, give --input-format unquoted, or csv if it always does."
 )
 _PARTITION, _WHOLE_NUMBER = re.compile(r"([^=]+)=(.*)"), re.compile(r"0|-?[1-9]\d{0,17}")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
+def format_of(path: Path, wanted: str | None) -> str:
+    """Return how to read a file. Only a document's suffix outweighs the format that is `wanted`."""
+    own = FORMAT_OF_SUFFIX.get(format_suffix(path), "text")
+    return own if own in ("docx", "pdf") else wanted or own
+
+
+def _document_text(path: Path, kind: str) -> str:
+    if kind == "docx":
+        from ..documents.docx import read_docx
+
+        return read_docx(path)
+    from ..documents.pdf import read_pdf
+
+    found = read_pdf(path)
+    if count := found.n_scanned_pages:
+        warnings.warn(f"{path}: scanned pages, which were not read: {count:,}.", stacklevel=1)
+    return found.text
+
+
 def _text_records(path: Path, blocks: Iterable[str]) -> Iterator[Record]:
-    origin, offset = Origin(name_of(path), "text"), 0
+    origin, offset = Origin(name_of(path), "text", True, format_suffix(path) in HTML_SUFFIXES), 0
     for piece in pieces(blocks):
         yield Record({"source": origin.file, "offset": offset, "text": piece}, piece, origin)
         offset += len(piece)
 
 
-def _line_records(path: Path, encoding: str | None, skip: Skip | None) -> Iterator[Record]:
+def _line_records(path: Path, lines: Iterable[str]) -> Iterator[Record]:
     origin = Origin(name_of(path), "text")
-    for number, line in enumerate(read_lines(path, encoding, skip), 1):
+    for number, line in enumerate(lines, 1):
         if line.strip():
             text = line.rstrip("\r\n")
             yield Record({"source": origin.file, "line": number, "text": text}, text, origin)
@@ -94,7 +116,7 @@ def _csv_records(
     if len(set(filter(None, names))) < len(list(filter(None, names))):
         raise UserError(f"{name_of(path)}, line {table.header_line}: two columns have one name.")
     origin = Origin(name_of(path), names[found[0]])
-    for _, row in table.rows(_QUOTED[kind], skip, _QUOTING_ADVICE):
+    for _, row in table.rows(QUOTED[kind], skip, QUOTING_ADVICE):
         cells = row + [""] * (len(names) - len(row))
         named = enumerate(zip(names, cells, strict=False), 1)
         fields = {name or f"column {n}": cell for n, (name, cell) in named if name or cell}
@@ -139,7 +161,10 @@ class Inputs:
         self._first_errors.setdefault(what, str(error))
 
     def _records_of(self, path: Path, text_format: str) -> Iterable[Record | RecordBatch]:
-        kind = self._input_format or FORMAT_OF_SUFFIX.get(format_suffix(path), "text")
+        kind, document = format_of(path, self._input_format), None
+        if kind in ("docx", "pdf") and path not in self._empty:
+            document = _document_text(path, kind)
+            kind = "lines" if self._input_format == "lines" else "text"
         kind = text_format if kind == "text" else kind
         skip = partial(self._count, "Bad records skipped") if self._skip_bad else None
         shared = self._partitions[path]
@@ -150,9 +175,11 @@ class Inputs:
 
             return read_parquet(path, self._column, shared)
         elif kind == "text":
-            records = _text_records(path, read_blocks(path, self._encoding))
+            blocks = read_blocks(path, self._encoding) if document is None else [document]
+            records = _text_records(path, blocks)
         elif kind in ("lines", "passages"):
-            records = _line_records(path, self._encoding, skip)
+            lines = read_lines(path, self._encoding, skip)
+            records = _line_records(path, lines if document is None else document.splitlines())
             records = _passages(records) if kind == "passages" else records
         elif kind == "jsonl":
             records = _json_records(path, self._column, self._encoding, skip)

@@ -12,12 +12,19 @@ from ..corpus.records import tokenised
 from ..corpus.token_files.conll import conll_text
 from ..corpus.token_files.conllu import conllu_text
 from ..pipelines.loading import PipelineSpec
-from . import entity_page, entity_table
+from ..text.readable import shown
+from . import entity_page, entity_table, mentions
 from .batches import Record, RecordBatch, in_batches
 from .fields import add_field, free_name
 from .finder import EntityFinder
 from .pieces import pieces
 from .tagged import Tagged
+
+
+def _as_read(batch: RecordBatch) -> RecordBatch:
+    """Return a batch with the text of each web page in place of its source."""
+    pairs = zip(batch.texts, batch.origins, strict=True)
+    return batch._replace(texts=[shown(text) if own.is_html else text for text, own in pairs])
 
 
 class Renderer:
@@ -74,7 +81,12 @@ class Renderer:
         return entity_table.render_part(batch, found, self._names_files)
 
     def _html(self, batch: RecordBatch) -> entity_page.PagePart:
+        batch = _as_read(batch)
         return entity_page.render_part(batch, self._found(batch)["ents"])
+
+    def _mentions(self, batch: RecordBatch) -> mentions.MentionsPart:
+        batch = _as_read(batch)
+        return mentions.mentions_in(batch, self._found(batch)["ents"])
 
     def _docs(self, batch: RecordBatch) -> Iterator[Doc]:
         texts = (storable(piece) for text in batch.texts for piece in pieces([text]))
@@ -103,6 +115,8 @@ def write(parts: Iterable[Any], output_format: str, file: IO[bytes]) -> None:
         from .parquet import write_parquet
 
         write_parquet(parts, file)
+    elif output_format == "mentions":
+        mentions.write_mentions(parts, file)
     elif output_format == "csv":
         entity_table.write_table(parts, file)
     else:

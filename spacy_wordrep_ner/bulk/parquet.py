@@ -17,7 +17,7 @@ from .tagged import arrow_type
 
 _READ_ROWS, _READ_BYTES = 1000, 2**20
 _GROUP_BYTES = 32 * 2**20
-_TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
+TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.null())
 
 
 def texts_of(column: pa.ChunkedArray) -> list[str]:
@@ -47,29 +47,34 @@ def _batch(table: pa.Table, origin: Origin, shared: Mapping[str, Any]) -> Record
     return RecordBatch(texts_of(table[origin.text_field]), table, [origin] * len(table))
 
 
-def read_parquet(path: Path, column: str, shared: Mapping[str, Any]) -> Iterator[RecordBatch]:
-    """Yield a file's rows, with `shared` as further columns."""
-    origin = Origin(str(path), column)
+def parquet_tables(path: Path) -> Iterator[pa.Table]:
+    """Yield a file's rows, some at a time. One with none gives an empty table."""
     try:
         # In Arrow's usual nanoseconds, the year 9999 would wrap round to 1816.
         with pq.ParquetFile(
             path, buffer_size=_READ_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us"
         ) as file:
             schema = _schema_of(file)
-            if schema.names.count(column) != 1:
-                raise MissingColumnError(
-                    f"{path}: there must be one column named {column!r}, and there are "
-                    f"{', '.join(schema.names)}. {CHOOSE_COLUMN}"
-                )
-            kind = schema.field(column).type
-            if (kind.value_type if pa.types.is_dictionary(kind) else kind) not in _TEXT_TYPES:
-                raise UserError(f"{path}: {column!r} holds {kind}, not text.")
             if not file.metadata.num_rows:
-                yield _batch(schema.empty_table(), origin, shared)
+                yield schema.empty_table()
             for rows in file.iter_batches(_READ_ROWS, use_threads=False):
-                yield _batch(pa.Table.from_batches([rows]).cast(schema), origin, shared)
+                yield pa.Table.from_batches([rows]).cast(schema)
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"{path} cannot be read as Parquet: {error}") from None
+
+
+def read_parquet(path: Path, column: str, shared: Mapping[str, Any]) -> Iterator[RecordBatch]:
+    """Yield a file's rows, with `shared` as further columns."""
+    for table in parquet_tables(path):
+        if table.column_names.count(column) != 1:
+            raise MissingColumnError(
+                f"{path}: there must be one column named {column!r}, and there are "
+                f"{', '.join(table.column_names)}. {CHOOSE_COLUMN}"
+            )
+        kind = table.schema.field(column).type
+        if (kind.value_type if pa.types.is_dictionary(kind) else kind) not in TEXT_TYPES:
+            raise UserError(f"{path}: {column!r} holds {kind}, not text.")
+        yield _batch(table, Origin(str(path), column), shared)
 
 
 def _text_column(values: list[Any]) -> pa.Array:
@@ -125,7 +130,7 @@ def _fitted(table: pa.Table, field: pa.Field) -> pa.Array | pa.ChunkedArray:
     if field.name not in table.column_names:
         return pa.nulls(len(table), field.type)
     column = table[field.name]
-    if field.type == pa.string() and column.type not in _TEXT_TYPES:
+    if field.type == pa.string() and column.type not in TEXT_TYPES:
         return _text_column(plain_values(column))
     return column.cast(field.type)
 

@@ -55,7 +55,7 @@ class Tagged(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence["Tagged"]) -> "Tagged":
         if len(parts) < 2:
-            return parts[0] if parts else cls.of([])
+            return parts[0] if parts else _NONE
         firsts = np.cumsum([0, *(part.n_texts for part in parts)]).tolist()
         return cls(
             firsts[-1],
@@ -66,6 +66,18 @@ class Tagged(NamedTuple):
             [text for part in parts for text in part.texts],
             np.concatenate([part.confidences for part in parts]),
         )
+
+    @classmethod
+    def merged(cls, parts: Sequence["Tagged"], n_texts: int) -> "Tagged":
+        """Return the entities of several parts, all of which are for the same texts."""
+        every = cls.joined([part._replace(n_texts=0) for part in parts])._replace(n_texts=n_texts)
+        return every.take(np.lexsort([every.starts, every.rows])) if len(parts) > 1 else every
+
+    def take(self, chosen: np.ndarray) -> "Tagged":
+        """Return the entities of these numbers."""
+        labels, texts = ([own[n] for n in chosen.tolist()] for own in (self.labels, self.texts))
+        places = self.rows[chosen], self.starts[chosen], self.ends[chosen]
+        return Tagged(self.n_texts, *places, labels, texts, self.confidences[chosen])
 
     def rounded(self) -> "Tagged":
         return self._replace(confidences=self.confidences.round(4))
@@ -95,3 +107,6 @@ class Tagged(NamedTuple):
         arrays = [pa.array(column, field.type, from_pandas=True) for column, field in pairs]
         every = pa.StructArray.from_arrays(arrays, fields=fields)
         return pa.ListArray.from_arrays(pa.array(self.bounds(), pa.int32()), every)
+
+
+_NONE = Tagged.of([])

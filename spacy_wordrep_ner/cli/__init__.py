@@ -18,7 +18,7 @@ import typer
 
 from ..base.errors import UserError
 from ..base.messages import logger
-from . import convert, distill, evaluate, explain, fetch, induce, suggest, tag, train
+from . import convert, distill, evaluate, explain, fetch, induce, redact, suggest, tag, train
 
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 _CLEAN_UP_SECONDS, _RETRY_SECONDS = 2, 0.05
@@ -36,6 +36,8 @@ app = typer.Typer(
 )
 for command in (
     tag.tag,
+    redact.redact,
+    redact.restore,
     train.train,
     suggest.suggest,
     evaluate.evaluate,

@@ -14,6 +14,7 @@ from .options import (
     JoinContractions,
     SentencesPerDoc,
     TagNames,
+    WithDetails,
     split_labels,
 )
 
@@ -30,6 +31,7 @@ def evaluate(
         str | None,
         typer.Option(help="The labels to score, as in PER,ORG. By default those of the file."),
     ] = None,
+    details: WithDetails = False,
     sentences_per_doc: SentencesPerDoc = 1,
     lang: BundledLang = None,
     join_contractions: JoinContractions = False,
@@ -43,7 +45,7 @@ def evaluate(
 
     from ..base.files import check_output, write_bytes
     from ..base.json_files import json_lines
-    from ..components.crf_ner import last_crf
+    from ..components.crf_ner import crfs_of
     from ..corpus.documents import corpus_files
     from ..pipelines import evaluation
     from ..pipelines.example_set import ExampleSet
@@ -52,7 +54,7 @@ def evaluate(
     if report:
         check_output(report, corpus_files(test) + (corpus_files(train) if train else []))
     import_code(code)
-    nlp = load_pipeline(model, lang)
+    nlp = load_pipeline(model, lang, details=details)
     read = partial(
         evaluation.read_test_set,
         nlp,
@@ -74,7 +76,7 @@ def evaluate(
         from ..pipelines.report import evaluation_page, seen_names
 
         seen = seen_names(read(train)) if train else None
-        page = evaluation_page(f"{model} on {test.name}", tagged, scores, seen, last_crf(nlp))
+        page = evaluation_page(f"{model} on {test.name}", tagged, scores, seen, crfs_of(nlp))
         write_bytes(report, page.encode())
     if as_json:
         more = {"ents_f_interval": scores.interval, "labels": scored}

@@ -1,14 +1,30 @@
 """`wordrep-ner explain`: the reasons for entities, missed spans and labels."""
 
 import re
-from typing import Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..base.errors import UserError
-from .options import BundledLang, Code, Model
+from .options import BundledLang, Code, Model, WithDetails
+
+if TYPE_CHECKING:
+    from spacy.tokens import Span
+
+    from ..components.crf_ner import CrfNer
+    from ..explaining.explanation import Explanation
 
 _FEATURES_SEARCHED = 5000
+
+
+def _likeliest(crfs: Sequence["CrfNer"], span: "Span", label: str | None) -> "Explanation":
+    """Return the explanation of the CRF that has the label, or else of the closest one."""
+    from ..components.crf_ner import crf_for
+
+    label = label or next((ent.label_ for ent in span.ents if len(ent) == len(span)), None)
+    asked = [crf_for(crfs, label)] if label else crfs
+    return max((crf.explain(span, label) for crf in asked), key=lambda why: why.confidence)
 
 
 def explain(
@@ -26,25 +42,27 @@ def explain(
     ] = 6,
     model: Model = None,
     lang: BundledLang = None,
+    details: WithDetails = False,
     text_option: Annotated[str | None, typer.Option("--text", help="The same as TEXT.")] = None,
     code: Code = None,
 ) -> None:
     """Say why entities were found. With no text, list the words that are typical of each label."""
-    from ..components.crf_ner import last_crf
+    from ..components.crf_ner import crf_for, crfs_of
     from ..explaining.explanation import typical_words
     from ..pipelines.loading import import_code, load_pipeline
 
     import_code(code)
-    nlp = load_pipeline(model, lang)
-    recogniser = last_crf(nlp)
-    if recogniser is None:
+    nlp = load_pipeline(model, lang, details=details)
+    if not (crfs := crfs_of(nlp)):
         raise UserError(f"{model} has no wordrep_crf_ner component to explain.")
+    labels = [name for crf in crfs for name in crf.labels]
     text = text_option if text is None else text
     if text is None:
         if span:
             raise UserError("--span needs the text that it is in.")
-        for name in [label] if label else recogniser.labels:
-            reasons = recogniser.strongest_features(name, top if features else _FEATURES_SEARCHED)
+        for name in [label] if label else labels:
+            most = top if features else _FEATURES_SEARCHED
+            reasons = crf_for(crfs, name).strongest_features(name, most)
             if features:
                 print(
                     name,
@@ -57,11 +75,11 @@ def explain(
                 )
         return
     doc = nlp(text)
-    spans = [ent for ent in doc.ents if ent.label_ in recogniser.labels]
+    spans = [ent for ent in doc.ents if ent.label_ in labels]
     if span:
         matches = (doc.char_span(*match.span()) for match in re.finditer(re.escape(span), text))
         if not (spans := [found for found in matches if found]):
             raise UserError(f"{span!r} is not a run of whole tokens in the text.")
-    explanations = [recogniser.explain(found, label) for found in spans]
+    explanations = [_likeliest(crfs, found, label) for found in spans]
     shown = [why.describe(top) if features else str(why) for why in explanations]
     print("\n\n".join(shown) or "No entities. Ask about any words with --span.")

@@ -38,6 +38,12 @@ BundledLang = Annotated[
     str | None,
     typer.Option(help="The bundled model's tokeniser: es (the default), pt or en."),
 ]
+WithDetails = Annotated[
+    bool,
+    typer.Option(
+        "--details", help="Also find dates, amounts, addresses, identifiers and contacts."
+    ),
+]
 Code = Annotated[
     Path | None, typer.Option(help="A Python file that registers your own templates or components.")
 ]
@@ -88,6 +94,21 @@ def format_for(output: Path | None, chosen: Enum | None, formats: type[Enum]) ->
 
 def split_labels(labels: str | None) -> list[str] | None:
     return [label.strip() for label in labels.split(",") if label.strip()] if labels else None
+
+
+def name_lists(
+    option: str, given: list[str] | None, usual_label: str = ""
+) -> list[tuple[str, Path]]:
+    """Return the label and the file of each value of an option such as --names."""
+    lists = []
+    for value in given or ():
+        label, equals, file = value.partition("=")
+        if usual_label and (not equals or Path(value).exists()):
+            label, file = usual_label, value
+        if not (label and file):
+            raise UserError(f"{option} takes LABEL=FILE, such as ORG=clients.txt, not {value!r}.")
+        lists.append((label, Path(file)))
+    return lists
 
 
 def with_progress(title: str, sized: Iterable[tuple[int, Item]]) -> Iterator[Item]:

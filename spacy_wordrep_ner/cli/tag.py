@@ -18,11 +18,13 @@ from .options import (
     Encoding,
     Model,
     OutputFile,
+    WithDetails,
     format_for,
+    name_lists,
     output_file,
     with_progress,
 )
-from .text_options import Column, InputFormatOption, SkipBad
+from .text_options import Column, InputFormatOption, SkipBad, Workers
 
 if TYPE_CHECKING:
     from ..bulk.batches import RecordBatch
@@ -36,18 +38,7 @@ class OutputFormat(str, Enum):
     html = "html"
     csv = "csv"
     parquet = "parquet"
-
-
-def _lists(option: str, given: list[str] | None, usual_label: str = "") -> list[tuple[str, Path]]:
-    lists = []
-    for value in given or ():
-        label, equals, file = value.partition("=")
-        if usual_label and (not equals or Path(value).exists()):
-            label, file = usual_label, value
-        if not (label and file):
-            raise UserError(f"{option} takes LABEL=FILE, such as ORG=clients.txt, not {value!r}.")
-        lists.append((label, Path(file)))
-    return lists
+    mentions = "mentions"
 
 
 def _find_more(given: list[str] | None) -> float | dict[str, float] | None:
@@ -80,11 +71,12 @@ def _warning_of_ents(batches: Iterator["RecordBatch"]) -> Iterator["RecordBatch"
 def tag(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(help="Text, JSONL, CSV or Parquet files, or folders. By default stdin."),
+        typer.Argument(help="Text, Word, PDF, JSONL, CSV or Parquet files, or folders. Or stdin."),
     ] = None,
     text: Annotated[str | None, typer.Option(help="Tag this text.")] = None,
     model: Model = None,
     lang: BundledLang = None,
+    details: WithDetails = False,
     output_format: Annotated[
         OutputFormat | None,
         typer.Option("--format", help="By default the output's suffix, or jsonl."),
@@ -112,7 +104,7 @@ def tag(
         list[str] | None,
         typer.Option(metavar="[LABEL=]FILE", help="Never find the names in a list. Repeatable."),
     ] = None,
-    workers: Annotated[int, typer.Option(min=1, help="How many processes to use.")] = 1,
+    workers: Workers = 1,
     column: Column = "text",
     input_format: InputFormatOption = None,
     skip_bad: SkipBad = False,
@@ -137,18 +129,22 @@ def tag(
             raise UserError(f"{path} does not exist. To tag it as text, put --text before it.")
     kind = input_format.value if input_format else None
     given = inputs.Inputs(sources, kind, column, encoding, skip_bad)
-    lists = _lists("--names", names), _lists("--never", never, ANY_LABEL)
+    lists = name_lists("--names", names), name_lists("--never", never, ANY_LABEL)
     if output:
         others = [file_and_column(path)[0] for _, path in chain(*lists)] + ([code] if code else [])
         check_output(output, given.paths + others)
     form = format_for(output, output_format, OutputFormat)
     if form in ("spacy", "parquet") and not output and sys.stdout.isatty():
         raise UserError(f"The {form} format is binary. Give --output.")
-    if spans_key and (spans_key in ("ents", column) or form in ("conll", "conllu", "html")):
+    if spans_key and (
+        spans_key in ("ents", column) or form in ("conll", "conllu", "html", "mentions")
+    ):
         raise UserError(
             "--spans-key needs a name of its own, and JSONL, Parquet, CSV or spacy output."
         )
-    spec = PipelineSpec(model, lang, code, threshold, _find_more(find_more), spans_key, *lists)
+    spec = PipelineSpec(
+        model, lang, code, threshold, _find_more(find_more), spans_key, *lists, details
+    )
     batches = in_batches(
         chain([] if text is None else [Record({"text": text}, text)], given.read())
     )

@@ -1,4 +1,4 @@
-"""Options of the commands that read unlabelled text: `tag`, `suggest`, `distill` and `induce`."""
+"""Options of the commands that read unlabelled text, such as `tag` and `redact`."""
 
 from enum import Enum
 from typing import Annotated
@@ -26,3 +26,4 @@ InputFormatOption = Annotated[
 SkipBad = Annotated[
     bool, typer.Option("--skip-bad", help="Leave out and count what cannot be read.")
 ]
+Workers = Annotated[int, typer.Option(min=1, help="How many processes to use.")]

@@ -67,12 +67,12 @@ def _train(config: str, overrides: dict[str, Any], files: _Files) -> tuple["Lang
 
 
 def _teach(
-    model: str, overrides: dict[str, Any], files: _Files, labels: list[str] | None
+    model: str, overrides: dict[str, Any], files: _Files, labels: list[str] | None, details: bool
 ) -> tuple["Language", list[str]]:
     from ..pipelines import teaching
 
     corpus, dev_corpus = files.read(files.train), files.read(files.dev) if files.dev else None
-    base = teaching.BaseSpec(model, overrides.pop("nlp.lang", None), overrides)
+    base = teaching.BaseSpec(model, overrides.pop("nlp.lang", None), overrides, details)
     examples, dev = map(list, base.examples(corpus, dev_corpus, files.joined))
     nlp = base.taught(examples, labels)
     report = teaching.what_changed(base, nlp, examples, dev, labels)
@@ -99,6 +99,9 @@ def train(
         str | None,
         typer.Option(help="With --base: the labels whose every entity is marked, as in PER,ORG."),
     ] = None,
+    details: Annotated[
+        bool, typer.Option("--details", help="With --base: teach details, and not names.")
+    ] = False,
     lang: Annotated[
         str | None, typer.Option(help="The language code, if not the recipe's.")
     ] = None,
@@ -128,15 +131,15 @@ def train(
 
     import_code(code)
     check_replaceable(output)
-    if (base and config != "default") or (labels and not base):
-        raise UserError(
-            "--base takes --labels and no --config. Without it, it is the other way round."
-        )
+    if base and config != "default":
+        raise UserError("--base keeps the settings of its model, so it takes no --config.")
+    if (labels or details) and not base:
+        raise UserError("--labels and --details are for teaching, and need --base.")
     overrides = _overrides(settings or []) | ({"nlp.lang": lang} if lang else {})
     read = partial(read_documents, encoding=encoding, tag_names=tag_names)
     files = _Files(train, dev, read, join_contractions)
     if base:
-        nlp, report = _teach(base, overrides, files, split_labels(labels))
+        nlp, report = _teach(base, overrides, files, split_labels(labels), details)
     else:
         nlp, report = _train(config, overrides, files)
     add_terms(nlp, {"name": credit or train.name, "license": terms})

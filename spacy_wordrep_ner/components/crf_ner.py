@@ -20,7 +20,7 @@ from ..features.feature_set import FeatureSet, Spec
 from ..representations.table import Table
 from ..saving.terms import add_terms
 from ..tagging.bundled import BUNDLED, BUNDLED_LANGUAGES, bundled_model, bundled_tables
-from ..tagging.crf_model import CrfModel, same_label
+from ..tagging.crf_model import CrfModel, Reading, same_label
 from ..tagging.entities import Entities
 from ..tagging.name_hints import ANY_LABEL, NO_NAMES, NameHints
 from ..tagging.recall import FindMore, floors_of, with_alternatives, with_more
@@ -48,6 +48,7 @@ from .bases.representation import earlier_tables, table_digest
 
 # `spans_key` gets the spans of at least this probability.
 LEAST_ALTERNATIVE = 0.02
+DETAILS = "wordrep_details"
 
 
 class CrfNer(NerComponent):
@@ -60,6 +61,8 @@ class CrfNer(NerComponent):
     factory = "wordrep_crf_ner"
     bundled_in = BUNDLED_LANGUAGES
     _teaching = " To keep what it knows, also pass base=nlp."
+    # Whether a few examples of a label that it has correct those names, and teach nothing more.
+    _corrects = True
 
     def __init__(
         self,
@@ -87,8 +90,12 @@ class CrfNer(NerComponent):
     def model(self) -> CrfModel | None:
         """Until it is trained or loaded, it is the bundled model, in that model's languages."""
         if self._model is None and self._is_bundled:
-            self._model = bundled_model()
+            self._model = self._bundled()
         return self._model
+
+    @staticmethod
+    def _bundled() -> CrfModel:
+        return bundled_model()
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -117,14 +124,17 @@ class CrfNer(NerComponent):
     def needs_docs(self) -> bool:
         return bool(self.model and self.model.needs_docs)
 
+    def _read(self, model: CrfModel, batch: Batch, least: float | None) -> Reading:
+        return model.read(batch, least, self.threshold)
+
     def _find(self, batch: Batch) -> Entities:
         model = self._model_for(batch.docs, None if batch.docs else batch.tables)
         least = LEAST_ALTERNATIVE if self.spans_key else None
         if not self.find_more:
-            best, likely, _ = model.read(batch, least, self.threshold)
+            best, likely, _ = self._read(model, batch, least)
         else:
             floors = floors_of(self.find_more, model.labels)
-            best, likely, _ = model.read(batch, min(least or 1, floors.min()), self.threshold)
+            best, likely, _ = self._read(model, batch, min(least or 1, floors.min()))
             best = with_more(best, likely, floors, len(batch))
         if self.spans_key:
             spans = with_alternatives(best, likely, LEAST_ALTERNATIVE)
@@ -292,6 +302,7 @@ class CrfNer(NerComponent):
             marked,
             everyday,
             self.settings,
+            self._corrects,
             lambda position: examples.place_of(int(batch.doc_numbers(np.array(position)))),
         )
         n_kept = sum(not correction.problem for correction in self.corrections)
@@ -306,11 +317,11 @@ class CrfNer(NerComponent):
     def _base(self, source: str | Path | Language, nlp: Language | None) -> tuple[CrfModel, Layout]:
         """Load the model to teach, and copy its licence terms into this pipeline."""
         if source == BUNDLED:
-            return bundled_model(), Layout()
+            return self._bundled(), self._first_layout
         other = source if isinstance(source, Language) else load(source)
-        found = self if other is nlp else last_crf(other)
+        found = self if other is nlp else last_crf(other, self.factory)
         if found is None or found.model is None:
-            raise UserError("The base has no trained wordrep_crf_ner component to teach.")
+            raise UserError(f"The base has no trained {self.factory} component to teach.")
         for terms in other.meta.get("sources") or ():
             add_terms(nlp, terms)
         return found.model, found.layout
@@ -334,6 +345,17 @@ class CrfNer(NerComponent):
         return super().__getstate__() | {"_explainer": None, "corrections": []}
 
 
-def last_crf(nlp: Language) -> CrfNer | None:
-    """Return the pipeline's last enabled `wordrep_crf_ner`, if it has one."""
-    return next((pipe for _, pipe in nlp.pipeline[::-1] if isinstance(pipe, CrfNer)), None)
+def last_crf(nlp: Language, factory: str = CrfNer.factory) -> CrfNer | None:
+    """Return the pipeline's last enabled `wordrep_crf_ner`, or component of another `factory`."""
+    pipes = (pipe for _, pipe in nlp.pipeline[::-1] if isinstance(pipe, CrfNer))
+    return next((pipe for pipe in pipes if pipe.factory == factory), None)
+
+
+def crfs_of(nlp: Language) -> list[CrfNer]:
+    """Return the pipeline's CRF for names and that for details, as far as it has them."""
+    return [crf for factory in (CrfNer.factory, DETAILS) if (crf := last_crf(nlp, factory))]
+
+
+def crf_for(crfs: Sequence[CrfNer], label: str) -> CrfNer:
+    """Return the last of the CRFs that has a label, or else the first of them."""
+    return next((crf for crf in crfs[::-1] if same_label(label, crf.labels) in crf.labels), crfs[0])

@@ -15,9 +15,25 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
 
+_MIN_DOCS = 3
 _SETS_ENTITIES = ["doc.ents", "token.ent_iob", "token.ent_type"]
 _READING = {"line_breaks": None, "scorer": {"@scorers": "spacy.ner_scorer.v1"}}
-_RECOGNISING = _READING | {"overwrite": None, "threshold": 0.0, "min_docs": 3}
+_RECOGNISING = _READING | {"overwrite": None, "threshold": 0.0, "min_docs": _MIN_DOCS}
+_TRAINING: dict[str, Any] = {
+    "caseless": True,
+    "trainer": "lbfgs",
+    "scheme": "BILOU",
+    "shared_weights": True,
+    "l1": 0.0,
+    "l2": None,
+    "margin": 5.0,
+    "miss_margin": 0.0,
+    "shrinkage": 0.02,
+    "calibrate": True,
+    "min_count": 3,
+    "max_steps": 51,
+    "tolerance": 5e-4,
+}
 _ENTITY_SCORES = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
 
 
@@ -78,20 +94,8 @@ def make_prototypes(
         **_RECOGNISING,
         "find_more": None,
         "spans_key": None,
-        "caseless": True,
         "bundled_tables": True,
-        "trainer": "lbfgs",
-        "scheme": "BILOU",
-        "shared_weights": True,
-        "l1": 0.0,
-        "l2": None,
-        "margin": 5.0,
-        "miss_margin": 0.0,
-        "shrinkage": 0.02,
-        "calibrate": True,
-        "min_count": 3,
-        "max_steps": 51,
-        "tolerance": 5e-4,
+        **_TRAINING,
     },
 )
 def make_crf_ner(
@@ -126,6 +130,29 @@ def make_crf_ner(
 
     settings = _take(TaggingSettings, locals()), _take(TrainingSettings, locals())
     return CrfNer(nlp, name, *settings, features, bundled_tables, find_more, spans_key)
+
+
+@Language.factory(
+    "wordrep_details",
+    assigns=[*_SETS_ENTITIES, "doc.spans"],
+    default_config={"threshold": 0.0, "find_more": None, "spans_key": None, **_READING},
+)
+def make_details(
+    nlp: Language,
+    name: str,
+    threshold: float,
+    find_more: float | dict[str, float] | None,
+    spans_key: str | None,
+    line_breaks: str | None,
+    scorer: Callable[..., dict[str, Any]] | None,
+) -> Pipe:
+    from ..crf.training import TrainingSettings
+    from .bases.recogniser import TaggingSettings
+    from .details import Details
+
+    tagging = TaggingSettings(True, threshold, line_breaks, scorer)
+    settings = TrainingSettings(**_TRAINING, min_docs=_MIN_DOCS)
+    return Details(nlp, name, tagging, settings, None, True, find_more, spans_key)
 
 
 @Language.factory(

@@ -114,8 +114,9 @@ def joined(parts: Sequence[Labelled]) -> Labelled:
     return Labelled(list(number_of), labels, *map(np.concatenate, columns))
 
 
-def labelled(nlp: Language, records: Iterable[Passage]) -> Labelled:
+def labelled(nlp: Language, records: Iterable[Passage], layout: Layout | None = None) -> Labelled:
     """Tokenise the texts, and read them as a model will when it tags."""
     make_batch, groups = batch_maker(nlp), minibatch(records, _BATCH_DOCS)
     groups = chain([next(groups, [Passage("", [])])], groups)
-    return joined([_of_batch(make_batch([p.text for p in own], Layout()), own) for own in groups])
+    layout = layout or Layout()
+    return joined([_of_batch(make_batch([p.text for p in own], layout), own) for own in groups])

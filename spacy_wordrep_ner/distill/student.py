@@ -111,6 +111,7 @@ class Student(nn.Module):
             "affixes": affixes.astype(np.int8),
             "gate": np.rint(values["gate.weight"][0] * _GATE_UNIT).astype(np.int16),
             "later_layers": self.shape.later_layers,
+            "shape_runs": self.shape.shape_runs,
             "threshold": round(threshold.item()),
             "layers": {
                 name: IntegerLayer.saved(

@@ -62,12 +62,14 @@ class EncoderSettings(NamedTuple):
 class _Vocabulary(nn.Module):
     """The words' vectors. Each is its prior's, projected, plus what training adds."""
 
-    def __init__(self, material: TrainingText, prior: Prior, width: int, min_docs: int) -> None:
+    def __init__(
+        self, material: TrainingText, prior: Prior, shape: EncoderShape, min_docs: int
+    ) -> None:
         super().__init__()
         text, rows, keys = material.text, [], []
         for spelling in range(len(SPELLINGS)):
             words = material.spelled(spelling)
-            rows.append(affix_rows(words).astype(np.int16))
+            rows.append(affix_rows(words, shape.shape_runs).astype(np.int16))
             keys.append(words.folded_keys)
         # These two have a row for each word number.
         self.affix_rows = np.stack(rows, axis=1).reshape(-1, rows[0].shape[1])
@@ -80,8 +82,8 @@ class _Vocabulary(nn.Module):
         counts = text.count_sources(rows, AFFIX_ROWS)
         self.rare_affixes = np.flatnonzero(np.max(counts, axis=0) < min_docs)
         self._prior = prior
-        self.projection = nn.Linear(prior.facts.shape[1], width, bias=False)
-        self.learned = nn.Embedding(len(self._learned_keys), width, sparse=True)
+        self.projection = nn.Linear(prior.facts.shape[1], shape.lexicon, bias=False)
+        self.learned = nn.Embedding(len(self._learned_keys), shape.lexicon, sparse=True)
         nn.init.zeros_(self.learned.weight)
 
     def forward(self, keys: np.ndarray) -> Tensor:
@@ -132,7 +134,7 @@ class Trainer(nn.Module):
         self._scheme = scheme = scheme or material.scheme
         columns = scheme.shared_columns()
         self.student = Student(shape, int(columns.max()) + 1)
-        self.vocabulary = _Vocabulary(material, self._prior, shape.lexicon, settings.min_docs)
+        self.vocabulary = _Vocabulary(material, self._prior, shape, settings.min_docs)
         if isinstance(start, Encoder):
             self.student.start_from(start, with_head=tuple(start.labels) == scheme.labels)
             nn.init.eye_(self.vocabulary.projection.requires_grad_(False).weight)

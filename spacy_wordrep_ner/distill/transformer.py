@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import torch
+from scipy.special import log_softmax
 from spacy.language import Language
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForTokenClassification, AutoTokenizer
@@ -51,9 +52,35 @@ def batches_by_length(lengths: Sequence[int], size: int) -> list[list[int]]:
     return batches
 
 
+class _TagLayer:
+    """Turns the scores of one layer of tags into spans."""
+
+    def __init__(self, names: Mapping[int, str], layer: str) -> None:
+        own = {c: names[c].removeprefix(f"{layer}/") for c in tag_layers(names)[layer]}
+        self._columns = sorted(own, key=lambda column: own[column] != "O")
+        self._tags = tags = [own[column] for column in self._columns]
+        # Where a label has no B, its I is how an entity starts.
+        stray = [
+            [f"B{b[1:]}" in tags and b[0] == "I" and a[2:] != b[2:] for b in tags] for a in tags
+        ]
+        self._chain = Chain(np.array(stray) * _STRAY_INSIDE, np.ones_like(stray))
+
+    def spans(self, logits: np.ndarray) -> Found:
+        """Return the spans, counted in words, for (words, all tags) logits."""
+        scores = log_softmax(logits[:, self._columns], axis=1)
+        path = self._chain.best_path(scores, np.array([0, len(scores)]))
+        sureness = np.exp(scores[np.arange(len(scores)), path])
+        spans = spans_of(self._tags[tag] for tag in path)
+        return [
+            (start, end, label, float(sureness[start:end].min())) for start, end, label in spans
+        ]
+
+
 class TransformerTeacher:
-    def __init__(self, name: str, nlp: Language, in_int8: bool = False) -> None:
-        """Open the model.
+    def __init__(
+        self, name: str, nlp: Language, in_int8: bool = False, layers: Sequence[str] = ("",)
+    ) -> None:
+        """Open the model, to give the spans of these `layers` of tags.
 
         Each of the words that `nlp` finds will get the tag of its first piece.
         """
@@ -76,13 +103,7 @@ class TransformerTeacher:
                 f"{name} is no entity recogniser: its labels are {', '.join(names.values())[:60]}, "
                 "and none is O."
             )
-        self._columns = sorted(tag_layers(names)[""], key=lambda column: names[column] != "O")
-        self._tags = tags = [names[column] for column in self._columns]
-        # Where a label has no B, its I is how an entity starts.
-        stray = [
-            [f"B{b[1:]}" in tags and b[0] == "I" and a[2:] != b[2:] for b in tags] for a in tags
-        ]
-        self._chain = Chain(np.array(stray) * _STRAY_INSIDE, np.ones_like(stray))
+        self._layers = [_TagLayer(names, layer) for layer in layers]
 
     def _windows(self, text: str, offsets: np.ndarray) -> Iterator[slice]:
         """Yield runs of pieces that fit the model, cut after a sentence where there is one."""
@@ -98,10 +119,10 @@ class TransformerTeacher:
 
     @torch.inference_mode()
     def _run(self, windows: Sequence[list[int]]) -> list[np.ndarray]:
-        """Return (pieces, tags) log-probabilities for each window."""
+        """Return (pieces, tags) logits for each window."""
         device, tokenizer = self._model.device, self._tokenizer
         first, last = tokenizer("")["input_ids"][:1], tokenizer("")["input_ids"][1:]
-        found = [np.empty((0, len(self._tags)), np.float32)] * len(windows)
+        found = [np.empty((0, self._model.config.num_labels), np.float32)] * len(windows)
         for batch in batches_by_length([len(w) + 2 for w in windows], _BATCH_PIECES[device.type]):
             if not (batch := [number for number in batch if windows[number]]):
                 continue
@@ -114,7 +135,7 @@ class TransformerTeacher:
             mask = pad_sequence(list(map(torch.ones_like, ids)), True)
             with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
                 logits = self._model(input_ids=padded, attention_mask=mask).logits
-            rows = logits[..., self._columns].float().log_softmax(-1).cpu().numpy()
+            rows = logits.float().cpu().numpy()
             for number, row in zip(batch, rows, strict=True):
                 found[number] = row[len(first) :][: len(windows[number])]
         return found
@@ -124,11 +145,10 @@ class TransformerTeacher:
         if not (words and len(offsets)):
             return []
         pieces = first_pieces(offsets, [word.idx for word in words]).clip(max=len(offsets) - 1)
-        path = self._chain.best_path(scores[pieces], np.array([0, len(words)]))
-        sureness = np.exp(scores[pieces, path])
         return [
-            (words[a].idx, words[b - 1].idx + len(words[b - 1]), label, float(sureness[a:b].min()))
-            for a, b, label in spans_of(self._tags[tag] for tag in path)
+            (words[a].idx, words[b - 1].idx + len(words[b - 1]), label, confidence)
+            for layer in self._layers
+            for a, b, label, confidence in layer.spans(scores[pieces])
         ]
 
     def __call__(self, texts: Sequence[str]) -> list[Found]:

@@ -83,6 +83,8 @@ class Explanation:
     resembles: dict[str, list[str]] = field(default_factory=dict)
     # The least probability that `find_more` asked for, if only that made the span an entity.
     kept_from: float | None = None
+    # What the span has the form of, such as "an IBAN", if only that made it an entity.
+    pattern: str | None = None
 
     def reasons_for(self, most: int = _SHOWN) -> list[Reason]:
         return [reason for reason in self.reasons[:most] if reason.weight > 0]
@@ -100,7 +102,7 @@ class Explanation:
 
     @property
     def verdict(self) -> str:
-        if self.score > 0:
+        if self.score > 0 or self.pattern:
             return f"“{self.text}” is {self.label}, with confidence {self.confidence:.2f}."
         if self.kept_from:
             return (
@@ -111,7 +113,8 @@ class Explanation:
 
     @property
     def other_reading(self) -> str:
-        return f"{'Runner-up' if self.score > 0 else 'The model prefers'}: {self.rival}."
+        wins = self.score > 0 or self.pattern
+        return f"{'Runner-up' if wins else 'The model prefers'}: {self.rival}."
 
     def _in_words(self, word: Word) -> str:
         if word.offset:
@@ -123,6 +126,8 @@ class Explanation:
 
     def plain_reasons(self) -> list[Reason]:
         """Return the two or three reasons that count most. A negative weight counts against."""
+        if self.pattern:
+            return [Reason(f"it has the form of {self.pattern}, and is a valid one", 1.0)]
         # A comma counts too, but tells a reader little.
         telling = [word for word in self.words if any(map(str.isalnum, word.text))]
         found = [Reason(self._in_words(word), word.pull, word.text) for word in telling]

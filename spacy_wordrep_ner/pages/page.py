@@ -7,8 +7,8 @@ from typing import Any
 
 # Start, end, label and confidence.
 Highlight = tuple[int, int, str, float | None]
-# Text, and its label and confidence if it is an entity.
-Piece = tuple[str, str | None, float | None]
+# Text, its label and confidence if it is an entity, and where it starts.
+Piece = tuple[str, str | None, float | None, int]
 
 _HUES = {"PER": 265, "ORG": 190, "LOC": 30, "MISC": 110}
 _MEANINGS = {"PER": "people", "ORG": "organisations", "LOC": "places", "MISC": "other names"}
@@ -39,7 +39,7 @@ def marked_pieces(text: str, marks: Iterable[Highlight]) -> Iterator[Piece]:
     """Yield the text cut at the edges of the marks, which come in order and do not overlap."""
     done = 0
     for start, end, label, confidence in marks:
-        yield text[done:start], None, None
-        yield text[start:end], label, confidence
+        yield text[done:start], None, None, done
+        yield text[start:end], label, confidence, start
         done = end
-    yield text[done:], None, None
+    yield text[done:], None, None, done

@@ -1,6 +1,6 @@
 """Opening the pipeline that a command or a worker was asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,8 +9,9 @@ from spacy.language import Language
 
 from ..base.errors import UserError
 from ..components.bases.recogniser import NerComponent
-from ..components.crf_ner import last_crf
+from ..components.crf_ner import DETAILS, crf_for, crfs_of, last_crf
 from ..tagging.bundled import BUNDLED, BUNDLED_LANGUAGES
+from ..tagging.name_hints import ANY_LABEL
 from ..tagging.recall import FindMore, floors_of
 from ..text.tokenizer import TOKENIZER, blank
 
@@ -29,11 +30,33 @@ def load_pipeline(
     model: str | Path | None = None,
     language: str | None = None,
     overrides: dict[str, Any] | None = None,
+    details: bool = False,
 ) -> Language:
     """Open a folder or an installed package, or by default the bundled model in that language.
 
-    `overrides` have dotted keys, as in `spacy train`.
+    `overrides` have dotted keys, as in `spacy train`. `details` adds `wordrep_details`.
     """
+    nlp = _opened(model, language, overrides)
+    if details and not last_crf(nlp, DETAILS):
+        nlp.add_pipe(DETAILS)
+    return nlp
+
+
+def with_details(nlp: Language) -> Language:
+    """Return a pipeline that also finds details. The one that is given stays as it is."""
+    if last_crf(nlp, DETAILS):
+        return nlp
+    longer = type(nlp)(nlp.vocab, max_length=nlp.max_length)
+    longer.tokenizer = nlp.tokenizer
+    for name in nlp.pipe_names:
+        longer.add_pipe(name, source=nlp)
+    longer.add_pipe(DETAILS)
+    return longer
+
+
+def _opened(
+    model: str | Path | None, language: str | None, overrides: dict[str, Any] | None
+) -> Language:
     if model is None or is_bundled(model):
         if language not in (None, *BUNDLED_LANGUAGES):
             raise UserError(
@@ -72,10 +95,11 @@ class PipelineSpec(NamedTuple):
     # Each list's label and file.
     names: Sequence[tuple[str, Path]] = ()
     never: Sequence[tuple[str, Path]] = ()
+    details: bool = False
 
     def load(self) -> Language:
         import_code(self.code)
-        nlp = load_pipeline(self.model, self.language)
+        nlp = load_pipeline(self.model, self.language, details=self.details)
         recognisers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, NerComponent)]
         if self.threshold is not None:
             if not recognisers:
@@ -83,17 +107,23 @@ class PipelineSpec(NamedTuple):
             for recogniser in recognisers:
                 recogniser.threshold = self.threshold
         if self.find_more or self.spans_key or self.names or self.never:
-            if (ner := last_crf(nlp)) is None:
-                raise UserError(
-                    f"This needs a wordrep_crf_ner component, and {self.model} has none."
-                )
-            for label, file in self.names:
-                ner.add_names({label: file})
-            for label, file in self.never:
-                ner.add_names(never={label: file})
-            floors_of(self.find_more, ner.labels)
-            ner.find_more, ner.spans_key = (
-                self.find_more or ner.find_more,
-                self.spans_key or ner.spans_key,
-            )
+            self.adjust(nlp)
         return nlp
+
+    def adjust(self, nlp: Language) -> None:
+        """Give a pipeline the lists, and the settings for finding more."""
+        if not (crfs := crfs_of(nlp)):
+            raise UserError(f"This needs a wordrep_crf_ner component, and {self.model} has none.")
+        for label, file in self.names:
+            crf_for(crfs, label).add_names({label: file})
+        for label, file in self.never:
+            for crf in crfs if label == ANY_LABEL else [crf_for(crfs, label)]:
+                crf.add_names(never={label: file})
+        floors_of(self.find_more, [label for crf in crfs for label in crf.labels])
+        for crf in crfs:
+            own = self.find_more
+            if isinstance(own, Mapping):
+                own = {label: least for label, least in own.items() if crf_for(crfs, label) is crf}
+            crf.find_more = own or crf.find_more
+            if self.spans_key:
+                crf.spans_key = self.spans_key + ("" if crf is crfs[0] else "_details")

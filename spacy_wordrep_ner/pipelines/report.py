@@ -8,7 +8,7 @@ import numpy as np
 from spacy.tokens import Span
 from spacy.training import Example
 
-from ..components.crf_ner import CrfNer
+from ..components.crf_ner import CrfNer, crf_for
 from ..corpus.scoring import Scores
 from ..explaining.explanation import Explanation
 from ..pages import page
@@ -75,18 +75,22 @@ def _curve(examples: Sequence[Example], n_gold: int) -> list[tuple[float, float,
     return [(t, chosen.mean(), chosen.sum() / n_gold) for t, chosen in kept]
 
 
-def _explain(explainer: CrfNer | None, error: Disagreement) -> Explanation | None:
+def _explain(explainers: Sequence[CrfNer], error: Disagreement) -> Explanation | None:
     """Explain why the first found entity was found, or else why the gold one was not."""
     first = (error.found or error.gold)[0]
     span = error.example.predicted.char_span(first.start_char, first.end_char)
     try:
-        return explainer.explain(span, first.label_) if explainer and span else None
+        return (
+            crf_for(explainers, first.label_).explain(span, first.label_)
+            if explainers and span
+            else None
+        )
     except ValueError:  # a label that the model lacks, or a span over a sentence boundary
         return None
 
 
 def _ranked(
-    errors: list[Disagreement], explainer: CrfNer | None
+    errors: list[Disagreement], explainers: Sequence[CrfNer]
 ) -> list[tuple[float | None, Disagreement]]:
     """Sort the errors by how sure the model was of what it found, or that a missed span is none.
 
@@ -97,7 +101,7 @@ def _ranked(
     for error in errors:
         sure = max((c for c in map(confidence, error.found) if c is not None), default=None)
         if not error.found and (n_weighed := n_weighed + 1) <= _WEIGHED_MISSES:
-            explanation = _explain(explainer, error)
+            explanation = _explain(explainers, error)
             sure = 1 - explanation.confidence ** (1 / len(error.gold[0])) if explanation else None
         ranked.append((sure, error))
     return sorted(ranked, key=lambda item: -(item[0] or 0))
@@ -127,7 +131,7 @@ def evaluation_page(
     examples: Sequence[Example],
     scores: Scores,
     seen: Collection[str] | None,
-    explainer: CrfNer | None,
+    explainers: Sequence[CrfNer],
 ) -> str:
     """Return the page for tagged `examples`. `seen` is the `seen_names` of the training set."""
     errors = [error for example in examples for error in disagreements(example)]
@@ -137,9 +141,9 @@ def evaluation_page(
             "sureness": sureness,
             "gold": _in_context(error, error.gold, sure=False),
             "found": _in_context(error, error.found, sure=True),
-            "why": _explain(explainer, error),
+            "why": _explain(explainers, error),
         }
-        for sureness, error in _ranked(errors, explainer)[:_SHOWN_ERRORS]
+        for sureness, error in _ranked(errors, explainers)[:_SHOWN_ERRORS]
     )
     curve = _curve(examples, scores.total[2])
     curve_rows = [(f"{t:.2f}", f"{100 * p:.1f}", f"{100 * r:.1f}") for t, p, r in curve]

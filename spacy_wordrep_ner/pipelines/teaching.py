@@ -1,7 +1,7 @@
 """Teaching a whole pipeline, and saying what that changed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from spacy.training import Example
 
 from ..base.errors import UserError
 from ..base.messages import quietly
-from ..components.crf_ner import CrfNer, last_crf
+from ..components.crf_ner import crf_for, crfs_of
 from ..corpus.documents import Corpus
 from ..corpus.scoring import as_table
 from ..teaching.everyday import everyday_texts
@@ -23,30 +23,47 @@ _FEWEST_TO_HOLD_OUT = 50
 _HELD_OUT_PART = 5
 
 
+def _without(labels: Collection[str], example: Example) -> Example:
+    reference = example.reference.copy()
+    dropped = [ent for ent in reference.ents if ent.label_ in labels]
+    reference.set_ents([], outside=dropped, default="unmodified")
+    return Example(example.predicted, reference)
+
+
 class BaseSpec(NamedTuple):
     """A pipeline to teach, as `load_pipeline` takes it."""
 
     model: str
     language: str | None
     overrides: dict[str, Any]
+    details: bool = False
 
-    def load(self) -> tuple[Language, CrfNer]:
-        nlp = load_pipeline(*self)
-        if (ner := last_crf(nlp)) is None:
+    def load(self) -> Language:
+        if not crfs_of(nlp := load_pipeline(*self)):
             raise UserError(f"{self.model} has no wordrep_crf_ner component to teach.")
-        return nlp, ner
+        return nlp
 
     def examples(self, train: Corpus, dev: Corpus | None, joined: bool) -> training_set.Split:
         """Return the corpora in the base's own tokens, since others would change its entities."""
-        read = partial(training_set.examples_for, self.load()[0], joined=joined)
+        read = partial(training_set.examples_for, self.load(), joined=joined)
         split = training_set.apart_from(read(dev) if dev else None, read(train))
         if is_bundled(self.model) and not self.language:
             training_set.check_language(recipes.load_recipe("default"), train, split.train)
         return split
 
     def taught(self, examples: Sequence[Example], labels: list[str] | None) -> Language:
-        nlp, ner = self.load()
-        ner.initialize(lambda: examples, nlp=nlp, base=nlp, labels_marked=labels)
+        """Return the base, with each label taught to the component that has it.
+
+        A new label goes to that for names, or with `details` to that for details.
+        """
+        crfs = crfs_of(nlp := self.load())[:: -1 if self.details else 1]
+        marked = {ent.label_ for example in examples for ent in example.reference.ents}
+        owners = {label: crf_for(crfs, label) for label in [*marked, *(labels or ())]}
+        for crf in [crf for crf in crfs if crf in owners.values()] or crfs[:1]:
+            own = [label for label in labels or () if owners[label] is crf]
+            others = {label for label, owner in owners.items() if owner is not crf}
+            given = list(map(partial(_without, others), examples)) if others else examples
+            crf.initialize(partial(iter, given), nlp=nlp, base=nlp, labels_marked=own)
         nlp.meta.pop("performance", None)
         return nlp
 
@@ -94,9 +111,9 @@ def what_changed(
     labels: list[str] | None,
 ) -> list[str]:
     """Return paragraphs that tell the user what teaching has changed."""
-    before, _ = base.load()
+    before = base.load()
     report = [f"Entities that it finds in your examples:\n{_found_table(before, taught, examples)}"]
-    if corrections := getattr(last_crf(taught), "corrections", ()):
+    if corrections := [own for crf in crfs_of(taught) for own in crf.corrections]:
         title = "Corrections. Anyone with the model can confirm a guess at these names:"
         report.append("\n  ".join([title, *map(str, corrections)]))
     n_entities = sum(len(example.reference.ents) for example in examples)

@@ -51,9 +51,11 @@ class Table:
         return cls.known_as(hashlib.sha256(data).hexdigest()[:16], data)
 
     @classmethod
-    def from_content(cls: type[AnyTable], content: dict[str, Any]) -> AnyTable:
+    def from_content(
+        cls: type[AnyTable], content: dict[str, Any], needs: tuple["Table", ...] = ()
+    ) -> AnyTable:
         table = cls.from_bytes(archive.pack(f"{cls.kind} table", content))
-        table.content = content
+        table.content, table.needs = content, needs
         table.check()
         return table
 

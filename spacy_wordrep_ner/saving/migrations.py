@@ -59,11 +59,12 @@ def _from_format_1(kind: str, content: Content, unpack: Unpack) -> Content:
 
 
 def _from_format_2(kind: str, content: Content, unpack: Unpack) -> Content:
-    """Bring a saved thing to format 3. Before, escapes were text and all encoders had one depth."""
+    """Bring a saved thing to format 3. Before, escapes were text and all encoders had one shape."""
     if "layout" in content:
         content["layout"]["reads_code"] = False
     if kind == "context table":
         content["later_layers"] = [[[-1, 0, 1], False], [[-2, 0, 2], True], [[-1, 0, 1], False]]
+        content["shape_runs"] = [4, 1]
     return content
 
 

@@ -1,7 +1,7 @@
 """The model that comes with the package, and the word tables that come beside it."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,8 @@ from ..representations.brown import RARITY_PER_NAT, BrownTable
 from ..representations.context.encoder import Encoder
 from ..representations.table import AnyTable, Table
 from ..saving import archive
-from ..text.words import LOWER, Words
+from ..text.layout import Layout
+from ..text.words import LOWER, TITLE, Words
 from .crf_model import CrfModel
 
 # What users call this model wherever one is named.
@@ -22,10 +23,13 @@ BUNDLED = "bundled"
 BUNDLED_LANGUAGES = ("es", "pt", "en", "xx")
 BUNDLED_FOLDER = Path(__file__).parent.parent / "data"
 _COMMON_RARITY = 12 * RARITY_PER_NAT
+_REMEMBERED_WORDS = 50_000
 BUNDLED_TERMS = {
     "name": "The bundled tables of spacy-wordrep-ner (see its data/NOTICE.md)",
     "license": "CC BY-SA 4.0",
 }
+# An address may go on in the next line.
+DETAILS_LAYOUT = Layout(crossed=("line",), joins_numbers=True)
 
 
 @cache
@@ -35,13 +39,20 @@ def _saved(part: str) -> dict[str, Any]:
 
 
 def pack_bundled(part: str, content: dict[str, Any]) -> bytes:
-    """Return the bytes of the bundled file of the "model" or of the "tables"."""
-    return archive.pack(f"bundled {part}", storing.stored(content))
+    """Return the bytes of the bundled file of the "model", the "details" or the "tables"."""
+    elsewhere = [bundled_encoder().digest] if part == "details" else []
+    return archive.pack(f"bundled {part}", storing.stored(content, elsewhere))
 
 
 def bundled_model() -> CrfModel:
     """Return the bundled model: a new one each time, with caches of its own."""
     return CrfModel.from_dict(_saved("model"))
+
+
+def bundled_details() -> CrfModel:
+    """Return the bundled model for details, which reads the lexicon of the one for names."""
+    _saved("model")
+    return CrfModel.from_dict(_saved("details"))
 
 
 def bundled_encoder() -> Encoder:
@@ -65,7 +76,19 @@ def terms_of(tables: Iterable[Table]) -> list[dict[str, str]]:
     return [BUNDLED_TERMS] if derived or (held and held & set(_saved("tables").values())) else []
 
 
+def _rarities(texts: Sequence[str]) -> np.ndarray:
+    """Return (Spanish and English, words, case variants) rarities."""
+    words = Words(texts)
+    return np.array([bundled_table(name, BrownTable).rarities(words) for name in ("es", "en")])
+
+
 def are_common_words(texts: Sequence[str]) -> np.ndarray:
     """Mark the words that are common in lower case, in Spanish or in English."""
-    words, tables = Words(texts), (bundled_table(name, BrownTable) for name in ("es", "en"))
-    return np.any([table.rarities(words)[:, LOWER] < _COMMON_RARITY for table in tables], axis=0)
+    return np.any(_rarities(texts)[..., LOWER] < _COMMON_RARITY, axis=0)
+
+
+@lru_cache(maxsize=_REMEMBERED_WORDS)
+def is_ordinary(word: str) -> bool:
+    """Return whether a word is commoner in lower case than with a capital, as "luz" is."""
+    lower, title = _rarities([word])[:, 0, [LOWER, TITLE]].T
+    return bool(np.any((lower < _COMMON_RARITY) & (lower <= title)))

@@ -9,7 +9,7 @@ class Entities(NamedTuple):
     spans: np.ndarray  # (entities, 3): first position, position after the last, label number
     confidences: np.ndarray
 
-    def take(self, chosen: np.ndarray) -> "Entities":
+    def take(self, chosen: np.ndarray | slice) -> "Entities":
         return Entities(self.spans[chosen], self.confidences[chosen])
 
     def cover(self, size: int) -> np.ndarray:

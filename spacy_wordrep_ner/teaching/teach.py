@@ -41,6 +41,7 @@ def teach(
     fully_marked: Collection[str],
     everyday: Sequence[Doc],
     settings: TrainingSettings,
+    corrects: bool,
     place_of: Callable[[int], str],
 ) -> Taught:
     """Teach a copy of `base`.
@@ -48,6 +49,7 @@ def teach(
     batch, gold: The user's examples, as the base reads them.
     fully_marked: The labels whose every entity is marked, so that any other is a mistake.
     everyday: Docs with names that a new label must leave alone.
+    corrects: Whether a few examples of a label that the base has only correct those names.
     place_of: Names the record that has a position, for messages.
     """
     gold = gold._replace(spans=[(a, b, same_label(own, base.labels)) for a, b, own in gold.spans])
@@ -60,7 +62,7 @@ def teach(
             f"{', '.join(known)}."
         )
     model = base
-    if learned := _labels_to_learn(base, counts):
+    if learned := _labels_to_learn(base, counts) if corrects else sorted(counts):
         layer = train_layer(base, batch, gold, learned, fully_marked, everyday, settings)
         model = CrfModel([*base.layers, layer], base.hints, base.borrowed)
     rest = {*known} - {*learned}

@@ -139,9 +139,14 @@ class Batch:
         return types, texts
 
     def stretches(self, firsts: np.ndarray, lasts: np.ndarray) -> list[str]:
-        """Return the text from each first position to each last one, in a batch from strings."""
+        """Return the text from each first position to each last one."""
+        numbers = self.doc_numbers(firsts)
+        if self.docs:
+            edges = np.column_stack([firsts, lasts + 1]) - self.bounds[numbers, None]
+            pairs = zip(numbers.tolist(), edges.tolist(), strict=True)
+            return [self.docs[number][start:end].text for number, (start, end) in pairs]
         joined, text_starts = self._joined
-        offsets = text_starts[self.doc_numbers(firsts)]
+        offsets = text_starts[numbers]
         starts = offsets + self.characters[firsts]
         ends = offsets + self.characters[lasts] + self.lengths[lasts]
         return [

@@ -47,6 +47,20 @@ def register_confidence() -> None:
     set_extension(Span, "confidence", read_confidence, _write_confidence)
 
 
+def present_entities(batch: Batch) -> tuple[np.ndarray, np.ndarray, tuple[str, ...]]:
+    """Return a batch's (start, end, label number) spans, their confidences, and the labels."""
+    tags = batch.tags
+    _, firsts, lasts = tags.entities(batch.bounds).T
+    ids, numbers = np.unique(tags.types[firsts], return_inverse=True)
+    spans, confidences = np.column_stack([firsts, lasts + 1, numbers]), tags.confidences[firsts]
+    if not batch.docs:
+        return spans, confidences, tuple(map(tags.labels.__getitem__, ids.tolist()))
+    ents = [ent for doc in batch.docs for ent in doc.ents]
+    label_of = {ent.label: ent.label_ for ent in ents}
+    confidences = np.array(list(map(read_confidence, ents)), float)
+    return spans, confidences, tuple(map(label_of.__getitem__, ids.tolist()))
+
+
 def spared_by_rules(batch: Batch) -> np.ndarray:
     """Mark the entities that have an id, or that rules had set before one of our recognisers."""
     spared = np.zeros(len(batch), bool) if batch.tags.presets is None else batch.tags.presets.copy()
@@ -91,7 +105,7 @@ def _write_alternatives(
     batch: Batch, key: str, spans: np.ndarray, confidences: np.ndarray, labels: Sequence[str]
 ) -> None:
     edges = spans[:, 0].searchsorted(batch.bounds).tolist()
-    rows, scores = spans.tolist(), confidences.tolist()
+    rows, scores = spans.tolist(), [None if isnan(p) else p for p in confidences.tolist()]
     for doc, offset, first, stop in zip(
         batch.docs, batch.bounds.tolist(), edges, edges[1:], strict=False
     ):

@@ -98,6 +98,10 @@ class EntityTags:
             self.removed.append((start, end))
         self.any = self.is_changed = True
 
+    def remove(self, spans: np.ndarray) -> None:
+        """Remove the entities at these (start, end, anything) rows."""
+        self.replace(spans.tolist(), ())
+
     def clear(self) -> None:
         self.types[:], self.confidences[:], self.iob[:] = 0, np.nan, 0
         self.presets, self.was_cleared = None, True

@@ -35,7 +35,9 @@ LINE_BREAKS = 3  # two bits: how many a whitespace token holds
     QUOTE,  # at the start of a line, marks a quoted reply
     DIGIT,  # starts with one
     REJOINED,  # a later token of a word that was split over two lines
-) = (4 << bit for bit in range(23))
+    HAS_DIGIT,
+    DOTTED,  # has "@", or a small letter after a full stop, as addresses on the net do
+) = (4 << bit for bit in range(25))
 
 _PATTERNS = {
     MARK | BLOCK: markup.BLOCK_MARK,
@@ -78,10 +80,15 @@ def _shape_flags(shapes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         start, length = bounds[word], bounds[word + 1] - bounds[word]
         if length == 0:
             continue
-        first, found, stops = shapes[start], 0, 0
+        first, found, stops, before = shapes[start], 0, 0, np.uint32(0)
         for char in shapes[start : start + length]:
             found |= HAS_UPPER if char == ord("X") else HAS_LOWER if char == ord("x") else 0
+            found |= HAS_DIGIT if char == ord("d") else 0
+            found |= (
+                DOTTED if before == ord("@") or (before == ord(".") and char == ord("x")) else 0
+            )
             stops += char == ord(".") or char == ord("!") or char == ord("?")
+            before = char
         if first == ord("X"):
             found |= CAPITALISED | (INITIAL if length == 1 else 0)
         elif first == ord("d"):

@@ -61,6 +61,8 @@ class Layout:
     unmasked: tuple[str, ...] = ()
     # Whether the escapes and separators of JSON, links and logs are read as what they stand for.
     reads_code: bool = True
+    # Whether a number is read with the word that introduces it, as in "Tel. 912" or "DNI:⏎123".
+    joins_numbers: bool = False
 
     def __post_init__(self) -> None:
         if self.line_breaks not in LINE_BREAK_READINGS:
@@ -69,11 +71,11 @@ class Layout:
             )
 
     @cached_property
-    def settings(self) -> tuple[bool, int, int]:
-        """For `find_words`: `aware`, the reading of line breaks, and the causes that are hard."""
+    def settings(self) -> tuple[bool, int, int, bool]:
+        """For `find_words`: `aware`, the reading of line breaks, hard causes, `joins_numbers`."""
         reading = LINE_BREAK_READINGS.index(self.line_breaks)
         hard = sum(1 << bit for bit, cause in enumerate(CAUSES) if cause not in self.crossed)
-        return self.aware, reading, hard | (LINE if reading == _BREAK else 0)
+        return self.aware, reading, hard | (LINE if reading == _BREAK else 0), self.joins_numbers
 
     def spellings(self, texts: list[str]) -> list[str]:
         if not self.aware:
@@ -162,14 +164,14 @@ def find_words(
     flags: np.ndarray,
     columns: tuple[np.ndarray, ...],
     doc_bounds: np.ndarray,
-    settings: tuple[bool, int, int],
+    settings: tuple[bool, int, int, bool],
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the positions of the tokens that are words, the break before each, and its causes.
 
     `flags` are by token, and are changed.
     """
     sentence_starts, iob, characters, lengths = columns
-    aware, line_reading, hard = settings
+    aware, line_reading, hard, joins_numbers = settings
     skipped = is_.SPACE | is_.MARK if aware else is_.SPACE
     positions = np.empty(len(flags), np.int64)
     breaks, all_causes = np.empty(len(flags), np.uint8), np.empty(len(flags), np.uint8)
@@ -208,6 +210,9 @@ def find_words(
 
             seems, surely = _guess(flag, last, before_last)
             seems &= not (aware and last & is_.PERIOD and before_last & is_.ABBREVIATION)
+            if joins_numbers and flag & is_.HAS_DIGIT:
+                seems = surely = False
+                causes &= 0 if last & is_.COLON else ~0 if last & is_.HAS_DIGIT else LINE
             if aware and surely and sentence_starts[token] == 0:
                 causes |= FULL_STOP
             if causes & hard:

@@ -34,12 +34,12 @@ _DOMAINS = (
     "com|org|net|edu|gov|gob|int|info|biz|io|ai|app|dev|ly|tv|fm|eu|cat|es|pt|br|mx|ar|cl|co|pe"
     "|uy|ec|bo|py|cr|cu|gt|hn|sv|pr|uk|us|ca|fr|it|ru|cn|jp"
 )
-_LINK = (
+LINK = (
     rf"(?<![A-Za-z])(?i:[a-z]{{2,10}}://|www\.){_PATH}"
     rf"|(?<![\w.-])[\w-]+(?:\.[\w-]+)*\.(?:{_DOMAINS})\b(?:(?::\d+)?/{_PATH})?"
 )
 # It takes the place of spaCy's pattern, which reads `Zabala<mz@a.es` as one address.
-WHOLE_ADDRESS = re.compile(f"(?:{EMAIL}|{_LINK})$")
+WHOLE_ADDRESS = re.compile(f"(?:{EMAIL}|{LINK})$")
 # As JSON and logs write them. Before a letter in lower case, `\n` may begin a folder's name.
 _ESCAPE = rf"""\\[nrt](?!{_LOWER})|(?<=[.,:;!?])\\[nrt]|(?<=\\[nrt])\\[nrt]|\\["'/]|%20"""
 _NOT_AN_ESCAPED_LETTER = r"(?<!\\u00..)(?<!%..)"
@@ -90,7 +90,7 @@ STYLES = {
 }
 
 # Names are glued to punctuation in JSON, logs, form fields, and chat typed without spaces.
-_KEPT_WHOLE = AffixRules([_LONG_RUN], [_LONG_RUN], [EMAIL, _LINK, r"(?<!\w)@\w+", _ESCAPE])
+_KEPT_WHOLE = AffixRules([_LONG_RUN], [_LONG_RUN], [EMAIL, LINK, r"(?<!\w)@\w+", _ESCAPE])
 _GLUE = AffixRules(
     [INVISIBLE, f"(?:{_ESCAPE})", rf"[/~](?={_LETTER})", rf"\.(?={_UPPER})", r"\\(?!u00)"],
     [INVISIBLE, f"(?:{_ESCAPE})", rf"(?<={_LETTER})['’]s", rf"(?<={_LETTER})[=/~]", r"\\"],

@@ -88,6 +88,15 @@ def _character_maps() -> np.ndarray:
     return maps
 
 
+@cache
+def folding() -> np.ndarray:
+    """Return each code point's folded form: a space if it is in no word, and 0 if it is silent."""
+    maps = _character_maps()
+    folded = np.where(np.isin(maps[_SHAPE], list(b"axXd")), maps[_FOLDED], np.uint32(ord(" ")))
+    folded[0x300:0x370] = folded[0x200B:0x200E] = folded[0xAD] = 0
+    return folded
+
+
 class Words:
     """A batch of word types. The empty word stands for what lies beyond a sentence's edge."""
 

@@ -13,12 +13,15 @@ Scorer = Callable[..., dict[str, Any]]
 
 
 class LaidOut(Component):
+    # How it reads until it is trained or loaded.
+    _first_layout = Layout()
+
     def __init__(
         self, nlp: Language, name: str, line_breaks: str | None, scorer: Scorer | None
     ) -> None:
         super().__init__(nlp, name)
         self._line_breaks, self.scorer = line_breaks, scorer
-        self._saved_layout = Layout(line_breaks=line_breaks or "auto")
+        self._saved_layout = replace(self._first_layout, line_breaks=line_breaks or "auto")
 
     @property
     def layout(self) -> Layout:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -152,7 +152,8 @@ class NerComponent(LaidOut):
     def _lay_out(self, batch: Batch, gold: Gold, min_docs: int) -> Batch:
         """Return the training batch, read in the way that suits its labels."""
         n_docs = len(batch.bounds) - 1
-        batch = fitted_batch(batch, gold, Layout(line_breaks=self._line_breaks or "auto"))
+        layout = replace(self._first_layout, line_breaks=self._line_breaks or "auto")
+        batch = fitted_batch(batch, gold, layout)
         if crossed := batch.layout.crossed:
             self._say(f"entities may cross the end of a {' or '.join(crossed)}, as the labelled do")
         few_and_long = n_docs < min(_FEW_DOCS * min_docs, len(batch) / _LONG_DOC)

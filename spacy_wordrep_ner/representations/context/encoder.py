@@ -3,7 +3,7 @@
 import weakref
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc, Token
@@ -31,7 +31,10 @@ class Encoded(NamedTuple):
 
 
 class Encoder(AttributeTable):
-    """The network. It works out once, as a row, all that a word type adds to its layers."""
+    """The network. It works out once, as a row, all that a word type adds to its layers.
+
+    One that `needs` another encoder reads that one's lexicon, and has none of its own.
+    """
 
     kind = "context"
     # The last doc that `value` was asked about, and its states.
@@ -39,14 +42,19 @@ class Encoder(AttributeTable):
 
     @cached_property
     def shape(self) -> EncoderShape:
-        return EncoderShape.of(self.content)
+        return EncoderShape.of(self.content, 2 * self._saved_lexicon["packed"].shape[1])
 
     def check(self) -> None:
         self.shape.check()
 
+    @property
+    def _saved_lexicon(self) -> dict[str, Any]:
+        return (self.needs[0] if self.needs else self).content["lexicon"]
+
     @cached_property
     def lexicon(self) -> Lexicon:
-        return Lexicon(self.content["lexicon"])
+        lender: Any = self.needs and self.needs[0]
+        return lender.lexicon if lender else Lexicon(self._saved_lexicon)
 
     @cached_property
     def layers(self) -> dict[str, IntegerLayer]:
@@ -66,7 +74,8 @@ class Encoder(AttributeTable):
 
     def word_states(self, words: Words) -> np.ndarray:
         vectors = self.lexicon.look_up(words)
-        inputs = forward.type_inputs(vectors, self.content["affixes"], affix_rows(words))
+        rows = affix_rows(words, self.shape.shape_runs)
+        inputs = forward.type_inputs(vectors, self.content["affixes"], rows)
         return forward.through(self.layers["word"].arrays, inputs, 0)
 
     def type_rows(self, words: Words) -> np.ndarray:

@@ -13,7 +13,6 @@ LIMIT = 7
 AFFIX_ROWS = 2**15
 _HALF = np.uint64(32)
 _AFFIXES = np.array([2, 3, 4, -1, -2, -3, -4])
-_SHAPE_RUNS = np.array([4, 1])
 
 
 def short_keys(folded_keys: np.ndarray) -> np.ndarray:
@@ -30,10 +29,11 @@ def _to_rows(keys: np.ndarray) -> np.ndarray:
     return rows
 
 
-def affix_rows(words: Words) -> np.ndarray:
-    """Return (words, 9) rows of the table of affixes and shapes, which they share by hash."""
+def affix_rows(words: Words, shape_runs: tuple[int, ...]) -> np.ndarray:
+    """Return each word's rows of the table of affixes and shapes, which they share by hash."""
     affixes = words.spelling(LOWER).affix_hashes(_AFFIXES)
-    return _to_rows(np.concatenate([affixes, words.shape.squeezed_hashes(_SHAPE_RUNS)], axis=1))
+    shapes = words.shape.squeezed_hashes(np.array(shape_runs))
+    return _to_rows(np.concatenate([affixes, shapes], axis=1))
 
 
 @kernel

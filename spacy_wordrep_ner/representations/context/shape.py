@@ -27,6 +27,8 @@ class EncoderShape(NamedTuple):
         ((-2, 0, 2), True),
         ((-1, 0, 1), False),
     )
+    # A word is seen as shapes, such as "Xxxxx", whose runs of one symbol are cut to these lengths.
+    shape_runs: tuple[int, ...] = (4, 1)
 
     def layer_sizes(self) -> dict[str, tuple[int, int]]:
         """Return each layer's inputs and outputs, but for the head's."""
@@ -47,20 +49,21 @@ class EncoderShape(NamedTuple):
                     f"The encoder's layer {name!r} has {inputs} inputs and {outputs} outputs. It "
                     f"may have {MOST_INPUTS} inputs, and a multiple of {OUTPUT_BLOCK} outputs."
                 )
-        if any(width <= 0 or width % 2 for width in self[:-1]):  # type: ignore[operator]
-            raise UserError(f"The encoder's widths must be even and above 0, not {self[:-1]}.")
+        widths = self.lexicon, self.affixes, self.word, self.window, self.means, self.deep
+        if any(width <= 0 or width % 2 for width in widths):
+            raise UserError(f"The encoder's widths must be even and above 0, not {widths}.")
         if any(len(own) != 3 or max(map(abs, own)) > 2 for own, _ in self.later_layers):
             raise UserError("Each of the encoder's later layers reads three offsets, from -2 to 2.")
 
     @classmethod
-    def of(cls, saved: dict[str, Any]) -> "EncoderShape":
+    def of(cls, saved: dict[str, Any], lexicon: int) -> "EncoderShape":
         """Return the shape of a saved encoder, after checking that all its arrays fit it."""
         layers = {name: layer["weights"].shape for name, layer in saved["layers"].items()}
-        lexicon, affixes = 2 * saved["lexicon"]["packed"].shape[1], saved["affixes"].shape[1]
+        affixes, runs = saved["affixes"].shape[1], tuple(saved["shape_runs"])
         window, deep = len(saved["gate"]), layers.pop("head")[0]
         means = layers["rows"][1] - len(WINDOW) * window - deep
         later = tuple((tuple(offsets), pools) for offsets, pools in saved["later_layers"])
-        shape = cls(lexicon, affixes, layers["word"][1], window, means, deep, later)
+        shape = cls(lexicon, affixes, layers["word"][1], window, means, deep, later, runs)
         shape.check()
         by_output = (
             len(layer[part]) == layer["weights"].shape[1]

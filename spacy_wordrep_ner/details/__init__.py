@@ -1,0 +1,1 @@
+"""Finding dates, amounts, addresses, identifiers and contacts: what the model needs beside it."""

@@ -1,0 +1,1 @@
+"""Reading the text of Word documents and PDFs."""

@@ -1,0 +1,1 @@
+"""Hiding what is private in texts and files, and putting it back."""

@@ -148,11 +148,13 @@ def test_docs_and_the_finder_agree(finder, texts, monkeypatch):
         assert [e.confidence for e in found] == pytest.approx([e._.confidence for e in doc.ents])
 
 
-def test_it_is_saved_with_one_copy_of_the_lexicon(nlp, bundled, tmp_path):
+def test_it_is_saved_and_opens_with_one_copy_of_the_lexicon(nlp, tmp_path):
     texts = ["Ana Soto, DNI 12345678A, pagó 30 euros el 3/5/2024."]
     nlp.to_disk(tmp_path)
-    assert results(spacy.load(tmp_path).pipe(texts)) == results(nlp.pipe(texts))
-    assert len(nlp.to_bytes()) < len(bundled.to_bytes()) + 2_000_000
+    loaded = spacy.load(tmp_path)
+    assert results(loaded.pipe(texts)) == results(nlp.pipe(texts))
+    (names,), (details,) = (pipe.tables() for _, pipe in loaded.pipeline)
+    assert details.lexicon is names.lexicon
 
 
 def test_it_works_alone_and_is_saved_alone(tmp_path):
@@ -194,5 +196,5 @@ def test_tag_and_evaluate(command, tmp_path):
     found = json.loads(command("tag", "--text", text, "--details")[1])["ents"]
     assert [(ent["start"], ent["end"], ent["label"]) for ent in found] == spans
     (labels := tmp_path / "a.jsonl").write_text(json.dumps({"text": text, "label": spans}))
-    table = command("evaluate", labels, "--details")[1]
+    table = command("evaluate", "bundled", labels, "--details")[1]
     assert ["MONEY", "100.00", "100.00", "100.00", "1", "1"] in map(str.split, table.splitlines())

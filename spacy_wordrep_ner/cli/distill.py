@@ -78,7 +78,9 @@ def distill(
     shutil.rmtree(work)
 
     print(f"Saved to {output}, as language {nlp.lang!r}.")
-    print(f"Agreement with the teacher on {len(unseen):,} unseen docs:\n{scores.table()}")
+    print(
+        f"Agreement with the teacher on {len(unseen):,} unseen docs:\n{scores.table_with_doubt()}"
+    )
     if slow and (sample := [passage.text for passage in unseen]):
         ours = distillation.words_a_second(lambda found: list(nlp.pipe(found)), sample)
         theirs = distillation.words_a_second(slow.find, sample[:_TIMED_TEXTS])

@@ -15,9 +15,6 @@ if TYPE_CHECKING:
 
     from ..corpus.documents import Corpus
 
-# With fewer, a score can easily be five points off.
-_ENOUGH_DEV_ENTITIES = 300
-
 
 def _overrides(settings: list[str]) -> dict[str, Any]:
     from ..base.json_files import json_value
@@ -60,10 +57,7 @@ def _train(config: str, overrides: dict[str, Any], files: _Files) -> tuple["Lang
     scores = evaluation.score_pipeline(nlp, dev)
     nlp.meta["performance"] = scores.to_dict()
     dev_name = files.dev or f"{len(dev):,} docs held out of {files.train}"
-    report.append(f"Scores on {dev_name}:\n{scores.table()}")
-    if (n_entities := scores.total[2]) < _ENOUGH_DEV_ENTITIES:
-        report.append(f"With only {n_entities} entities to score on, these figures are rough.")
-    return nlp, report
+    return nlp, [*report, f"Scores on {dev_name}:\n{scores.table_with_doubt()}"]
 
 
 def _teach(

@@ -10,6 +10,8 @@ import numpy as np
 from .records import TextSpan
 
 _RESAMPLES = 1000
+# With fewer entities, a score can easily be five points off.
+_ENOUGH_ENTITIES = 300
 
 
 def _figures(counts: np.ndarray) -> dict[str, float]:
@@ -19,6 +21,18 @@ def _figures(counts: np.ndarray) -> dict[str, float]:
         "r": correct / gold if gold else 0.0,
         "f": 2 * correct / (found + gold) if correct else 0.0,
     }
+
+
+def f1_interval(counts: np.ndarray) -> np.ndarray:
+    """Return the 95% interval of F1 for (correct, found, gold) counts of unrelated entities.
+
+    The share of right ones among all that either side has is Beta distributed.
+    """
+    correct, found, gold = counts.tolist()
+    wrong = found + gold - 2 * correct
+    shares = np.random.default_rng(0).beta(correct + 0.5, wrong + 1, 10 * _RESAMPLES)
+    ends = np.percentile(2 * shares / (1 + shares), [2.5, 97.5])
+    return np.array([ends[0] * (correct > 0), ends[1] if wrong else 1.0])
 
 
 class Scores:
@@ -45,11 +59,12 @@ class Scores:
 
     @cached_property
     def interval(self) -> tuple[float, float]:
-        """95% bootstrap interval of F1, over documents."""
+        """95% interval of F1, from resampling the documents. Few entities widen it further."""
         kinds, sizes = np.unique(self._by_document, axis=0, return_counts=True)
         draws = np.random.default_rng(0).multinomial(sizes.sum(), sizes / sizes.sum(), _RESAMPLES)
-        low, high = np.percentile([_figures(row)["f"] for row in draws @ kinds], [2.5, 97.5])
-        return float(low), float(high)
+        resampled = np.percentile([_figures(row)["f"] for row in draws @ kinds], [2.5, 97.5])
+        lows, highs = zip(resampled.tolist(), f1_interval(self.total).tolist(), strict=True)
+        return min(lows), max(highs)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the scores under spaCy's keys."""
@@ -70,6 +85,12 @@ class Scores:
 
     def table(self) -> str:
         return as_table(self.rows())
+
+    def table_with_doubt(self) -> str:
+        """Return the table, and if it rests on few entities their count and the interval."""
+        if (n_entities := self.total[2]) >= _ENOUGH_ENTITIES or not len(self._by_document):
+            return self.table()
+        return f"{self.table()}\nEntities to score on: only {n_entities}. {self.interval_line()}."
 
 
 def as_table(rows: Sequence[Sequence[str]]) -> str:

@@ -5,6 +5,7 @@ import numpy as np
 from ..base.iob import runs
 from ..tagging.entities import Entities, joined
 from ..text.batch import Batch
+from ..text.variants import PARTICLES
 
 
 def _trimmed(texts: list[str]) -> tuple[int, int]:
@@ -13,7 +14,7 @@ def _trimmed(texts: list[str]) -> tuple[int, int]:
     telling = [
         place
         for place, text in enumerate(texts)
-        if text[0].isalnum() and (in_lower_case or not text.islower())
+        if text[0].isalnum() and text not in PARTICLES and (in_lower_case or not text.islower())
     ]
     return (telling[0], telling[-1] + 1) if telling else (0, 0)
 

@@ -24,6 +24,7 @@ from .explanation import (
     totals_by_word,
     with_pulls,
 )
+from .plain_reasons import in_plain_words
 
 # Tags further than this from a span keep their best values while readings are compared.
 _REACH = 100
@@ -90,6 +91,12 @@ class _Sentence:
             permitted[token, path[token] if token < end else ~self.scheme.continues] = False
             rivals.append(self.best(permitted))
         return max(rivals, key=lambda rival: rival[0])
+
+    def best_otherwise(self, start: int, end: int, label: int) -> tuple[float, np.ndarray]:
+        """Return the best reading in which no word of the span has the label."""
+        permitted = self.permitted.copy()
+        permitted[start:end, self.scheme.label_of == label] = False
+        return self.best(permitted)
 
     def spans(self, path: np.ndarray) -> dict[tuple[int, ...], float]:
         emissions = constrain(self.emissions.copy(), self.permitted)
@@ -256,7 +263,12 @@ class Explainer:
         runner_up = [(doc[a:b].text, labels[found]) for a, b, found in others.tolist()]
         reasons = _reasons(part, sentence, path, rival)
         words = _words_around(part.tokens, sentence.offset + first, sentence.offset + last)
-        inside = [word.text for word in words if not word.offset]
+        inside, grounds = [word.text for word in words if not word.offset], reasons
+        # A runner-up that only moves an edge says nothing of why these words have this label.
+        if score > rival_score and (sentence.scheme.label_of[rival[first:last]] == number).any():
+            grounds = _reasons(
+                part, sentence, path, sentence.best_otherwise(first, last, number)[1]
+            )
         return Explanation(
             text=doc[start:end].text,
             label=labels[number],
@@ -265,5 +277,9 @@ class Explainer:
             runner_up=runner_up,
             reasons=reasons,
             words=with_pulls(words, totals_by_word(reasons)),
-            resembles={word: resembling(part.weight_set, word) for word in inside},
+            grounds=in_plain_words(
+                with_pulls(words, totals_by_word(grounds)),
+                grounds,
+                {word: resembling(part.weight_set, word) for word in inside},
+            ),
         )

@@ -10,8 +10,8 @@ from ..pages import page
 from ..tagging.name_hints import CORRECTED, CORRECTED_ORDINARY, LISTED, LISTED_ORDINARY, NEVER
 
 _SHOWN = 6
-_LEAST_REASON = 0.3
-_MOST_FOR, _MOST_REASONS = 2, 3
+_MOST_REASONS = 3
+_SURE_SCORE = 2.0
 # Reasons that belong to no word, and that a person can follow.
 REST_OF_DOC = "context: the rest of the doc"
 FROM_TAUGHT = "labels that it was taught choose first"
@@ -79,8 +79,8 @@ class Explanation:
     runner_up: list[tuple[str, str]]  # the other reading's entities here, as text and label
     reasons: list[Reason]
     words: list[Word] = field(default_factory=list)
-    # For a word of the span, the well-known names that the model reads much like it.
-    resembles: dict[str, list[str]] = field(default_factory=dict)
+    # What speaks strongly for or against the label, in plain words.
+    grounds: list[Reason] = field(default_factory=list)
     # The least probability that `find_more` asked for, if only that made the span an entity.
     kept_from: float | None = None
     # What the span has the form of, such as "an IBAN", if only that made it an entity.
@@ -116,39 +116,17 @@ class Explanation:
         wins = self.score > 0 or self.pattern
         return f"{'Runner-up' if wins else 'The model prefers'}: {self.rival}."
 
-    def _in_words(self, word: Word) -> str:
-        if word.offset:
-            side = "before" if word.offset < 0 else "after"
-            return f"“{word.text}” comes {'just ' * (abs(word.offset) == 1)}{side} it"
-        if word.pull > 0 and (names := self.resembles.get(word.text)):
-            return f"the word “{word.text}”, which resembles {', '.join(names)}"
-        return f"the word “{word.text}” itself"
-
     def plain_reasons(self) -> list[Reason]:
-        """Return the two or three reasons that count most. A negative weight counts against."""
+        """Return up to three strong reasons, or none. A negative weight counts against."""
         if self.pattern:
             return [Reason(f"it has the form of {self.pattern}, and is a valid one", 1.0)]
-        # A comma counts too, but tells a reader little.
-        telling = [word for word in self.words if any(map(str.isalnum, word.text))]
-        found = [Reason(self._in_words(word), word.pull, word.text) for word in telling]
-        found += [
-            reason
-            for reason in self.reasons
-            if reason.feature in (FROM_TAUGHT, *FROM_HINTS.values())
-        ]
-        elsewhere = sum(totals_by_word(self.reasons).values()) - sum(w.pull for w in self.words)
-        elsewhere += sum(reason.weight for reason in self.reasons if reason.feature == REST_OF_DOC)
-        found.append(Reason("the rest of the text", elsewhere))
         side = 1 if self.score > 0 or self.kept_from else -1
-        ranked = sorted(found, key=lambda reason: -side * reason.weight)
-        agreeing = [reason for reason in ranked if side * reason.weight >= _LEAST_REASON]
-        opposing = [reason for reason in ranked[-1:] if -side * reason.weight >= _LEAST_REASON]
-        if not agreeing:
-            usual = (
-                "no word speaks for the runner-up" if self.score > 0 else "nothing here suggests it"
-            )
-            agreeing = [Reason(usual, self.score - sum(reason.weight for reason in found))]
-        return agreeing[: _MOST_FOR if opposing else _MOST_REASONS] + opposing
+        ranked = sorted(self.grounds, key=lambda reason: -side * reason.weight)
+        agreeing = [reason for reason in ranked if side * reason.weight > 0]
+        # What speaks against a verdict matters only if the verdict is in doubt.
+        in_doubt = agreeing and abs(self.score) < _SURE_SCORE
+        opposing = [reason for reason in ranked[-1:] if in_doubt and side * reason.weight < 0]
+        return agreeing[: _MOST_REASONS - len(opposing)] + opposing
 
     def _sentence(self) -> str:
         inside = [number for number, word in enumerate(self.words) if not word.offset]

@@ -42,6 +42,15 @@ def load_pipeline(
     return nlp
 
 
+def load(lang: str = "es", *, details: bool = False) -> Language:
+    """Return a spaCy pipeline with the bundled model and our tokeniser.
+
+    lang: Whose rules split the words: "es", "pt", "en" or "xx". The model reads all three.
+    details: Whether to find dates, amounts, addresses, identifiers and contacts too.
+    """
+    return load_pipeline(None, lang, details=details)
+
+
 def with_details(nlp: Language) -> Language:
     """Return a pipeline that also finds details. The one that is given stays as it is."""
     if last_crf(nlp, DETAILS):

@@ -13,7 +13,7 @@ from ..base.errors import UserError
 from ..base.messages import quietly
 from ..components.crf_ner import crf_for, crfs_of
 from ..corpus.documents import Corpus
-from ..corpus.scoring import as_table
+from ..corpus.scoring import as_table, f1_interval
 from ..teaching.everyday import everyday_texts
 from . import evaluation, recipes, training_set
 from .loading import is_bundled, load_pipeline
@@ -71,8 +71,12 @@ class BaseSpec(NamedTuple):
 def _score_table(before: Language, after: Language, examples: Sequence[Example]) -> str:
     scores = [evaluation.score_pipeline(nlp, examples) for nlp in (before, after)]
     old, new = ({row[0]: row for row in found.rows()[1:-1]} for found in scores)
-    rows = [(label, old[label][3], row[3], row[5]) for label, row in new.items() if int(row[5])]
-    return as_table([("Label", "F1 before", "F1 after", "Entities"), *rows])
+    rows = [("Label", "F1 before", "F1 after", "Entities", "95% interval")]
+    for label, counts in scores[1].by_label.items():
+        if counts[2]:
+            interval = "{:.0f} to {:.0f}".format(*100 * f1_interval(counts))
+            rows.append((label, old[label][3], new[label][3], str(counts[2]), interval))
+    return as_table(rows)
 
 
 def _found_table(before: Language, after: Language, examples: Sequence[Example]) -> str:

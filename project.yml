@@ -23,7 +23,7 @@ vars:
   # For `bundled`: the folder of corpora that docs/model-card.md lists.
   data: "assets/data"
   # For `bundled`: how many words the teacher labels.
-  words: 4000000
+  words: 2800000
 
 directories: ["assets", "training", "packages"]
 

@@ -18,12 +18,14 @@ from common import (
 )
 
 import gold
+import model_labelled
 import numpy as np
-from written import read_marked
+from written import WRITTEN, read_marked
 
 from spacy_wordrep_ner.corpus.examples import annotated_example, tokenised_example
 from spacy_wordrep_ner.corpus.notes import Notes
 from spacy_wordrep_ner.corpus.records import Annotated, Sentence, Tokenised
+from spacy_wordrep_ner.corpus.scoring import Scores
 from spacy_wordrep_ner.pipelines.evaluation import character_spans
 from spacy_wordrep_ner.pipelines.loading import load_pipeline
 
@@ -107,12 +109,27 @@ def tweets(nlp):
     return [tokenised_example(nlp.vocab, Tokenised([sentence])) for sentence in sentences]
 
 
+def f1_on_new_names(nlp, labelled):
+    """Return F1 on the names that neither the written nor the model-labelled training text has."""
+    docs = [*read_marked(WRITTEN.glob("*.txt"))]
+    docs += (model_labelled.as_passage(own)[:2] for _, own in model_labelled.records(DATA))
+    seen = {text[span[0] : span[1]].casefold() for text, spans in docs for span in spans}
+
+    def new(doc):
+        return [
+            (e.start_char, e.end_char, e.label_) for e in doc.ents if e.text.casefold() not in seen
+        ]
+
+    pairs = ((new(own.predicted), new(own.reference)) for own in predictions(nlp, labelled))
+    return round(100 * Scores(pairs).f1, 2)
+
+
 def bundled(_):
     es, pt, en = (load_pipeline(language=language) for language in ("es", "pt", "en"))
     testb = examples(CONLL["testb"])
     header("Bundled model", "F1", "Calibration error")
     for name, nlp, labelled in [
-        ("Present-day text, Spanish", es, marked(es, "test-es.txt")),
+        ("Model-written text, Spanish", es, marked(es, "test-es.txt")),
         ("Portuguese", pt, marked(pt, "test-pt.txt")),
         ("English", en, marked(en, "test-en.txt")),
         ("Spanish and English mixed", es, marked(es, "test-mixed.txt")),
@@ -129,6 +146,7 @@ def bundled(_):
         ("Spanish tweets", es, tweets(es)),
     ]:
         row(name, f1(nlp, labelled), f"{reliability(nlp, labelled)[-1]:.3f}")
+    row("Model-written text, on new names", f1_on_new_names(es, marked(es, "test-*.txt")), "")
     header("Cases that it gets wrong", "Found")
     for example in predictions(es, marked(es, "cases.txt")):
         if character_spans(example.predicted) != character_spans(example.reference):
@@ -160,7 +178,7 @@ def trained(_):
 def peer(_):
     nlp = load_peer()
     header("`es_core_news_md`", "F1")
-    row("Present-day text, Spanish", f1(nlp, marked(nlp, "test-es.txt")))
+    row("Model-written text, Spanish", f1(nlp, marked(nlp, "test-es.txt")))
     row("CoNLL testb, a sentence at a time", f1(nlp, examples(CONLL["testb"], 1)))
 
 

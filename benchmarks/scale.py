@@ -2,12 +2,15 @@
 
 import json
 import os
+import random
+import re
 import sys
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 from common import CONLL, DATA, consume, header, load_peer, measured, raw_paragraphs, row, run_parts
 
+import gold
 from spacy.util import minibatch
 
 from spacy_wordrep_ner.base.text_files import read_text
@@ -56,6 +59,44 @@ def tag(folder):
     ]:
         seconds, megabytes = measured(command)
         row(name, words, seconds, megabytes if "Spark" not in name else "", round(words / seconds))
+
+
+def _full_of_numbers(n_words):
+    """Clinical notes, with other digits in each copy, so that the numbers stay new."""
+    notes, digits = [note.text for note in gold.clinical_notes(DATA, "dev")], random.Random(0)
+    # Their heads and feet are forms, and the case between is prose.
+    forms = [f"{lines[:700]}\n{lines[-250:]}" for lines in notes]
+    for text in cycle(forms):
+        if (n_words := n_words - len(text.split())) < 0:
+            return
+        yield re.sub(r"(?<=\d)\d", lambda _: digits.choice("0123456789"), text)
+
+
+def details(folder):
+    header("`tag`, start to exit", "Words", "Seconds", "With `--details`", "Ratio")
+    for name, texts in [("Prose", raw_paragraphs), ("Clinical forms", _full_of_numbers)]:
+        records = write_records(folder / "in.jsonl", texts(WORDS // 5))
+        command = [*COMMAND, "tag", records, "--output", folder / "out.jsonl"]
+        plain, more = (measured([*command, *own])[0] for own in ([], ["--details"]))
+        row(name, WORDS // 5, plain, more, f"{more / plain:.2f}")
+
+
+def redact(folder):
+    header("`redact`, start to exit", "Words", "Seconds", "Peak MB", "Words a second")
+    for name, suffix, words, workers in [
+        ("Text", "txt", WORDS // 10, 1),
+        ("Text", "txt", WORDS, 1),
+        ("JSONL", "jsonl", WORDS // 10, 1),
+        ("JSONL", "jsonl", WORDS, 1),
+        ("JSONL, two workers", "jsonl", WORDS, 2),
+    ]:
+        source, copy = folder / f"in.{suffix}", folder / f"out.{suffix}"
+        if suffix == "txt":
+            source.write_text("\n\n".join(raw_paragraphs(words)), "utf-8")
+        else:
+            write_records(source, raw_paragraphs(words))
+        cost = measured([*COMMAND, "redact", source, "--output", copy, "--workers", str(workers)])
+        row(name, words, *cost, round(words / cost[0]))
 
 
 def memory(folder):
@@ -118,4 +159,4 @@ def clinical(folder):
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, tag, memory, growth, training, clinical)
+    run_parts(__doc__, tag, details, redact, memory, growth, training, clinical)

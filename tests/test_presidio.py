@@ -27,7 +27,7 @@ def found(results, text=TEXT):
 
 @pytest.fixture(scope="module")
 def analyzer():
-    return create_analyzer()
+    return create_analyzer(details=False)
 
 
 def test_scores_are_our_confidences_beside_presidios_patterns(analyzer, bundled):
@@ -37,6 +37,16 @@ def test_scores_are_our_confidences_beside_presidios_patterns(analyzer, bundled)
     pairs = zip(bundled(TEXT).ents, types, strict=True)
     assert scores == {(ent.text, kind): ent._.confidence for ent, kind in pairs}
     assert len(set(scores.values())) == 3
+
+
+def test_details_are_on_by_default_only_in_our_analyzer():
+    text = "Nació el 3 de mayo de 1980, DNI 30.456.789, y vive en calle Mayor 12, Madrid."
+    assert found(create_analyzer().analyze(text, "es"), text).keys() == {
+        ("3 de mayo de 1980", "DATE_TIME"),
+        ("30.456.789", "ID"),
+        ("calle Mayor 12, Madrid", "LOCATION"),
+    }
+    assert "ID" not in WordrepRecognizer().supported_entities
 
 
 def test_presidios_options_apply(analyzer):
@@ -49,7 +59,7 @@ def test_presidios_options_apply(analyzer):
 
 
 def test_context_words_still_raise_a_patterns_score():
-    english, texts = create_analyzer(language="en"), ["Try 212-555-0187", "Phone 212-555-0187"]
+    english, texts = create_analyzer(None, "en", False), ["Try 212-555-0187", "Phone 212-555-0187"]
     plain, helped = (english.analyze(text, "en", ["PHONE_NUMBER"])[0].score for text in texts)
     assert helped > plain
 

@@ -35,6 +35,14 @@ def test_two_executors_match_one_process(spark, texts):
     assert executors == 2
 
 
+def test_details(spark):
+    from spacy_wordrep_ner.spark import with_entities
+
+    frame = spark.createDataFrame([("Ana Soto pagó 30 euros.",)], "text string")
+    (row,) = with_entities(frame, details=True).collect()
+    assert [(ent.text, ent.label) for ent in row.ents] == [("Ana Soto", "PER"), ("30 euros", "MONEY")]
+
+
 def test_wrong_columns_are_refused_before_the_job_runs(spark):
     from spacy_wordrep_ner.spark import with_entities
 

@@ -228,6 +228,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", choices=steps)
     parser.add_argument("data", type=Path, help="the folder of corpora")
-    parser.add_argument("--words", type=int, default=4_000_000, help="how much text to `label`")
+    parser.add_argument("--words", type=int, default=2_800_000, help="how much text to `label`")
     arguments = parser.parse_args()
     steps[arguments.step](arguments.data, *([arguments.words] if arguments.step == "label" else []))

@@ -27,7 +27,7 @@ def _hashes(chars: np.ndarray, bounds: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _affix_hashes(chars: np.ndarray, bounds: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def affix_hashes(chars: np.ndarray, bounds: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     keys = np.zeros((len(bounds) - 1, len(lengths)), np.uint64)
     for i in range(len(keys)):
         start, end = bounds[i], bounds[i + 1]
@@ -40,7 +40,7 @@ def _affix_hashes(chars: np.ndarray, bounds: np.ndarray, lengths: np.ndarray) ->
 
 
 @kernel
-def _translate(
+def translate(
     chars: np.ndarray, bounds: np.ndarray, first: np.ndarray, rest: np.ndarray
 ) -> np.ndarray:
     translated = np.empty(len(chars), np.uint32)
@@ -70,20 +70,7 @@ def _squeeze(chars: np.ndarray, bounds: np.ndarray, limit: int) -> tuple[np.ndar
 
 
 @kernel
-def _translated_hashes(
-    chars: np.ndarray, bounds: np.ndarray, tables: np.ndarray, choices: np.ndarray
-) -> np.ndarray:
-    keys = np.empty((len(bounds) - 1, len(choices)), np.uint64)
-    for column in range(len(choices)):
-        first, rest = tables[choices[column, 0]], tables[choices[column, 1]]
-        translated = _translate(chars, bounds, first, rest)
-        for i in range(len(keys)):
-            keys[i, column] = hash_of(translated, bounds[i], bounds[i + 1])
-    return keys
-
-
-@kernel
-def _squeezed_hashes(chars: np.ndarray, bounds: np.ndarray, limits: np.ndarray) -> np.ndarray:
+def squeezed_hashes(chars: np.ndarray, bounds: np.ndarray, limits: np.ndarray) -> np.ndarray:
     keys = np.empty((len(bounds) - 1, len(limits)), np.uint64)
     for column, limit in enumerate(limits):
         kept, kept_bounds = _squeeze(chars, bounds, limit)
@@ -135,19 +122,15 @@ class Strings(NamedTuple):
 
     def affix_hashes(self, lengths: np.ndarray) -> np.ndarray:
         """Return (strings, lengths) keys of prefixes, or of suffixes for negative lengths."""
-        return _affix_hashes(self.chars, self.bounds, lengths)
+        return affix_hashes(self.chars, self.bounds, lengths)
 
     def translate(self, first: np.ndarray, rest: np.ndarray) -> "Strings":
         """Map each string's first character through one table and the others through another."""
-        return Strings(_translate(self.chars, self.bounds, first, rest), self.bounds)
-
-    def translated_hashes(self, tables: np.ndarray, choices: np.ndarray) -> np.ndarray:
-        """Return (strings, choices) keys after `translate` through each chosen pair of tables."""
-        return _translated_hashes(self.chars, self.bounds, tables, choices)
+        return Strings(translate(self.chars, self.bounds, first, rest), self.bounds)
 
     def squeezed_hashes(self, limits: np.ndarray) -> np.ndarray:
         """Return (strings, limits) keys after `squeeze`."""
-        return _squeezed_hashes(self.chars, self.bounds, limits)
+        return squeezed_hashes(self.chars, self.bounds, limits)
 
     def squeeze(self, limit: int) -> "Strings":
         """Cut each run of one character to `limit`."""

@@ -136,15 +136,17 @@ def _forward(
 
 
 @kernel
-def _backward(
+def _forward_backward(
     potentials: np.ndarray,
     sequences: np.ndarray,
+    moves: np.ndarray,
+    ahead: Steps,
     steps: Steps,
     endings: np.ndarray,
-    forward: tuple[np.ndarray, ...],
     with_marginals: bool,
-) -> tuple[np.ndarray, np.ndarray]:
-    alpha, scales, closings = forward
+) -> tuple[np.ndarray, ...]:
+    """Return the fields of a `Posterior` that follow its potentials. `steps` lead backwards."""
+    alpha, scales, closings = _forward(potentials, sequences, moves, ahead)
     n_tags, width = potentials.shape[1], alpha.shape[1]
     onward = np.empty(alpha.shape)
     marginals = np.empty((len(alpha) if with_marginals else 0, width), np.float32)
@@ -160,7 +162,7 @@ def _backward(
                 store(onward, at, beta * load(potentials, token * n_tags + first) * scales[token])
                 if with_marginals:
                     store(marginals, at, max(beta * load(alpha, at), _LEAST_MARGINAL))
-    return onward, marginals
+    return alpha, scales, closings, onward, marginals
 
 
 @kernel
@@ -227,9 +229,8 @@ class Chain:
     ) -> Posterior:
         """Run forward-backward over the given (start, end) rows. Other tokens are left unset."""
         potentials = np.exp(emissions, out=_with_margin(emissions.shape))
-        forward = _forward(potentials, sequences, self.moves, self._ahead)
-        backward = _backward(potentials, sequences, self._back, self._endings, forward, marginals)
-        return Posterior(potentials, *forward, *backward)
+        steps = self.moves, self._ahead, self._back, self._endings
+        return Posterior(potentials, *_forward_backward(potentials, sequences, *steps, marginals))
 
     def no_moves(self) -> np.ndarray:
         """Return (tags, width) zeros, for `add_expected_moves`."""

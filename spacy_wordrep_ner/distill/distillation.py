@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from spacy.language import Language
 from spacy.training import Example
 
@@ -18,7 +17,6 @@ from ..corpus.examples import annotated_example
 from ..corpus.notes import Notes
 from ..corpus.records import Annotated
 from ..corpus.scoring import Scores
-from ..crf.scheme import OUTSIDE
 from ..pipelines.evaluation import character_spans
 from ..representations.context.encoder import Encoder
 from ..saving.terms import add_terms
@@ -36,7 +34,6 @@ CRF_SETTINGS = {
     "l2": 0.1,
     "calibrate": False,
 }
-_OUTSIDE_LEAD = 0.7
 _HELD_OUT_SHARE = 0.1
 _HELD_OUT_CHARACTERS = 800_000
 _DOCS_PER_LABEL = 5
@@ -78,19 +75,6 @@ class HeldOut:
         return passages[::2], passages[1::2]
 
 
-def _favour_outside(ner: Any) -> None:
-    """Make staying outside an entity the best of all ways to stay.
-
-    Words that are no candidates have no scores, so a long run of them would take any better tag.
-    """
-    (layer,) = ner.model.layers
-    weights = layer.learned["cased"].weights
-    staying = weights.transitions.diagonal()
-    limits = np.where(np.arange(len(staying)) == OUTSIDE, np.inf, staying[OUTSIDE] - _OUTSIDE_LEAD)
-    np.fill_diagonal(weights.transitions, np.minimum(staying, limits))
-    vars(weights).pop("chain", None)
-
-
 def pipeline_of(encoder: Encoder, nlp: Language, records: Sequence[Passage]) -> Language:
     """Add the encoder to an empty pipeline, with a CRF fitted on text that it has not seen."""
     notes = Notes()
@@ -102,7 +86,7 @@ def pipeline_of(encoder: Encoder, nlp: Language, records: Sequence[Passage]) -> 
     context.use(encoder)
     ner: Any = nlp.add_pipe("wordrep_crf_ner", config=CRF_SETTINGS)
     ner.initialize(lambda: examples, nlp=nlp)
-    _favour_outside(ner)
+    ner.model.layers[0].gated = True
     add_terms(nlp, BUNDLED_TERMS)
     return nlp
 

@@ -40,7 +40,7 @@ class _Part:
         self.inputs, self.bounds = weight_set.token_inputs(tokens), scored.bounds
         self.context_scores = weight_set.add_states(np.zeros_like(scored.scores), scored.states)
         self.plain = tag_scores(scored.scores, weight_set.weights.layout.tag_columns)
-        hinted = scored.emissions(self.bounds)
+        hinted = scored.every_emission()
         self.hints = scored.hints
         self.gives_way = bool(scored.layer.n_original) or scored.outranked is not None
         self.emissions, self.permitted = hinted, hinted > -np.inf
@@ -153,7 +153,7 @@ def _hint_reasons(
     hints = part.hints[(part.hints["start"] <= places[-1]) & (part.hints["end"] > places[0])]
     if len(hints):
         return [Reason(FROM_HINTS[hints["kind"].max()], lead)]
-    return [Reason(FROM_TAUGHT if part.gives_way else "the lowest score that a tag can have", lead)]
+    return [Reason(FROM_TAUGHT if part.gives_way else "the encoder sees no name here", lead)]
 
 
 def _words_around(tokens: Tokens, first: int, last: int) -> list[Word]:

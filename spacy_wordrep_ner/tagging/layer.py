@@ -31,6 +31,9 @@ class Layer:
     tables: Tables
     # The settings of the `Layout` in which a taught layer differs from the model's.
     reading: dict[str, Any] = field(default_factory=dict)
+    # Whether only the encoder's candidates, and words that a hint or a preset names, can be in an
+    # entity. A CRF that reads the encoder alone knows nothing of the others, and skips them.
+    gated: bool = False
     # These two are for models of format 2: see `released`.
     n_original: int | None = None
     fingerprinted: Sequence[FingerprintedNames] = ()

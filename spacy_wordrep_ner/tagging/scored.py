@@ -13,9 +13,9 @@ from ..crf.sums import tag_scores
 from ..text.entity_tags import label_ids
 from ..text.flags import CAPITALISED
 from ..text.layout import SENTENCE
-from ..text.tokens import Tokens, bounds_of
+from ..text.tokens import Tokens, bounds_among, bounds_of, renumber
 from . import released
-from .entities import Entities, joined
+from .entities import NO_ENTITIES, Entities, joined
 from .layer import Layer
 from .name_hints import NameHints
 from .weight_set import WeightSet
@@ -52,7 +52,6 @@ class Scored:
         self.scheme, self.chain = weight_set.weights.layout.scheme, weight_set.weights.chain
         self.states = weight_set.states(tokens)
         self.scores = weight_set.add_states(weight_set.sparse_scores(tokens), self.states)
-        self.bounds = bounds_of(tokens.breaks, SENTENCE)
         self.permitted = permitted_tags(tokens, self.scheme)
         # Marks the words of its entities that a later layer has taken.
         self.outranked: np.ndarray | None = None
@@ -63,6 +62,21 @@ class Scored:
             hints = np.concatenate([self.hints, table.hints(tokens, self.name_like)])
             self.hints = hints[np.argsort(hints["start"], kind="stable")]
 
+    @property
+    def bounds(self) -> np.ndarray:
+        """The edges of the sentences."""
+        return bounds_of(self.tokens.breaks, SENTENCE)
+
+    def _open_words(self) -> np.ndarray:
+        """Return the words that a gated layer may put in an entity."""
+        if not len(self.hints) and self.permitted is None:
+            return self.states[0].tokens.astype(np.int64)
+        spans = np.column_stack([self.hints["start"], self.hints["end"]])
+        is_open = self.name_like | Entities(spans, self.hints["bonus"]).cover(len(self.tokens))
+        if self.permitted is not None:
+            is_open |= ~self.permitted.all(axis=1)
+        return np.flatnonzero(is_open)
+
     @cached_property
     def name_like(self) -> np.ndarray:
         """The encoder's candidates, or for want of an encoder the capitalised words."""
@@ -72,22 +86,35 @@ class Scored:
         marked[self.states[0].tokens] = True
         return marked
 
-    def emissions(self, bounds: np.ndarray) -> np.ndarray:
-        """Return the emissions of a run of whole sequences, with presets and hints applied."""
+    def every_emission(self) -> np.ndarray:
+        """Return the emissions of all words. Those that a gated layer skips are as good as O."""
+        emissions = self._emissions(self.bounds, None)
+        if self.layer.gated:
+            is_shut = np.ones(len(emissions), bool)
+            is_shut[self._open_words()] = False
+            emissions[is_shut, OUTSIDE + 1 :] -= OUTRANKED
+        return emissions
+
+    def _emissions(self, bounds: np.ndarray, words: np.ndarray | None) -> np.ndarray:
+        """Return the emissions of a run of whole sequences, with presets and hints applied.
+
+        With `words`, the bounds count only those.
+        """
         first, stop = bounds.item(0), bounds.item(-1)
-        emissions = tag_scores(self.scores[first:stop], self.weight_set.weights.layout.tag_columns)
-        constrain(emissions, None if self.permitted is None else self.permitted[first:stop])
+        rows = slice(first, stop) if words is None else words[first:stop]
+        emissions = tag_scores(self.scores[rows], self.weight_set.weights.layout.tag_columns)
+        constrain(emissions, None if self.permitted is None else self.permitted[rows])
         if not (len(self.hints) or self.layer.n_original or self.outranked is not None):
             return emissions
-        own = self.hints[slice(*self._hint_starts.searchsorted([first, stop]))].copy()
-        own["start"] -= first
-        own["end"] -= first
+        numbers = np.arange(first, stop) if words is None else words[first:stop]
+        own = self.hints[slice(*self._hint_starts.searchsorted(numbers[[0, -1]] + [0, 1]))].copy()
+        own["start"], own["end"] = numbers.searchsorted([own["start"], own["end"]])
         block = emissions, bounds - first, own, self.chain, self.scheme
         add_bonuses(*block)
         if self.layer.n_original:
             released.let_later_choose(*block, self.layer.n_original)
         if self.outranked is not None:
-            emissions[self.outranked[first:stop], OUTSIDE + 1 :] -= OUTRANKED
+            emissions[self.outranked[rows], OUTSIDE + 1 :] -= OUTRANKED
         apply_bans(*block)
         return constrain(emissions, None)
 
@@ -98,14 +125,21 @@ class Scored:
     def _decode(self, least: float | None) -> tuple[Entities, Entities]:
         """Return the best spans and the likely ones, counted in words."""
         best, likely = [], []
-        for bounds in in_blocks(self.bounds, len(self.scheme)):
+        words = self._open_words() if self.layer.gated else None
+        if words is not None and not len(words):
+            return NO_ENTITIES, NO_ENTITIES
+        every = self.bounds if words is None else bounds_among(words, self.tokens.breaks)
+        for bounds in in_blocks(every, len(self.scheme)):
             first = bounds.item(0)
-            block = self.emissions(bounds), bounds - first, self.chain, self.scheme
+            block = self._emissions(bounds, words), bounds - first, self.chain, self.scheme
             best.append(Entities(*decode(*block)[1:]))
             if least:
                 likely.append(Entities(*likely_spans(*block, least)))
-            for found in best[-1:] + likely[-1:] if first else ():
-                found.spans[:, :2] += first
+            for found in best[-1:] + likely[-1:]:
+                if words is not None:
+                    renumber(found.spans, words[first:])
+                elif first:
+                    found.spans[:, :2] += first
         others = joined(likely)
         if least and (bans := banned(self.hints)):
             others = others.take(

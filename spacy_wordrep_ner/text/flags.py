@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from ..base.jit import kernel
+from ..base.jit import inlined, kernel
 from . import markup
 from .words import Words
 
@@ -73,7 +73,7 @@ def _abbreviation_keys() -> np.ndarray:
     return np.sort(Words(_ABBREVIATIONS.split()).folded_keys)
 
 
-@kernel
+@inlined
 def _shape_flags(shapes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     flags = np.zeros(len(bounds) - 1, np.int32)
     for word in range(len(flags)):
@@ -104,9 +104,11 @@ def _shape_flags(shapes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _flag_abbreviations(
-    flags: np.ndarray, chars: np.ndarray, bounds: np.ndarray, keys: np.ndarray, listed: np.ndarray
-) -> None:
+def _spelling_flags(
+    chars: np.ndarray, shapes: np.ndarray, bounds: np.ndarray, keys: np.ndarray, listed: np.ndarray
+) -> np.ndarray:
+    """Return the flags of each word's shape, and mark abbreviations, such as the `listed`."""
+    flags = _shape_flags(shapes, bounds)
     for word in range(len(flags)):
         letters = chars[bounds[word] : bounds[word + 1]]
         if len(letters) > _LONGEST_WITHOUT_VOWELS or not flags[word] & (HAS_UPPER | HAS_LOWER):
@@ -117,6 +119,7 @@ def _flag_abbreviations(
             without_vowels &= letter < 128 and letter not in _VOWELS
         if found or without_vowels or keys[word] in listed:
             flags[word] |= ABBREVIATION
+    return flags
 
 
 @lru_cache(maxsize=4096)
@@ -130,8 +133,8 @@ def _layout_flags(text: str) -> int:
 
 def word_flags(texts: Sequence[str], words: Words) -> np.ndarray:
     """Return each word's flags. `texts` are as written, and `words` as features see them."""
-    flags = _shape_flags(*words.shape)
-    _flag_abbreviations(flags, *words.written, words.folded_keys, _abbreviation_keys())
+    chars, keys = words.written.chars, words.folded_keys
+    flags = _spelling_flags(chars, *words.shape, keys, _abbreviation_keys())
     for row in words.not_letters:
         if not _ORDINARY(texts[row]):
             flags[row] |= _layout_flags(texts[row])

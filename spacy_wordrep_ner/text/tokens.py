@@ -47,7 +47,21 @@ def bounds_of(breaks: np.ndarray, least: int) -> np.ndarray:
 
 
 @kernel
-def _to_positions(spans: np.ndarray, positions: np.ndarray) -> None:
+def bounds_among(tokens: np.ndarray, breaks: np.ndarray) -> np.ndarray:
+    """Return the edges of the runs of neighbours among rising tokens. A sentence ends one too."""
+    bounds = np.empty(len(tokens) + 1, np.int64)
+    size = 0
+    for at, token in enumerate(tokens):
+        if at == 0 or token > tokens[at - 1] + 1 or breaks[token] >= SENTENCE:
+            bounds[size] = at
+            size += 1
+    bounds[size] = len(tokens)
+    return bounds[: size + 1]
+
+
+@kernel
+def renumber(spans: np.ndarray, positions: np.ndarray) -> None:
+    """Turn spans of some items into spans of the `positions` at which those stand."""
     for span in range(len(spans)):
         spans[span, 0] = positions[spans[span, 0]]
         spans[span, 1] = positions[spans[span, 1] - 1] + 1
@@ -105,7 +119,7 @@ class Tokens:
 
     def to_positions(self, spans: np.ndarray) -> None:
         """Turn spans of words into spans of positions, which count whitespace and markup too."""
-        _to_positions(spans, self.positions)
+        renumber(spans, self.positions)
         if split := self.batch.split_words:
             spans[:, 1] = [split.get(end - 1, end - 1) + 1 for end in spans[:, 1].tolist()]
 

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..base.strings import Strings
+from ..base.jit import kernel
+from ..base.strings import Strings, hash_of, translate
 
 Result = TypeVar("Result")
 
@@ -97,23 +98,38 @@ def folding() -> np.ndarray:
     return folded
 
 
+def lower_case() -> np.ndarray:
+    """Return each code point's form in lower case."""
+    return _character_maps()[_LOWER]
+
+
+@kernel
+def _spell(chars: np.ndarray, bounds: np.ndarray, maps: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return each character's shape, the keys of each word's variants, and its folded key."""
+    size, n_variants = len(bounds) - 1, len(_SPELLINGS) - 1
+    variants, folded_keys = np.empty((size, n_variants), np.uint64), np.empty(size, np.uint64)
+    for column, (first, rest) in enumerate(_SPELLINGS):
+        spelled = translate(chars, bounds, maps[first], maps[rest])
+        keys = variants[:, column] if column < n_variants else folded_keys
+        for word in range(size):
+            keys[word] = hash_of(spelled, bounds[word], bounds[word + 1])
+    return translate(chars, bounds, maps[_SHAPE], maps[_SHAPE]), variants, folded_keys
+
+
 class Words:
     """A batch of word types. The empty word stands for what lies beyond a sentence's edge."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        maps = _character_maps()
         self.texts = list(texts)
         self.not_letters = [row for row, text in enumerate(texts) if not text.isalpha()]
         for row in self.not_letters:
             self.texts[row] = plain(texts[row])
         self.written = Strings.of(self.texts)
+        # `variants` are (words, 4) keys: as written, in title case, lower case and upper case.
+        # `folded_keys` are blind to case and accents.
+        shapes, self.variants, self.folded_keys = _spell(*self.written, _character_maps())
         # X for upper case, x for lower case, a for letters without case, d for digits.
-        self.shape = self.written.translate(maps[_SHAPE], maps[_SHAPE])
-        keys = self.written.translated_hashes(maps, _SPELLINGS)
-        # (words, 4) keys of each word as written, in title case, lower case and upper case.
-        self.variants = keys[:, :-1].copy()
-        # Keys that are blind to case and accents.
-        self.folded_keys = keys[:, -1].copy()
+        self.shape = Strings(shapes, self.written.bounds)
         self._shared: dict[Hashable, Any] = {}
 
     def __len__(self) -> int:

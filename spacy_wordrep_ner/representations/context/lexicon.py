@@ -6,7 +6,8 @@ import numpy as np
 
 from ...base.jit import kernel
 from ...base.keys import mix
-from ...text.words import LOWER, Words
+from ...base.strings import affix_hashes, squeezed_hashes, translate
+from ...text.words import Words, lower_case
 
 # A word's vector has whole numbers from -LIMIT to LIMIT, each saved in half a byte.
 LIMIT = 7
@@ -15,25 +16,32 @@ _HALF = np.uint64(32)
 _AFFIXES = np.array([2, 3, 4, -1, -2, -3, -4])
 
 
+@kernel
 def short_keys(folded_keys: np.ndarray) -> np.ndarray:
     """Return 32 bits of each key, which nearly always tell a million words apart."""
-    return (folded_keys >> _HALF).astype(np.uint32)
+    keys = np.empty(len(folded_keys), np.uint32)
+    for word, key in enumerate(folded_keys):
+        keys[word] = key >> _HALF
+    return keys
 
 
 @kernel
-def _to_rows(keys: np.ndarray) -> np.ndarray:
-    rows = np.empty(keys.shape, np.int32)
-    for word in range(len(keys)):
-        for column in range(keys.shape[1]):
-            rows[word, column] = mix(np.uint64(column), keys[word, column]) % np.uint64(AFFIX_ROWS)
+def _affix_rows(
+    chars: np.ndarray, shapes: np.ndarray, bounds: np.ndarray, lower: np.ndarray, runs: np.ndarray
+) -> np.ndarray:
+    affixes = affix_hashes(translate(chars, bounds, lower, lower), bounds, _AFFIXES)
+    squeezed = squeezed_hashes(shapes, bounds, runs)
+    rows, first = np.empty((len(affixes), len(_AFFIXES) + len(runs)), np.int32), len(_AFFIXES)
+    for word in range(len(rows)):
+        for column in range(rows.shape[1]):
+            key = affixes[word, column] if column < first else squeezed[word, column - first]
+            rows[word, column] = mix(np.uint64(column), key) % np.uint64(AFFIX_ROWS)
     return rows
 
 
 def affix_rows(words: Words, shape_runs: tuple[int, ...]) -> np.ndarray:
     """Return each word's rows of the table of affixes and shapes, which they share by hash."""
-    affixes = words.spelling(LOWER).affix_hashes(_AFFIXES)
-    shapes = words.shape.squeezed_hashes(np.array(shape_runs))
-    return _to_rows(np.concatenate([affixes, shapes], axis=1))
+    return _affix_rows(words.written.chars, *words.shape, lower_case(), np.array(shape_runs))
 
 
 @kernel
@@ -69,6 +77,11 @@ def _unpack(packed: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return vectors
 
 
+@kernel
+def _look_up(sorted_keys: np.ndarray, packed: np.ndarray, folded_keys: np.ndarray) -> np.ndarray:
+    return _unpack(packed, find_rows(sorted_keys, short_keys(folded_keys)))
+
+
 class Lexicon:
     """A vector for each known word, whatever its case and accents."""
 
@@ -86,4 +99,4 @@ class Lexicon:
         return _unpack(self._packed, rows)
 
     def look_up(self, words: Words) -> np.ndarray:
-        return self.vectors(find_rows(self.keys, short_keys(words.folded_keys)))
+        return _look_up(self.keys, self._packed, words.folded_keys)

@@ -6,8 +6,8 @@ from common import CONLL, DATA, WORK, examples, f1, header, row
 
 import numpy as np
 import spacy
-from fine_tuning import TaggedWords, fine_tune, merge
-from model_labelled import FOUR_LABELS
+from fine_tuning import fine_tune, merge
+from model_labelled import FOUR_LABELS, TaggedWords
 
 from spacy_wordrep_ner.base.iob import bio_names, bio_numbers
 from spacy_wordrep_ner.bulk.inputs import Inputs

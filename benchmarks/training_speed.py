@@ -1,12 +1,11 @@
 """Training on CoNLL-2002 beside CRFsuite or beside `spacy train`, each in its own process."""
 
 import argparse
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from common import CONLL, WORK, examples, f1, header, measured, model_path, rewritten, row
+from common import CONLL, examples, f1, header, measured, model_path, rewritten, row
 
 import spacy
 from spacy.cli.init_config import init_config
@@ -66,8 +65,6 @@ def main():
             docs = (example.reference for example in examples(CONLL[split]))
             DocBin(docs=docs).to_disk(folder / f"{name}.spacy")
         our_seconds, peer_seconds = run(*ours, folder), run(*peer, folder)
-        if chosen == "spacy":  # for headline.py
-            shutil.copytree(folder / peer[0] / "model-best", WORK / "spacy-ner", dirs_exist_ok=True)
     print(f"\nRatio: {peer_seconds / our_seconds:.1f}×")
 
 

@@ -85,7 +85,7 @@ def test_the_command():
     output = cli("explain", "Vive en Talca.", "--span", "Talca", "--label", "PER").stdout
     assert "“Talca” is not PER" in output
     assert "The model prefers: “Talca” as LOC." in output
-    assert "Against: “en” comes just before it." in output
+    assert "Against: it comes after “en”." in output
     assert (
         "against “Talca” as LOC"
         in cli(

@@ -40,7 +40,10 @@ def test_details(spark):
 
     frame = spark.createDataFrame([("Ana Soto pagó 30 euros.",)], "text string")
     (row,) = with_entities(frame, details=True).collect()
-    assert [(ent.text, ent.label) for ent in row.ents] == [("Ana Soto", "PER"), ("30 euros", "MONEY")]
+    assert [(ent.text, ent.label) for ent in row.ents] == [
+        ("Ana Soto", "PER"),
+        ("30 euros", "MONEY"),
+    ]
 
 
 def test_wrong_columns_are_refused_before_the_job_runs(spark):

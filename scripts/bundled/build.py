@@ -13,7 +13,7 @@ import numpy as np
 import own_labels
 import paragraphs
 from fine_tuning import fine_tune, merge
-from generated import generated
+from generated import generated, with_titles_and_lists
 from prior import build_prior
 from tokenising import finest, tokenised
 from trainer import FINE, OURS, ConventionsTrainer, DetailsTrainer
@@ -50,6 +50,7 @@ SOURCES = {
     "labelled": (FINE, 3.0, 0.15),
     "doubtful": (FINE, 6.0, 0.15),
     "teacher": (FINE, 1.0, 0.08),
+    "titled": (OURS, 0.4, 0.15),
     "clinical": (FINE, 1.0, 0.3),
     "written": (OURS, 4.0, 0.5),
     "generated": (OURS, 0.5, 0.0),
@@ -132,7 +133,10 @@ def label(data, n_words):
 
     notes = gold.clinical_notes(data)
     _save("clinical", map(gold.mended_by, found(notes), notes))
-    _save("teacher", found(_first_words(paragraphs.choose(data, gold.passages(data)), n_words)))
+    real = list(found(_first_words(paragraphs.choose(data, gold.passages(data)), n_words)))
+    _save("teacher", real)
+    with_four = map(model_labelled.with_four_labels, real)
+    _save("titled", _sure(with_titles_and_lists(names.read_lists(data), with_four)))
 
 
 def _sure(docs):

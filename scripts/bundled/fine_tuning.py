@@ -6,10 +6,11 @@ It learns a low-rank *adapter* to each layer's weights, which is quicker and tak
 import random
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
+from model_labelled import TaggedWords
 from peft import LoraConfig, PeftModel, get_peft_model
 from peft.tuners.lora import LoraLayer
 from transformers import (
@@ -34,12 +35,6 @@ _RANK = 16
 _RATE, _HEAD_RATE = 7e-4, 2e-3
 _WARM_UP = 0.06
 _CHECKPOINT_STEPS = 100
-
-
-class TaggedWords(NamedTuple):
-    text: str
-    starts: Sequence[int]  # each word's first character
-    allowed: np.ndarray  # (words, tags) the tags that the corpus leaves possible
 
 
 def _in_bfloat16(device: str) -> bool:

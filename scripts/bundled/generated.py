@@ -1,4 +1,7 @@
-"""Forms, JSON, logs, chat and headlines, made from the patterns in assets/written/patterns."""
+"""Forms, JSON, logs, chat and headlines, made from the patterns in assets/written/patterns.
+
+The patterns also write titles and lists around the names of real text.
+"""
 
 import random
 import re
@@ -8,7 +11,8 @@ from collections import defaultdict
 
 from faker import Faker
 from num2words import num2words
-from written import WRITTEN, unmarked
+from tokenising import language_of
+from written import WRITTEN, read_marked, unmarked
 
 # Each country's share of the documents, and the locale that its language and names come from.
 _COUNTRIES = {
@@ -35,6 +39,11 @@ _MASKS = {
     "*": string.ascii_uppercase + 2 * string.digits,
 }
 _LABEL = re.compile(r"(\|[A-Z]+\}|\\[nt])")
+_PHRASE = re.compile(r"(?<= )[a-zà-ú]+(?: [a-zà-ú]+){1,3}(?= )")
+_MARKS = re.compile(r"[{}\\‹›]")
+_NO_TITLE = re.compile(r"(?:^|[,;:] |\b[a-zà-ú]+ |[a-zà-ú]{5}\. )\Z")
+_SURE = 0.8
+_SHARE_CHANGED = {"PER": 0.6, "ORG": 0.15, "LOC": 0.15}
 _CASES = {
     "upper": str.upper,
     "lower": str.lower,
@@ -64,6 +73,9 @@ def _seeded(locale):
 def _names(faker, foreign, language, lists, chooser):
     pick = chooser.choice
     people = [name.split() for name in lists["wikidata_xfactr", "PER"] if name.count(" ") == 1]
+    # Words that say nothing of what stands among them.
+    texts = (text for text, spans in read_marked(WRITTEN.glob(f"{language}*.txt")) if not spans)
+    phrases = [phrase for text in texts for phrase in _PHRASE.findall(text)]
 
     def name_part(place, written, method):
         """Mostly a name of the country, but at times one from anywhere."""
@@ -84,6 +96,7 @@ def _names(faker, foreign, language, lists, chooser):
         "country_name": faker.country,
         "brand_name": lambda: pick(lists[pick(["written", "written", "brands"]), "ORG"]),
         "capitals": lambda: "".join(chooser.choices(_MASKS["?"], k=chooser.randint(2, 5))),
+        "any_words": lambda: pick(phrases),
         "job": lambda: faker.job().split(",")[0],
         "any_street": lambda: pick(foreign).street_name(),
         "any_street_address": lambda: pick(foreign).street_address(),
@@ -155,10 +168,40 @@ class _Writer:
 
         return _SLOT.sub(fill, pattern)
 
+    def around_names(self, text, spans):
+        """Return a marked text, in which patterns stand in for some of the names."""
+        pieces, done = [], 0
+        for start, end, label, confidence in spans:
+            name = f"{{{text[start:end]}|{label}}}"
+            stands_alone = _NO_TITLE.search(text[:start][-20:]) and confidence > _SURE
+            if label != "MISC" and stands_alone and self._chooser.random() < _SHARE_CHANGED[label]:
+                self._choices["name"] = [name]
+                name = self.filled(f"‹around_{label}›")
+            pieces += text[done:start], name
+            done = end
+        return "".join([*pieces, text[done:]])
+
+
+def _writers(lists, chooser):
+    foreign = list(map(_seeded, _FOREIGN.split()))
+    for country, (_, locale) in _COUNTRIES.items():
+        yield country, _Writer(country, locale, foreign, lists, chooser)
+
 
 def generated(lists, n_documents, pattern="‹document›", seed=0):
     """Yield the text of each document, and the spans of its names and of its details."""
-    chooser, foreign = random.Random(seed), list(map(_seeded, _FOREIGN.split()))
-    for country, (share, locale) in _COUNTRIES.items():
-        writer = _Writer(country, locale, foreign, lists, chooser)
-        yield from (unmarked(writer.filled(pattern)) for _ in range(round(share * n_documents)))
+    for country, writer in _writers(lists, random.Random(seed)):
+        n_own = round(_COUNTRIES[country][0] * n_documents)
+        yield from (unmarked(writer.filled(pattern)) for _ in range(n_own))
+
+
+def with_titles_and_lists(lists, passages):
+    """Yield the text and spans of the passages that name people, with words around their names.
+
+    In patterns alone a title stands in a few sentences, and the model learns those by heart.
+    """
+    chooser = random.Random(0)
+    writer_of = {_COUNTRIES[own][1][:2]: writer for own, writer in _writers(lists, chooser)}
+    for text, spans, _ in passages:
+        if any(span[2] == "PER" for span in spans) and not _MARKS.search(text):
+            yield unmarked(writer_of[language_of(text, chooser)].around_names(text, spans))

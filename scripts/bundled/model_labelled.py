@@ -3,9 +3,10 @@
 import json
 import random
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from fine_tuning import TaggedWords
 
 from spacy_wordrep_ner.base.text_files import read_lines
 from spacy_wordrep_ner.distill.labelled import Passage
@@ -27,6 +28,12 @@ _HELD_OUT_EVERY = 20
 _WORD = re.compile(r"\w+|\S")
 _SHARED_WORDS, _STRIDE = 6, 3
 _LOWER_CASE_SHARE, _UPPER_CASE_SHARE = 0.04, 0.015
+
+
+class TaggedWords(NamedTuple):
+    text: str
+    starts: Sequence[int]  # each word's first character
+    allowed: np.ndarray  # (words, tags) the tags that the corpus leaves possible
 
 
 def records(data, held_out=False):

@@ -19,7 +19,7 @@ _COMMON_WORDS = {
 _SHARES = [0.7, 0.15, 0.15]
 
 
-def _language(text, chooser):
+def language_of(text, chooser):
     words = set(text.lower().split())
     return max(_COMMON_WORDS, key=lambda own: len(words & _COMMON_WORDS[own]) + chooser.random())
 
@@ -28,7 +28,7 @@ def by_tokeniser(passages):
     """Yield empty pipelines, each with its share of the passages."""
     chooser, shares = random.Random(0), defaultdict(list)
     for passage in passages:
-        own = _language(passage.text, chooser)
+        own = language_of(passage.text, chooser)
         (choice,) = chooser.choices([(blank, own), (spacy.blank, own), (blank, "es")], _SHARES)
         shares[choice].append(passage)
     return ((make(language), own) for (make, language), own in shares.items())

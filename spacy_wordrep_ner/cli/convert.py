@@ -22,7 +22,7 @@ from .options import (
 )
 
 
-class Format(str, Enum):
+class LabelledFormat(str, Enum):
     jsonl = "jsonl"
     json = "json"
     conll = "conll"
@@ -34,7 +34,8 @@ def convert(
     source: Annotated[Path, typer.Argument(help="A labelled file, folder or archive.")],
     output: OutputFile = None,
     output_format: Annotated[
-        Format | None, typer.Option("--format", help="By default the output's suffix, or jsonl.")
+        LabelledFormat | None,
+        typer.Option("--format", help="By default the output's suffix, or jsonl."),
     ] = None,
     lang: Lang = "es",
     sentences_per_doc: SentencesPerDoc = 10,
@@ -53,7 +54,7 @@ def convert(
 
     if output:
         check_output(output, corpus_files(source))
-    form = format_for(output, output_format, Format)
+    form = format_for(output, output_format, LabelledFormat)
     examples = read_examples(
         blank(lang),
         source,

@@ -95,7 +95,7 @@ def redact(
     from ..corpus.name_lists import file_and_column, read_names
     from ..pipelines.loading import import_code
     from ..redacting.files import redact_files
-    from ..redacting.formats.base import Reading
+    from ..redacting.formats.base import ReadingOptions
     from ..redacting.redactor import Redactor
     from ..tagging.name_hints import ANY_LABEL
 
@@ -106,7 +106,7 @@ def redact(
         check_output(path, others)  # type: ignore[arg-type]
     for path in filter(None, [key, report]):
         copies.check_apart(path)
-    listed, spared = defaultdict(list), defaultdict(list)
+    listed, spared = (defaultdict[str, list[str]](list) for _ in lists)
     for by_label, own in zip((listed, spared), lists, strict=True):
         for label, file in own:
             found, place = read_names(file, common_words=by_label is spared)
@@ -116,7 +116,9 @@ def redact(
     redactor = Redactor(
         model, lang, style=style.value, labels=split_labels(labels), names=listed, never=spared
     )
-    reading = Reading(input_format and input_format.value, column, encoding, skip_bad, keep or ())
+    reading = ReadingOptions(
+        input_format and input_format.value, column, encoding, skip_bad, keep or ()
+    )
     logger.info(redact_files(redactor.hider, copies, reading, key, report, workers))
 
 
@@ -135,10 +137,12 @@ def restore(
     """Put the originals back into redacted files, or into new text such as a chatbot's answer."""
     from ..base.files import check_output
     from ..redacting.files import restore_files
-    from ..redacting.formats.base import Reading
+    from ..redacting.formats.base import ReadingOptions
 
     copies = _copies(files, output)
     if output and not copies.in_folder:
         check_output(output, [key])
-    reading = Reading(input_format and input_format.value, column, encoding, False, keep or ())
+    reading = ReadingOptions(
+        input_format and input_format.value, column, encoding, False, keep or ()
+    )
     restore_files(copies, reading, key, document)

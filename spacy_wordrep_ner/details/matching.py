@@ -58,11 +58,9 @@ def matches(tokens: Tokens, found: Entities, labels: Sequence[str], n_own: int) 
         return found.take(slice(0))
     spans = found.spans[np.argsort(found.spans[:, 0])]
     # The range of the model's entities that overlap each stretch.
-    nearby = zip(
-        spans[:, 1].searchsorted(firsts, "right").tolist(),
-        spans[:, 0].searchsorted(lasts, "right").tolist(),
-        strict=True,
-    )
+    nearby = np.column_stack(
+        [spans[:, 1].searchsorted(firsts, "right"), spans[:, 0].searchsorted(lasts, "right")]
+    ).tolist()
     starts = batch.characters[spans[:, 0]].tolist()
     ends = (batch.characters + batch.lengths)[spans[:, 1] - 1].tolist()
     known = list(zip(starts, ends, spans[:, 2].tolist(), strict=True))

@@ -38,6 +38,7 @@ def _rows(source: Tensor, rows: np.ndarray) -> Tensor:
 def _means(items: Tensor, groups: np.ndarray) -> Tensor:
     index = torch.from_numpy(groups).to(items.device, torch.long)
     sizes = torch.bincount(index)
+    items = items.float()  # in bfloat16 a long sum stops growing
     return items.new_zeros(len(sizes), items.shape[1]).index_add(0, index, items) / sizes[:, None]
 
 

@@ -164,7 +164,7 @@ class Trainer(nn.Module):
 
     def tag_scores(self, deep: Tensor) -> Tensor:
         """Return the head's (candidates, tags) scores."""
-        return self.student.layers["head"](deep).float() @ self._to_tags
+        return (self.student.layers["head"](deep) @ self._to_tags).float()
 
     def gate_loss(self, batch: VariedBatch, odds: Tensor) -> Tensor:
         """Return how badly the gate tells the words of names from others."""

@@ -89,7 +89,7 @@ class Copies:
         if not self.in_folder:
             return dict.fromkeys(edits, Path(self.output.name) if self.output else STDIN)
         # A folder's name hides all that any of its files found in it.
-        pooled = defaultdict(list)
+        pooled = defaultdict[tuple[str, ...], list[Edit]](list)
         for number, changes in edits.items():
             for depth, own in changes.items():
                 pooled[self.sources[number].names[: depth + 1]] += own

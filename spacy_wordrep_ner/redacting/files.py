@@ -21,7 +21,7 @@ from ..base.spool import Spool
 from ..base.text_files import name_of
 from ..bulk.workers import in_order
 from .copies import Copies
-from .formats.base import Reading
+from .formats.base import ReadingOptions
 from .hiding import Hider
 from .key import Key
 from .one_file import Done, FileRedactor, open_format, restore_file
@@ -77,7 +77,7 @@ def _listed(counts: Counter[str]) -> str:
 def redact_files(
     hider: Hider,
     copies: Copies,
-    reading: Reading,
+    reading: ReadingOptions,
     key: Path | None,
     report: Path | None,
     workers: int,
@@ -111,7 +111,7 @@ def redact_files(
 
         def written() -> Iterator[tuple[int, str, str, Done, bool]]:
             for number, done, by_record in results:
-                if number in targets:
+                if isinstance(done, Done):
                     source = name_of(copies.sources[number].path)
                     yield number, source, targets[number].as_posix(), done, by_record
 
@@ -145,7 +145,7 @@ def _read_key(path: Path) -> dict[str, tuple[KeyedFile, list[Key]]]:
     return files
 
 
-def restore_files(copies: Copies, reading: Reading, key: Path, document: str | None) -> None:
+def restore_files(copies: Copies, reading: ReadingOptions, key: Path, document: str | None) -> None:
     """Write the files with their originals back. New text takes the names of one `document`."""
     known = _read_key(key)
     with copies.scratch() as scratch:

@@ -14,7 +14,7 @@ from ..bulk.entity_table import may_run
 from ..bulk.inputs import format_of
 from ..bulk.workers import in_order
 from ..text.readable import Content
-from .formats.base import Chunk, Format, Reading
+from .formats.base import Chunk, Format, ReadingOptions
 from .formats.delimited import DelimitedTable
 from .formats.json_records import Json
 from .formats.plain import Lines, Pdf, PlainText, Texts
@@ -26,7 +26,7 @@ from .report import Findings
 from .scanner import Scan
 
 
-def open_format(path: Path, reading: Reading) -> Format:
+def open_format(path: Path, reading: ReadingOptions) -> Format:
     kind = format_of(path, reading.input_format)
     if kind == "docx":
         from .formats.docx import Docx
@@ -60,7 +60,7 @@ class Done(NamedTuple):
 
 class FileRedactor(NamedTuple):
     hider: Hider
-    reading: Reading
+    reading: ReadingOptions
     with_key: bool
 
     def _scanned(self, chunk: Chunk) -> tuple[Chunk, Scan]:

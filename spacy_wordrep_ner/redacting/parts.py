@@ -32,7 +32,7 @@ Changes = dict[int, list[Edit]]
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
-    pieces, done = [], 0
+    pieces, done = list[str](), 0
     for start, end, new, _ in edits:
         pieces += text[done:start], new
         done = end

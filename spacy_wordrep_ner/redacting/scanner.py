@@ -165,8 +165,8 @@ class Scanner:
         scan = Scan(units)
         words = scan.words
         cover, spared, doubtful = Cover(words), self.spared(words), []
-        listed = self._listed.mentions(words) if self._listed.label_of else ()
-        listed = [span for span in listed if not is_plain_word(words.text[span.start : span.end])]
+        named = self._listed.mentions(words) if self._listed.label_of else ()
+        listed = [span for span in named if not is_plain_word(words.text[span.start : span.end])]
         for spans in (
             self._by_heading(scan),
             listed,
@@ -183,9 +183,9 @@ class Scanner:
                     cover.add(span)
                 else:
                     doubtful.append(span)
-        spans = cover.spans()
-        names = words.between([span.start for span in spans], [span.end for span in spans])
-        scan.spans = [Hidden(*span[:4], name) for span, name in zip(spans, names, strict=True)]
+        hidden = cover.spans()
+        names = words.between([span.start for span in hidden], [span.end for span in hidden])
+        scan.spans = [Hidden(*span[:4], name) for span, name in zip(hidden, names, strict=True)]
         scan.doubtful = doubtful
         return scan
 

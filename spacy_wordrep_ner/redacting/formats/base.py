@@ -12,7 +12,7 @@ from ..parts import Changes, Unit
 Item = TypeVar("Item")
 
 
-class Reading(NamedTuple):
+class ReadingOptions(NamedTuple):
     """How to read the input files."""
 
     input_format: str | None = None
@@ -41,7 +41,7 @@ class Format:
     # Makes a restored name fit to stand in it.
     escape: Callable[[str], str] = str
 
-    def __init__(self, path: Path, kind: str, reading: Reading) -> None:
+    def __init__(self, path: Path, kind: str, reading: ReadingOptions) -> None:
         self.path, self.kind, self.reading = path, kind, reading
         self.left_out: Counter[str] = Counter()
 

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Collection, Iterator
 from itertools import chain, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...base.delimited import TAB, Cells, Delimited
 from ...base.text_files import read_lines
@@ -82,14 +82,14 @@ class DelimitedTable(Format):
         lines = read_lines(self.path, self.reading.encoding, self.skip)
         table, quoted = Delimited(self.path, lines, self._is_header), QUOTED[self.kind]
         rows = Rows([], table.header, table.delimiter or TAB, quoted is not False)
-        quoting = csv.QUOTE_MINIMAL if rows.has_quotes else csv.QUOTE_NONE
+        quoting: Any = csv.QUOTE_MINIMAL if rows.has_quotes else csv.QUOTE_NONE
         # A file with no header starts with a row like any other, and its cells are no context.
         is_data = any(sum(map(str.isdigit, cell)) > 4 or "@" in cell for cell in table.header)
         is_data &= not any(read_heading(cell)[1] for cell in table.header)
         for number, line in enumerate(table.lines_above_rows, 1):
             cells = next(
                 csv.reader([line.rstrip("\r\n")], delimiter=rows.delimiter, quoting=quoting), []
-            )  # type: ignore[arg-type]
+            )
             is_header = number == table.header_line and not is_data
             content = Content.IDENTIFIER if is_header else Content.PROSE
             yield rows._replace(rows=[(cells, line)], fields=[], content=content)

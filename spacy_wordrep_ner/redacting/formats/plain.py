@@ -10,7 +10,7 @@ from ...bulk.finder import BATCH_CHARACTERS
 from ...bulk.inputs import HTML_SUFFIXES
 from ...bulk.pieces import pieces
 from ..parts import Changes, Part, Unit, edited
-from .base import Format, Reading, in_groups
+from .base import Format, ReadingOptions, in_groups
 
 
 class Texts(NamedTuple):
@@ -27,7 +27,7 @@ class Texts(NamedTuple):
 class PlainText(Format):
     is_one_document = True
 
-    def __init__(self, path: Path, kind: str, reading: Reading) -> None:
+    def __init__(self, path: Path, kind: str, reading: ReadingOptions) -> None:
         super().__init__(path, kind, reading)
         self.escape = html.escape if format_suffix(path) in HTML_SUFFIXES else str
 

@@ -1,9 +1,13 @@
 """Imports point one way: each package uses only those in earlier rows."""
 
 import ast
+import re
+import subprocess
+import sys
 from collections import Counter
 from importlib.util import resolve_name
 
+import pytest
 from helpers import ROOT
 
 PACKAGE = "spacy_wordrep_ner"
@@ -55,3 +59,11 @@ def test_no_two_public_classes_share_a_name():
     classes = (node for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
     counts = Counter(node.name for node in classes if not node.name.startswith("_"))
     assert [name for name, count in counts.items() if count > 1] == []
+
+
+@pytest.mark.parametrize("command", ["tag", "redact"])
+def test_a_command_for_the_bundled_model_imports_no_other_model_library(command):
+    run = [sys.executable, "-X", "importtime", "-m", PACKAGE, command]
+    done = subprocess.run(run, input="Ana vive en Lima.", capture_output=True, text=True)
+    assert "LOC" in done.stdout
+    assert not re.search(r" (torch|transformers|presidio_analyzer|sklearn|gensim)\.", done.stderr)

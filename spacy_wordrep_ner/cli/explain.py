@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..base.errors import UserError
-from .options import BundledLang, Code, Model, WithDetails
+from .options import BundledLang, Code, Model, WithDetails, start_quickly
 
 if TYPE_CHECKING:
     from spacy.tokens import Span
@@ -47,6 +47,7 @@ def explain(
     code: Code = None,
 ) -> None:
     """Say why entities were found. With no text, list the words that are typical of each label."""
+    start_quickly(model, code)
     from ..components.crf_ner import crf_for, crfs_of
     from ..explaining.explanation import typical_words
     from ..pipelines.loading import import_code, load_pipeline

@@ -59,6 +59,20 @@ JoinContractions = Annotated[
 ]
 
 
+def start_quickly(model: str | None = None, code: Path | None = None) -> None:
+    """Import spaCy without PyTorch or other packages' components, unless a user's may need them.
+
+    Where those are installed they take seconds to import, which is longer than most jobs.
+    """
+    if model is None and code is None and not {"spacy", "torch"} & sys.modules.keys():
+        sys.modules["torch"] = None  # type: ignore[assignment]
+        import spacy
+
+        del sys.modules["torch"]
+        spacy.registry._entry_point_factories.entry_points = False
+        from ..components import factories  # noqa: F401
+
+
 @contextmanager
 def output_file(path: Path | None) -> Iterator[BinaryIO]:
     """Open stdout, or a file that appears only when it is complete."""

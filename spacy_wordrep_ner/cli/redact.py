@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..base.errors import UserError
-from .options import BundledLang, Code, Encoding, Model, name_lists, split_labels
+from .options import BundledLang, Code, Encoding, Model, name_lists, split_labels, start_quickly
 from .text_options import InputFormatOption, SkipBad, Workers
 
 if TYPE_CHECKING:
@@ -90,6 +90,7 @@ def redact(
         raise UserError("--key needs the numbered style, in which each name has its own pseudonym.")
     if key and report and key.resolve() == report.resolve():
         raise UserError("Give --key and --report a file each.")
+    start_quickly(model, code)
     from ..base.files import check_output
     from ..base.messages import logger
     from ..corpus.name_lists import file_and_column, read_names
@@ -135,6 +136,7 @@ def restore(
     encoding: Encoding = None,
 ) -> None:
     """Put the originals back into redacted files, or into new text such as a chatbot's answer."""
+    start_quickly()
     from ..base.files import check_output
     from ..redacting.files import restore_files
     from ..redacting.formats.base import ReadingOptions

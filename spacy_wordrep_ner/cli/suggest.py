@@ -16,6 +16,7 @@ from .options import (
     OutputFile,
     output_file,
     split_labels,
+    start_quickly,
     with_progress,
 )
 from .text_options import Column, InputFormatOption, SkipBad
@@ -53,6 +54,7 @@ def suggest(
     code: Code = None,
 ) -> None:
     """Choose the records that the model is least sure of, and mark its entities in them."""
+    start_quickly(model, code)
     from ..base.files import check_output
     from ..base.text_files import format_suffix
     from ..bulk import suggesting

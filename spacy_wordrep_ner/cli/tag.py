@@ -22,6 +22,7 @@ from .options import (
     format_for,
     name_lists,
     output_file,
+    start_quickly,
     with_progress,
 )
 from .text_options import Column, InputFormatOption, SkipBad, Workers
@@ -114,6 +115,7 @@ def tag(
     """Find entities. A JSONL record keeps its input's fields and adds `ents`."""
     if not files and text is None and sys.stdin.isatty():
         raise UserError('Nothing to tag. Give files, --text "Vive en Sevilla.", or pipe text in.')
+    start_quickly(model, code)
     from ..base.files import check_output
     from ..base.text_files import STDIN
     from ..bulk import inputs, outputs

@@ -41,13 +41,12 @@ from spacy_wordrep_ner.tagging.bundled import (
 from spacy_wordrep_ner.text.tokenizer import blank
 
 WORK = Path("training/bundled")
-ROOT = Path(__file__).parents[2]
-ADAPTER = ROOT / "assets/teacher"
+ADAPTER = Path(__file__).parents[2] / "assets/teacher"
 MOST_BYTES = 30_000_000
 
 # For each kind of text: its convention, how often one pass sees it, and the share of names swapped.
 SOURCES = {
-    "labelled": (FINE, 3.0, 0.15),
+    "labelled": (FINE, 2.0, 0.15),
     "doubtful": (FINE, 6.0, 0.15),
     "teacher": (FINE, 1.0, 0.08),
     "titled": (OURS, 0.4, 0.15),
@@ -55,28 +54,27 @@ SOURCES = {
     "written": (OURS, 4.0, 0.5),
     "generated": (OURS, 0.5, 0.0),
     "spare": (OURS, 0.3, 0.0),
-    "ancora": ("ancora", 1.0, 0.1),
-    "bosque": ("universal", 0.7, 0.1),
-    "ewt": ("universal", 0.7, 0.1),
-    "nerde": ("nerde", 0.5, 0.1),
-    "xlime": ("xlime", 1.0, 0.1),
-    "btc": ("btc", 1.0, 0.1),
-    "wnut": ("wnut", 1.0, 0.1),
-    "wikigold": ("wikipedia", 1.0, 0.1),
-    "crossner": ("wikipedia", 0.5, 0.1),
+    "ancora": ("ancora", 1.5, 0.1),
+    "bosque": ("universal", 1.5, 0.1),
+    "ewt": ("universal", 1.5, 0.1),
+    "nerde": ("nerde", 1.0, 0.1),
+    "xlime": ("xlime", 2.0, 0.1),
+    "btc": ("btc", 3.0, 0.1),
+    "wnut": ("wnut", 3.0, 0.1),
+    "wikigold": ("wikipedia", 2.0, 0.1),
+    "crossner": ("wikipedia", 1.0, 0.1),
 }
-SETTINGS = EncoderSettings(passes=4, rate=2e-3, word_rate=0.02, min_docs=2)
+# More passes fit the labels better, and other text worse.
+SETTINGS = EncoderSettings(passes=1.25, rate=2e-3, word_rate=0.02, min_docs=2)
 # The same for details, without conventions or swaps.
 DETAILS_SOURCES = {"labelled": 3.0, "teacher": 0.5, "clinical": 2.0, "generated": 1.0}
-DETAILS_SETTINGS = EncoderSettings(passes=4, rate=4e-3, word_rate=0.02, min_docs=2)
+DETAILS_SETTINGS = EncoderSettings(passes=2, rate=4e-3, word_rate=0.02, min_docs=2)
 # The longest runs let it count a number's digits.
 DETAILS_SHAPE = EncoderShape(word=96, deep=64, shape_runs=(4, 1, 16))
-# People draw edges in more ways than a model does, so on their labels the CRF is too sure.
-# These are chosen on the dev half of benchmarks/real_text.py, and move no entity.
-TEMPERATURES = {"model": 1.0, "details": 1.0}
+# People mark fewer doubtful names than a model does, and draw edges in more ways. These are chosen
+# on the dev half of benchmarks/real_text.py.
+TEMPERATURE, ENTITY_COST = 2.0, 0.5
 GENERATED_DOCUMENTS = 100_000
-# One model-labelled record in this many is kept from the encoder, to fit the CRF on.
-FOR_CRF = 40
 
 
 def pipeline(name):
@@ -143,10 +141,8 @@ def _sure(docs):
     return (Passage(text, [(*span, 1.0) for span in spans]) for text, spans in docs)
 
 
-def _model_labelled(data, for_crf):
-    records = (record for _, record in model_labelled.records(data))
-    chosen = (record for n, record in enumerate(records) if (n % FOR_CRF == 0) == for_crf)
-    return list(map(model_labelled.as_passage, chosen))
+def _model_labelled(data):
+    return [model_labelled.as_passage(record) for _, record in model_labelled.records(data)]
 
 
 def gather(data):
@@ -154,7 +150,7 @@ def gather(data):
     lists, is_held_out = names.read_lists(data), model_labelled.held_out_test(data)
     for name, passages in gold.passages(data).items():
         _save(name, (passage for passage in passages if not is_held_out(passage.text)))
-    _save("labelled", _model_labelled(data, for_crf=False))
+    _save("labelled", _model_labelled(data))
     _save("doubtful", own_labels.passages(data))
     _save("written", _sure(read_marked(WRITTEN.glob("*.txt"))))
     _save("generated", _sure(generated(lists, GENERATED_DOCUMENTS)))
@@ -178,12 +174,8 @@ def trainer_for(sources, settings):
 
 
 def pipeline_of(data, trained):
-    """Return a pipeline with the encoder, and a CRF fitted on text that it has not seen."""
-    unseen = [
-        *map(model_labelled.with_four_labels, _model_labelled(data, for_crf=True)),
-        *_sure(read_marked((ROOT / "benchmarks/today").glob("dev-*"))),
-    ]
-    return distillation.pipeline_of(trained, blank("es"), unseen)
+    sample = list(map(model_labelled.with_four_labels, _model_labelled(data)[::40]))
+    return distillation.pipeline_of(trained, blank("es"), sample, TEMPERATURE, ENTITY_COST)
 
 
 def encoder(data):
@@ -202,9 +194,8 @@ def details_trainer(sources, settings, shape):
 
 
 def details_pipeline(data, trained):
-    unseen = _model_labelled(data, for_crf=True)
-    unseen += _sure(generated(names.read_lists(data), GENERATED_DOCUMENTS // FOR_CRF, seed=1))
-    own = [model_labelled.only(model_labelled.DETAILS, passage) for passage in unseen]
+    sample = _sure(generated(names.read_lists(data), 2000))
+    own = [model_labelled.only(model_labelled.DETAILS, passage) for passage in sample]
     with patch.object(CrfNer, "_first_layout", DETAILS_LAYOUT):
         return distillation.pipeline_of(trained, blank("es"), own)
 
@@ -218,7 +209,6 @@ def details(data):
 
 def write_model(part, nlp):
     path, model = BUNDLED_FOLDER / f"{part}.bin", nlp.get_pipe("wordrep_crf_ner").model
-    model.layers[0].learned["cased"].weights.vector /= TEMPERATURES[part]
     packed = pack_bundled(part, model.to_dict() | {"borrowed": {}})
     others = (other for other in BUNDLED_FOLDER.iterdir() if other != path)
     if (size := len(packed) + sum(other.stat().st_size for other in others)) > MOST_BYTES:

@@ -17,6 +17,7 @@ _COUNTRIES = {
 }
 _LANGUAGE_OF = {code: name for name, codes in _COUNTRIES.items() for code in codes.split()}
 _PLAIN_NAME = re.compile(r"[A-Za-zÀ-ÿ][A-Za-zÀ-ÿ0-9 .&'+-]{1,45}")
+_LONE_SURNAMES = 30_000
 _INVENTED_PEOPLE = 60_000
 
 
@@ -70,6 +71,9 @@ def spare_names(lists):
         ("ror", "ORG"): 8_000,
     }
     pairs = [(name, "PER") for name in _people(lists, chooser)]
+    # News calls people from anywhere by a surname alone.
+    famous = chooser.choices(lists["wikidata_xfactr", "PER"], k=_LONE_SURNAMES)
+    pairs += [(name.split()[-1], "PER") for name in famous if name.count(" ") == 1]
     for (source, label), count in wanted.items():
         pairs += [(name, label) for name in chooser.choices(lists[source, label], k=count)]
     return pairs

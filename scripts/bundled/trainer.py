@@ -19,6 +19,7 @@ OURS, FINE = "ours", "fine"
 _FINE_WEIGHT = 0.3
 # Smaller facts move the words' vectors less with each step.
 _PRIOR_SCALE = 0.3
+_WAY_BACK = 0.2
 
 
 def _side_by_side(learned, prior):
@@ -52,6 +53,13 @@ class ConventionsTrainer(Trainer):
         # A corpus that leaves products and works unmarked cannot say which words are no names.
         self._marks_all = np.array(["MISC" in labels for labels in material.labels_by_source])
         self.to(self.device)
+
+    def fit(self, checkpoint=None):
+        """Train, and then go part of the way back: the start knows words that this text lacks."""
+        start = [parameter.detach().clone() for parameter in self.parameters()]
+        super().fit(checkpoint)
+        for parameter, first in zip(self.parameters(), start, strict=True):
+            parameter.data.lerp_(first, _WAY_BACK)
 
     def loss(self, batch):
         odds, candidates, _, deep = self(batch)

@@ -1,4 +1,4 @@
-"""From a teacher's labels to a pipeline. Some docs are kept back, for the CRF and for scoring."""
+"""From a teacher's labels to a pipeline. Some docs are kept back for scoring."""
 
 import hashlib
 import heapq
@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.training import Example
 
@@ -17,6 +18,7 @@ from ..corpus.examples import annotated_example
 from ..corpus.notes import Notes
 from ..corpus.records import Annotated
 from ..corpus.scoring import Scores
+from ..crf.weights import GRID
 from ..pipelines.evaluation import character_spans
 from ..representations.context.encoder import Encoder
 from ..saving.terms import add_terms
@@ -25,17 +27,17 @@ from .batches import TrainingText, WeightedText
 from .labelled import Passage, labelled
 from .training import EncoderSettings, Trainer
 
-# The CRF only weighs the encoder's verdicts against the order of the tags, and calibrates them.
+# The CRF only puts the encoder's verdicts in a possible order. Weights fitted to them did worse.
 CRF_SETTINGS = {
     "features": [{"template": "context", "deep": 0.0, "window": 0.0}],
     "bundled_tables": False,
     "caseless": False,
-    "margin": 0.0,
-    "l2": 0.1,
     "calibrate": False,
 }
-_HELD_OUT_SHARE = 0.1
-_HELD_OUT_CHARACTERS = 800_000
+# Each word's verdict already weighs its neighbours, so their product is too sure without this.
+_TEMPERATURE = 1.4
+_HELD_OUT_SHARE = 0.05
+_HELD_OUT_CHARACTERS = 400_000
 _DOCS_PER_LABEL = 5
 _FEWEST_DOCS = 50
 # Unless it is set, the number of passes is the one that comes closest to this many tokens.
@@ -70,13 +72,23 @@ class HeldOut:
                 self._size -= len(passage.text)
                 yield passage
 
-    def halves(self) -> tuple[list[Passage], list[Passage]]:
-        passages = [passage for _, passage in sorted(self._heap)]
-        return passages[::2], passages[1::2]
+    def passages(self) -> list[Passage]:
+        return [passage for _, passage in sorted(self._heap)]
 
 
-def pipeline_of(encoder: Encoder, nlp: Language, records: Sequence[Passage]) -> Language:
-    """Add the encoder to an empty pipeline, with a CRF fitted on text that it has not seen."""
+def pipeline_of(
+    encoder: Encoder,
+    nlp: Language,
+    records: Sequence[Passage],
+    temperature: float = _TEMPERATURE,
+    entity_cost: float = 0.0,
+) -> Language:
+    """Add the encoder to an empty pipeline, with a CRF that decodes its verdicts.
+
+    records: They show each label, and the breaks that entities cross.
+    temperature: What the scores are divided by. It changes confidences, and no entity.
+    entity_cost: What is taken from the score of each entity.
+    """
     notes = Notes()
     examples: list[Example] = [
         annotated_example(nlp, Annotated(text, [span[:3] for span in found], ""), notes)
@@ -86,7 +98,18 @@ def pipeline_of(encoder: Encoder, nlp: Language, records: Sequence[Passage]) -> 
     context.use(encoder)
     ner: Any = nlp.add_pipe("wordrep_crf_ner", config=CRF_SETTINGS)
     ner.initialize(lambda: examples, nlp=nlp)
-    ner.model.layers[0].gated = True
+    (layer,) = ner.model.layers
+    weights, layer.gated = layer.learned["cased"].weights, True
+    weights.vector[:] = 0
+    # Both score each label, and then the roles B, U, I and L. The last verdict is a constant 1.
+    (verdicts,), n_labels = weights.states, len(layer.labels)
+    rows = [
+        *map(encoder.labels.index, layer.labels),
+        *range(len(encoder.labels), len(verdicts) - 1),
+    ]
+    verdicts[rows, range(len(rows))] = 1
+    verdicts[-1, n_labels : n_labels + 2] = -entity_cost
+    verdicts[:] = np.round(verdicts / temperature / GRID) * GRID
     add_terms(nlp, BUNDLED_TERMS)
     return nlp
 
@@ -111,8 +134,8 @@ def distil(
     run.update(text.types.tobytes() + text.spans.tobytes())
     trainer = Trainer(TrainingText([WeightedText(text)]), start, settings)
     trainer.fit(work / f"{run.hexdigest()[:24]}.checkpoint")
-    for_crf, for_scores = held_out.halves()
-    return pipeline_of(trainer.encoder(), nlp, [*for_crf, *held_out.of_each_label]), for_scores
+    unseen = held_out.passages()
+    return pipeline_of(trainer.encoder(), nlp, [*unseen, *held_out.of_each_label]), unseen
 
 
 def agreement(nlp: Language, records: Sequence[Passage]) -> Scores:

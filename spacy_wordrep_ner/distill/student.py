@@ -78,7 +78,7 @@ class Student(nn.Module):
         w, device = self.shape, vectors.device
         affixes = self.affixes(affix_rows).clamp(-_HIGHEST, _HIGHEST)
         words = self._layer("word", vectors * (LEXICON_STEP / UNIT), affixes).clamp(0, _HIGHEST)
-        rows = self._layer("rows", words)
+        rows = self._layer("rows", words).clamp(-_HIGHEST, _HIGHEST)
         slots, for_means, own = rows.split([len(WINDOW) * w.window, w.means, w.deep], 1)
         seen = torch.from_numpy(window * len(WINDOW) + np.arange(len(WINDOW))).to(device)
         states = functional.embedding_bag(seen, slots.reshape(-1, w.window), mode="sum")

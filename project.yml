@@ -125,7 +125,7 @@ commands:
     outputs: ["training/bundled/labelled/teacher.bin"]
 
   - name: bundled-encoder
-    help: "Train the encoder and its CRF, and write the bundled model. A stopped run goes on."
+    help: "Train the encoder, and write the bundled model. A stopped run goes on."
     script:
       - 'python scripts/bundled/build.py encoder "${vars.data}"'
     deps: ["training/bundled/labelled", "training/bundled/prior.npz"]

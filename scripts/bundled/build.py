@@ -64,16 +64,14 @@ SOURCES = {
     "wikigold": ("wikipedia", 2.0, 0.1),
     "crossner": ("wikipedia", 1.0, 0.1),
 }
-# More passes fit the labels better, and other text worse.
-SETTINGS = EncoderSettings(passes=1.25, rate=2e-3, word_rate=0.02, min_docs=2)
+# More passes fit the labels better, and other text worse. People draw edges in more ways than a
+# model does, so the smoothing is chosen for calibration on the dev half of benchmarks/real_text.py.
+SETTINGS = EncoderSettings(passes=1.25, rate=2e-3, word_rate=0.02, min_docs=2, smoothing=0.08)
 # The same for details, without conventions or swaps.
-DETAILS_SOURCES = {"labelled": 3.0, "teacher": 0.5, "clinical": 2.0, "generated": 1.0}
-DETAILS_SETTINGS = EncoderSettings(passes=2, rate=4e-3, word_rate=0.02, min_docs=2)
+DETAILS_SOURCES = {"labelled": 3.0, "teacher": 1.0, "clinical": 1.5, "generated": 0.7}
+DETAILS_SETTINGS = EncoderSettings(passes=3, rate=4e-3, word_rate=0.02, min_docs=2, smoothing=0.01)
 # The longest runs let it count a number's digits.
 DETAILS_SHAPE = EncoderShape(word=96, deep=64, shape_runs=(4, 1, 16))
-# People mark fewer doubtful names than a model does, and draw edges in more ways. These are chosen
-# on the dev half of benchmarks/real_text.py.
-TEMPERATURE, ENTITY_COST = 2.0, 0.5
 GENERATED_DOCUMENTS = 100_000
 
 
@@ -127,7 +125,8 @@ def label(data, n_words):
     identity = sha256((ADAPTER / "adapter_model.safetensors").read_bytes()).hexdigest()
 
     def found(passages):
-        return teachers.label(passages, slow, identity, WORK / "shards")
+        labelled = teachers.label(passages, slow, identity, WORK / "shards")
+        return map(model_labelled.without_stray_stops, labelled)
 
     notes = gold.clinical_notes(data)
     _save("clinical", map(gold.mended_by, found(notes), notes))
@@ -175,7 +174,7 @@ def trainer_for(sources, settings):
 
 def pipeline_of(data, trained):
     sample = list(map(model_labelled.with_four_labels, _model_labelled(data)[::40]))
-    return distillation.pipeline_of(trained, blank("es"), sample, TEMPERATURE, ENTITY_COST)
+    return distillation.pipeline_of(trained, blank("es"), sample)
 
 
 def encoder(data):

@@ -69,6 +69,15 @@ def only(labels, passage):
     return passage._replace(found=[span for span in passage.found if span[2] in labels])
 
 
+def without_stray_stops(passage):
+    """Take from the teacher's spans the stop or comma that shares a piece with a number."""
+    found = []
+    for start, end, *rest in passage.found:
+        end -= bool(re.search(r"\d[.,]$", passage.text[start:end]))
+        found += [(start, end, *rest)] * any(map(str.isalnum, passage.text[start:end]))
+    return passage._replace(found=found)
+
+
 def with_four_labels(passage):
     names = only(NAMES, passage).found
     found = [(a, b, own if own in FOUR_LABELS else "MISC", p) for a, b, own, p in names]

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from spacy.language import Language
 from spacy.training import Example
 
@@ -35,7 +34,7 @@ CRF_SETTINGS = {
     "calibrate": False,
 }
 # Each word's verdict already weighs its neighbours, so their product is too sure without this.
-_TEMPERATURE = 1.4
+_TEMPERATURE = 1.42
 _HELD_OUT_SHARE = 0.05
 _HELD_OUT_CHARACTERS = 400_000
 _DOCS_PER_LABEL = 5
@@ -76,18 +75,10 @@ class HeldOut:
         return [passage for _, passage in sorted(self._heap)]
 
 
-def pipeline_of(
-    encoder: Encoder,
-    nlp: Language,
-    records: Sequence[Passage],
-    temperature: float = _TEMPERATURE,
-    entity_cost: float = 0.0,
-) -> Language:
+def pipeline_of(encoder: Encoder, nlp: Language, records: Sequence[Passage]) -> Language:
     """Add the encoder to an empty pipeline, with a CRF that decodes its verdicts.
 
-    records: They show each label, and the breaks that entities cross.
-    temperature: What the scores are divided by. It changes confidences, and no entity.
-    entity_cost: What is taken from the score of each entity.
+    The `records` show each label, and the breaks that entities cross.
     """
     notes = Notes()
     examples: list[Example] = [
@@ -102,14 +93,12 @@ def pipeline_of(
     weights, layer.gated = layer.learned["cased"].weights, True
     weights.vector[:] = 0
     # Both score each label, and then the roles B, U, I and L. The last verdict is a constant 1.
-    (verdicts,), n_labels = weights.states, len(layer.labels)
+    (verdicts,) = weights.states
     rows = [
         *map(encoder.labels.index, layer.labels),
         *range(len(encoder.labels), len(verdicts) - 1),
     ]
-    verdicts[rows, range(len(rows))] = 1
-    verdicts[-1, n_labels : n_labels + 2] = -entity_cost
-    verdicts[:] = np.round(verdicts / temperature / GRID) * GRID
+    verdicts[rows, range(len(rows))] = round(1 / _TEMPERATURE / GRID) * GRID
     add_terms(nlp, BUNDLED_TERMS)
     return nlp
 

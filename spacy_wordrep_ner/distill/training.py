@@ -57,6 +57,8 @@ class EncoderSettings(NamedTuple):
     word_rate: float
     # Nothing is learned about a word that fewer files or records have.
     min_docs: int = 3
+    # The share of doubt in every label, which keeps the surest verdicts from being too sure.
+    smoothing: float = 0.03
 
 
 class _Vocabulary(nn.Module):
@@ -174,7 +176,9 @@ class Trainer(nn.Module):
     def tag_loss(self, batch: VariedBatch, candidates: np.ndarray, scores: Tensor) -> Tensor:
         """Return how badly the scores fit the candidates' tags."""
         tags, weights = self.tensor(batch.tags[candidates]), batch.weights[candidates] ** 2
-        losses = functional.cross_entropy(scores, tags, reduction="none")
+        losses = functional.cross_entropy(
+            scores, tags, reduction="none", label_smoothing=self._settings.smoothing
+        )
         return losses @ self.tensor(weights) / len(batch.tags)
 
     def loss(self, batch: VariedBatch) -> Tensor:

@@ -178,10 +178,10 @@ def test_a_bad_file_is_skipped_but_some_record_must_be_read(command, tmp_path):
 
 
 def test_a_folders_files_are_read_or_counted(command, tmp_path):
-    for name in ("a.text", "b.html", "c.HTM", "d.docx"):
+    for name in ("a.text", "b.html", "c.HTM", "d.odt"):
         (tmp_path / name).write_text(TEXT, encoding="utf-8")
     assert [r["ents"] for r in records(command("tag", tmp_path)[1])] == [FOUND] * 3
-    assert re.search(r"Skipped 1 of the 4 files .* d\.docx", command.stderr)
+    assert re.search(r"Skipped 1 of the 4 files .* d\.odt", command.stderr)
 
 
 def test_the_inputs_own_ents_are_kept_and_tagging_again_adds_nothing(command, tmp_path):

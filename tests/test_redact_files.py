@@ -5,6 +5,8 @@ import gzip
 import json
 import re
 import stat
+from base64 import b64encode
+from hashlib import sha256
 
 import docx
 import pyarrow as pa
@@ -22,9 +24,6 @@ SURNAMES = re.findall(
     "Santamaría Bermúdez Carvajal Escudero Figueroa Galindo Hinojosa Izquierdo Jaramillo Lizárraga "
     "Montalvo Narváez Orellana Pizarro",
 )
-NAMES = """Quiroga Zabaleta Urrutia Benavides Arriaga Cifuentes Olmedo Maldonado Echeverría
-Villalobos Santamaría Bermúdez Carvajal Escudero Figueroa Galindo Hinojosa Izquierdo Jaramillo
-Lizárraga Montalvo Narváez Orellana Pizarro""".split()  # noqa: SIM905
 NAMES = [f"{GIVEN[n % len(GIVEN)]} {surname}" for n, surname in enumerate(SURNAMES)]
 PRIVATE = [*GIVEN, *SURNAMES, "zqx", "4471902"]
 
@@ -258,3 +257,74 @@ def test_the_report_is_private_and_its_text_stays_text(command, tmp_path):
     assert f"{NAMES[0]} · QUIROGA" in page
     assert "&lt;script" in page
     assert "<script" not in page
+
+
+def copy_of(command, path, *options):
+    command("redact", path, "--output", copy := path.with_stem("copy"), *options)
+    return copy
+
+
+@pytest.mark.parametrize(
+    ("above", "header"),
+    [("", "nombre,,dni"), ("Informe,,\n,,\n", "nombre,n,dni"), ("# Exportado\n", "nombre,n,dni")],
+)
+def test_a_header_with_gaps_or_under_a_title(command, tmp_path, above, header):
+    (source := tmp_path / "a.csv").write_text(f"{above}{header}\n" + "Luz Vera,1,281112\n" * 3)
+    assert copy_of(command, source).read_text().endswith(header + "\n[PER_1],1,[ID_1]" * 3 + "\n")
+
+
+def test_a_table_without_a_header(command, tmp_path):
+    (source := tmp_path / "a.csv").write_text(f"{NAMES[0]},Calle Mitre 123,45 años\n" * 2)
+    first, second = copy_of(command, source).read_text().splitlines()
+    assert first == second
+    assert not re.search("Quiroga|Mitre|123", first)
+
+
+def test_contacts_in_scripts_and_links(command, tmp_path):
+    data = {"@type": "Person", "telephone": "+34 612 345 678", "birthDate": "1980-05-03"}
+    page = f'<script>{json.dumps(data)}</script><script>var a="zqx@example.com";</script>'
+    (source := tmp_path / "a.html").write_text(page + '<a href="mailto:zqy%40example.com">x</a>')
+    copy = copy_of(command, source).read_text()
+    assert not re.search("zq|345|1980", copy)
+    assert json.loads(re.search("<script>(.*?)</script>", copy)[1]).keys() == data.keys()
+
+
+def test_encoded_files_and_the_encoding_come_back_and_checksums_stay(command, tmp_path):
+    sums = "\n".join(sha256(bytes([n])).hexdigest() for n in range(4)) + "\nFin del informe."
+    record = {"nombre": "José Muñoz", "foto": b64encode(bytes(range(256))).decode()}
+    source, key, back = (tmp_path / name for name in ("a.jsonl", "key", "back.jsonl"))
+    source.write_text(json.dumps(record, ensure_ascii=False) + "\n", "cp1252")
+    copy = copy_of(command, source, "--key", key)
+    assert json.loads(copy.read_text()) == {"nombre": "[PER_1]", "foto": "[FILE]"}
+    command("restore", copy, "--key", key, "--output", back)
+    assert back.read_bytes() == source.read_bytes()
+    (source := tmp_path / "b.txt").write_text(sums)
+    assert copy_of(command, source, "--labels", "PER").read_text().endswith("\nFin del informe.")
+
+
+def test_a_word_documents_deletions_bookmarks_styles_and_hyphens(command, tmp_path):
+    document = docx.Document()
+    style = document.styles.add_style(f"Carta {NAMES[0]}", 1)
+    document.add_paragraph(f"Ayer declaró el testigo {NAMES[0]}.", style)
+    deleted = "<w:del><w:r><w:delText>{}</w:delText></w:r></w:del>".format
+    for inside in [
+        f"{deleted('Quiroga')}<w:r><w:t> firmó con </w:t></w:r>{deleted('el banco')}",
+        '<w:bookmarkStart w:id="1" w:name="_Toc158203417"/><w:permStart w:ed="zqx@example.com"/>',
+        "<w:r><w:t>Tel. 011 4555</w:t><w:noBreakHyphen/><w:t>1234, de QUIROGA.</w:t></w:r>",
+    ]:
+        paragraph = docx.oxml.parse_xml(f"<w:p {docx.oxml.ns.nsdecls('w')}>{inside}</w:p>")
+        document.element.body.insert(-1, paragraph)
+    source, key, back = (tmp_path / name for name in ("a.docx", "key", "back.docx"))
+    document.save(source)
+    copy = copy_of(command, source, "--key", key)
+    assert visible(unpacked(copy)) == []
+    assert b'w:name="_Toc158203417"' in unpacked(copy)
+    command("restore", copy, "--key", key, "--output", back)
+    assert docx.Document(back).paragraphs[-1].text == "Tel. 011 4555-1234, de QUIROGA."
+
+
+def test_parquets_nested_names_are_hidden_and_its_numbers_stay(command, tmp_path):
+    columns = {"votos": [{NAMES[0]: 1}, {NAMES[0]: 2}], "peso": [1.5, float("nan")]}
+    pq.write_table(pa.table(columns), source := tmp_path / "a.parquet")
+    schema = pq.read_schema(copy_of(command, source))
+    assert schema.types == [pa.struct({"[PER_1]": pa.int64()}), pa.float64()]

@@ -66,10 +66,12 @@ SOURCES = {
 }
 # More passes fit the labels better, and other text worse. People draw edges in more ways than a
 # model does, so the smoothing is chosen for calibration on the dev half of benchmarks/real_text.py.
-SETTINGS = EncoderSettings(passes=1.25, rate=2e-3, word_rate=0.02, min_docs=2, smoothing=0.08)
+SETTINGS = EncoderSettings(passes=1.25, rate=2e-3, word_rate=0.02, min_docs=2, smoothing=0.1)
 # The same for details, without conventions or swaps.
-DETAILS_SOURCES = {"labelled": 3.0, "teacher": 1.0, "clinical": 1.5, "generated": 0.7}
-DETAILS_SETTINGS = EncoderSettings(passes=3, rate=4e-3, word_rate=0.02, min_docs=2, smoothing=0.01)
+DETAILS_SOURCES = {"labelled": 3.0, "teacher": 1.0, "clinical": 1.5, "generated": 1.0}
+DETAILS_SETTINGS = EncoderSettings(
+    passes=2.5, rate=3e-3, word_rate=0.02, min_docs=2, smoothing=0.01
+)
 # The longest runs let it count a number's digits.
 DETAILS_SHAPE = EncoderShape(word=96, deep=64, shape_runs=(4, 1, 16))
 GENERATED_DOCUMENTS = 100_000
@@ -126,7 +128,7 @@ def label(data, n_words):
 
     def found(passages):
         labelled = teachers.label(passages, slow, identity, WORK / "shards")
-        return map(model_labelled.without_stray_stops, labelled)
+        return map(model_labelled.by_whole_pieces, labelled)
 
     notes = gold.clinical_notes(data)
     _save("clinical", map(gold.mended_by, found(notes), notes))

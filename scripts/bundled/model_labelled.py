@@ -69,12 +69,14 @@ def only(labels, passage):
     return passage._replace(found=[span for span in passage.found if span[2] in labels])
 
 
-def without_stray_stops(passage):
-    """Take from the teacher's spans the stop or comma that shares a piece with a number."""
-    found = []
-    for start, end, *rest in passage.found:
-        end -= bool(re.search(r"\d[.,]$", passage.text[start:end]))
-        found += [(start, end, *rest)] * any(map(str.isalnum, passage.text[start:end]))
+def by_whole_pieces(passage):
+    """Mend the teacher's details where two words share a piece, and so a tag: "14%", "2013."."""
+    found = only(NAMES, passage).found
+    for start, end, label, confidence in sorted(only(DETAILS, passage).found):
+        if found and found[-1][1:3] == (start, label):
+            start, _, _, confidence = found.pop()
+        end -= bool(re.search(r"[\d%][.,;:]$", passage.text[start:end]))
+        found += [(start, end, label, confidence)] * any(map(str.isalnum, passage.text[start:end]))
     return passage._replace(found=found)
 
 

@@ -208,7 +208,7 @@ def files_under(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
         return [path]
     found, skipped = [], []
     for file in sorted(_entries_under(path)):
-        wanted, hidden = format_suffix(file) in suffixes, file.name.startswith(".")
+        wanted, hidden = format_suffix(file) in suffixes, file.name.startswith((".", "~$"))
         if wanted and not hidden and file.is_file() and not is_stdout(file):
             found.append(file)
         elif wanted or not hidden:

@@ -34,7 +34,7 @@ CRF_SETTINGS = {
     "calibrate": False,
 }
 # Each word's verdict already weighs its neighbours, so their product is too sure without this.
-_TEMPERATURE = 1.42
+_TEMPERATURE = 1.35
 _HELD_OUT_SHARE = 0.05
 _HELD_OUT_CHARACTERS = 400_000
 _DOCS_PER_LABEL = 5

@@ -57,7 +57,8 @@ class EncoderSettings(NamedTuple):
     word_rate: float
     # Nothing is learned about a word that fewer files or records have.
     min_docs: int = 3
-    # The share of doubt in every label, which keeps the surest verdicts from being too sure.
+    # The share of doubt in the tags of names, which keeps the surest verdicts from being too sure.
+    # Other words get none, or lists and `find_more` would make names of them.
     smoothing: float = 0.03
 
 
@@ -176,9 +177,10 @@ class Trainer(nn.Module):
     def tag_loss(self, batch: VariedBatch, candidates: np.ndarray, scores: Tensor) -> Tensor:
         """Return how badly the scores fit the candidates' tags."""
         tags, weights = self.tensor(batch.tags[candidates]), batch.weights[candidates] ** 2
-        losses = functional.cross_entropy(
-            scores, tags, reduction="none", label_smoothing=self._settings.smoothing
-        )
+        logs = scores.log_softmax(1)
+        doubt = self._settings.smoothing * (tags > 0)
+        losses = (1 - doubt) * functional.nll_loss(logs, tags, reduction="none")
+        losses -= doubt * logs.mean(1)
         return losses @ self.tensor(weights) / len(batch.tags)
 
     def loss(self, batch: VariedBatch) -> Tensor:

@@ -14,7 +14,7 @@ from ..base.errors import UserError
 from .limits import check_size, document_bytes
 
 Element = Any
-# An element that holds text, or else a tab or a line break.
+# An element that holds text, or that stands for a tab or a line break. A string is only a gap.
 Run = Element | str
 
 _XML_PARTS = re.compile(
@@ -57,16 +57,22 @@ def runs_of(paragraph: Element, holder: str = "t") -> list[Run]:
     `holder` names the elements with the text: "t", or "delText" for what was deleted.
     """
     runs: list[Run] = []
-    for element in paragraph.iter(*(f"{{*}}{name}" for name in [holder, *_GAPS])):
+    # Other text lies between two deletions, and a mark between two fields.
+    gaps = _GAPS if holder == "t" else ["t", "fldChar", *_GAPS]
+    for element in paragraph.iter(*(f"{{*}}{name}" for name in [holder, *gaps])):
         name = local_name(element.tag)
         is_tab_stop = local_name(element.getparent().tag).startswith("tab")
         if next(element.iterancestors("{*}p")) is paragraph and not is_tab_stop:
-            runs.append(element if name == holder else _GAPS[name])
+            runs.append(element if holder in (name, "t") else _GAPS.get(name, "\n"))
     return runs
 
 
 def text_of(run: Run) -> str:
-    return run if isinstance(run, str) else run.text or ""
+    return run if isinstance(run, str) else _GAPS.get(local_name(run.tag), run.text or "")
+
+
+def is_gap(run: Run) -> bool:
+    return isinstance(run, str) or local_name(run.tag) in _GAPS
 
 
 def _paragraph_texts(root: Element) -> Iterator[str]:

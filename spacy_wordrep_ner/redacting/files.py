@@ -38,6 +38,7 @@ class KeyedFile(msgspec.Struct):
     file: str
     source: str
     by_record: bool
+    encoding: str | None
 
 
 class _Run(NamedTuple):
@@ -117,8 +118,8 @@ def redact_files(
 
         if key:
             with private.enter_context(replacing(key, private=True)).open("wb") as file:
-                for number, source, target, _, by_record in written():
-                    file.write(json_lines([KeyedFile(target, source, by_record)]))
+                for number, source, target, done, by_record in written():
+                    file.write(json_lines([KeyedFile(target, source, by_record, done.encoding)]))
                     with (scratch / f"key-{number}").open("rb") as own:
                         shutil.copyfileobj(own, file)
         if report:
@@ -160,7 +161,10 @@ def restore_files(copies: Copies, reading: ReadingOptions, key: Path, document: 
                     f"--document {next(iter(known), 'NAME')!r}."
                 )
             keyed, keys = known[name or next(iter(known))]
-            own = open_format(source.path, reading)
+            # A copy that has lost all its accents no longer shows its encoding.
+            is_plain = name and not document and source.path.read_bytes().isascii()
+            encoding = reading.encoding or (keyed.encoding if is_plain else None)
+            own = open_format(source.path, reading._replace(encoding=encoding))
             if keyed.by_record and own.is_one_document and len(keys) > 1:
                 raise UserError(
                     f"Each record of {keyed.file} has its own [PER_1], so only records can be "

@@ -56,6 +56,7 @@ class Done(NamedTuple):
     path_edits: Changes  # those of each folder in the file's path, and last of its own name
     findings: Findings
     left_out: Counter[str]
+    encoding: str | None
 
 
 class FileRedactor(NamedTuple):
@@ -108,7 +109,7 @@ class FileRedactor(NamedTuple):
             source.write(outputs(), target)
         (of_path,) = self.hider._replace(style="label")(path, pseudonyms)
         source.left_out += {"encoded files": findings.n_unread}  # type: ignore[arg-type]
-        return Done(of_path.changes, findings, source.left_out)
+        return Done(of_path.changes, findings, source.left_out, source.written_in)
 
 
 def restore_file(source: Format, keys: Sequence[Key], by_record: bool, target: Path) -> None:

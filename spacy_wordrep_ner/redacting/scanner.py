@@ -21,16 +21,17 @@ from .parts import Edit, Unit
 LEAST = {"PER": 0.05}
 LEAST_OF_OTHERS = 0.15
 # Keys, file names and code are full of words that no sentence has.
-_LEAST_OUTSIDE_PROSE, _LEAST_FOR_FULL_NAME = 0.6, 0.2
+_LEAST_OUTSIDE_PROSE, _LEAST_FOR_FULL_NAME, _LEAST_IN_CODE = 0.6, 0.2, 0.9
 _LEAST_FOR_PLAIN_WORDS = 0.3
-_LONGEST_VALUE = 120
+_LONGEST_VALUE, _LONGEST_HEADING = 120, 20
 _SHORTEST_NUMBER = 4
 _MISSING = re.compile(r"(?i)[\W_]*(n/?[ad]|s/[dn]|null|none|nan|true|false)?[\W_]*")
 _FEWEST_DIGITS = 7
 # Images and attachments, in base 64.
 _ENCODED = re.compile(
     r"data:[\w.+/-]*(?:;[\w=-]+)*;base64,[\w+/=%-]*(?:\s+[\w+/=]{60,})*"
-    r"|(?<![\w+/])(?=[A-Za-z\d+/]{60})(?:[A-Za-z\d+/]{200,}|(?:[A-Za-z\d+/]{60,}\r?\n){3,}\S*)=*"
+    r"|(?<![\w+/])(?=[A-Za-z\d+/]{60})(?=\S{0,60}[a-z])(?=\S{0,60}[A-Z])"
+    r"(?:[A-Za-z\d+/]{200,}|(?:[A-Za-z\d+/]{60,}\r?\n){3,}(?:[A-Za-z\d+/]+(?=[=\r\n]|$))?)=*"
 )
 _SHORTEST_ENCODED = 180
 
@@ -57,7 +58,7 @@ class Scan:
 
     def _without_encoded(self, text: str, unit: int, part: int) -> str:
         def blank(found: re.Match[str]) -> str:
-            self.unread.setdefault(unit, []).append((part, Edit(*found.span(), "")))
+            self.unread.setdefault(unit, []).append((part, Edit(*found.span(), "[FILE]")))
             return "\n" * len(found[0])
 
         return _ENCODED.sub(blank, text)
@@ -75,9 +76,17 @@ def is_plain_word(text: str) -> bool:
     return text.islower() and all(map(is_ordinary, text.split()))
 
 
+def _fits_short_text(view: View) -> bool:
+    """Return whether a cell is neither a count nor a heading such as "DNI"."""
+    is_count = view.field and len(view.text) < _SHORTEST_NUMBER and view.text.isdigit()
+    return not (is_count or read_heading(view.text)[1])
+
+
 def _fits_outside_prose(view: View, text: str, label: str, confidence: float) -> bool:
     if view.content == Content.CODE and label != "PER":
-        return confidence == 1 and (label != "URL" or "://" in text)
+        if label in ("EMAIL", "URL"):
+            return "://" in text or "@" in text[1:]
+        return confidence >= _LEAST_IN_CODE and sum(map(str.isdigit, text)) >= _FEWEST_DIGITS
     is_heading = view.content == Content.IDENTIFIER and read_heading(view.text)[1]
     least = _LEAST_FOR_FULL_NAME if label == "PER" and " " in text else _LEAST_OUTSIDE_PROSE
     return confidence >= least and not is_heading and not is_plain_word(text)
@@ -125,9 +134,7 @@ class Scanner:
         for start, end, span, number, confidence in zip(*columns, strict=True):
             view, label = scan.views[number], found.labels[span]
             if view.content == Content.PROSE:
-                fits = not (
-                    view.field and len(view.text) < _SHORTEST_NUMBER and view.text.isdigit()
-                )
+                fits = len(view.text) > _LONGEST_HEADING or _fits_short_text(view)
             else:
                 fits = _fits_outside_prose(view, scan.words.text[start:end], label, confidence)
             if fits:

@@ -47,8 +47,11 @@ class View(NamedTuple):
 
 
 _MAY_HAVE_MARKUP = re.compile(r"[<&\]*_~`%\\]")
-_ESCAPE = re.compile(r"&#?\w{2,8};|(?:%[2-9A-Fa-f][\dA-Fa-f])+|\\u[0-7][\da-fA-F]{3}")
+_ESCAPE = re.compile(
+    r"&#?\w{2,8};|(?:%[2-9A-Fa-f][\dA-Fa-f])+|\\u[0-7][\da-fA-F]{3}|\\[nt](?=[A-ZÀ-Þ])"
+)
 _JOINT = r"\.[a-z]{3,4}$|[_+=#]|(?<!\d)[./-]|[./-](?!\d)|(?<=[a-zà-ÿ])(?=[A-ZÀ-Þ]|\d{4})"
+_JOINT += r"|(?<=[^\W\d_]{5})(?=\d)"
 _ESCAPE_OR_JOINT = re.compile(f"{_ESCAPE.pattern}|{_JOINT}")
 _MARK = re.compile(
     rf"(?P<block>{markup.BLOCK_MARK})|(?![\[&¹²³⁰⁴-⁹®™])(?:{markup.INLINE_MARK})"
@@ -60,12 +63,13 @@ _TAG_NAME = re.compile(r"</?([\w:-]*)")
 _ATTRIBUTE = re.compile(r"""\s([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'<>]+))""")
 _PROSE_ATTRIBUTE = re.compile(r"alt|title|content|value|placeholder|label|summary|aria-.*|data-.*")
 _LINK_ATTRIBUTE = re.compile(r"href|src|action|cite|download|poster|datetime")
-_ON_THE_NET = re.compile(r"@|://|www\.")
+_JSON_PAIR = re.compile(r'"(\w+)"\s*:\s*"([^"\\\n]*(?:\\.[^"\\\n]*)*)"')
+_ON_THE_NET = re.compile(r"@|%40|://|www\.")
 
 
 def _unescaped(escape: str) -> str:
     if escape.startswith("\\"):
-        return chr(int(escape[2:], 16))
+        return chr(int(escape[2:], 16)) if escape[2:] else "\t"
     if escape.startswith(("&", "%")):
         return html.unescape(unquote(escape))
     return "\t" if escape in ("/", "=", "#") or len(escape) > 1 else " "
@@ -131,8 +135,12 @@ def _inside(text: str, mark: re.Match[str]) -> Iterator[tuple[int, int, str, Con
     elif name and name[1]:
         if name[1].lower() in ("script", "style"):
             body = text.index(">", start) + 1
-            yield body, text.rindex("<", start, end), "", Content.CODE
-            end = body
+            stop, end = text.rindex("<", start, end), body
+            for pair in _JSON_PAIR.finditer(text, body, stop):
+                yield body, pair.start(2), "", Content.CODE
+                yield *pair.span(2), pair[1], Content.PROSE
+                body = pair.end(2)
+            yield body, stop, "", Content.CODE
         found = {own[1].lower(): own for own in _ATTRIBUTE.finditer(text, start, end)}
         named = found["name"][found["name"].lastindex or 0] if "name" in found else ""
         for own in _ATTRIBUTE.finditer(text, start, end):

@@ -40,6 +40,7 @@ class Format:
     has_cells = False
     # Makes a restored name fit to stand in it.
     escape: Callable[[str], str] = str
+    written_in: str | None = None  # the encoding of its copy
 
     def __init__(self, path: Path, kind: str, reading: ReadingOptions) -> None:
         self.path, self.kind, self.reading = path, kind, reading
@@ -57,7 +58,8 @@ class Format:
 
     def write(self, shares: Iterable[Any], target: Path) -> None:
         # JSON reads the escape of half an emoji back as it was.
-        options = {"encoding": self.encoding(), "errors": "backslashreplace", "newline": ""}
+        self.written_in = self.encoding()
+        options = {"encoding": self.written_in, "errors": "backslashreplace", "newline": ""}
         with open_file(target, "w", **options) as file:
             file.writelines(shares)
 

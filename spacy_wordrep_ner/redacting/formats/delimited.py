@@ -17,6 +17,7 @@ from .base import Format, in_groups
 _QUOTE = '"'
 # No other delimiter that a spreadsheet guesses may cut a formula out of a cell that we change.
 _NEEDS_QUOTES = re.compile(r"""^['"]|[,;|\t\r\n]""")
+_LIKE_DATA = re.compile(r"@|(\d\D*){5}|\d \w")
 
 
 class Rows(NamedTuple):
@@ -69,14 +70,18 @@ class Rows(NamedTuple):
         return "".join(self._row(*row, own) if own else row[1] for row, own in pairs)
 
 
+def _has_heading(cells: Cells) -> bool:
+    return any(read_heading(cell)[1] for cell in cells)
+
+
 class DelimitedTable(Format):
     has_cells = True
 
     def _is_header(self, cells: Cells) -> bool:
-        """Return whether a row is the header. Without --column it is the first with no gaps."""
+        """Return whether a row is the header. Without --column, it is the first that could be."""
         if column := self.reading.column:
             return column.casefold() in map(str.casefold, cells)
-        return bool(cells) and all(cells[1:-1]) and any(cells[1:] or cells)
+        return _has_heading(cells) or (any(cells[1:]) and all(cells[1:-1]))
 
     def chunks(self) -> Iterator[Rows]:
         lines = read_lines(self.path, self.reading.encoding, self.skip)
@@ -84,13 +89,13 @@ class DelimitedTable(Format):
         rows = Rows([], table.header, table.delimiter or TAB, quoted is not False)
         quoting: Any = csv.QUOTE_MINIMAL if rows.has_quotes else csv.QUOTE_NONE
         # A file with no header starts with a row like any other, and its cells are no context.
-        is_data = any(sum(map(str.isdigit, cell)) > 4 or "@" in cell for cell in table.header)
-        is_data &= not any(read_heading(cell)[1] for cell in table.header)
+        is_known = _has_heading(table.header)
+        is_data = not is_known and any(map(_LIKE_DATA.search, table.header))
         for number, line in enumerate(table.lines_above_rows, 1):
             cells = next(
                 csv.reader([line.rstrip("\r\n")], delimiter=rows.delimiter, quoting=quoting), []
             )
-            is_header = number == table.header_line and not is_data
+            is_header = number == table.header_line and (is_known or "_" in line) and not is_data
             content = Content.IDENTIFIER if is_header else Content.PROSE
             yield rows._replace(rows=[(cells, line)], fields=[], content=content)
         rows = rows._replace(fields=[] if is_data else table.header, keep=self.reading.keep)

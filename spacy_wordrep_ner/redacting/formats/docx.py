@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 from lxml import etree
 
 from ...base.text_files import open_file
-from ...documents.docx import Element, Run, local_name, read_parts, runs_of, text_of
+from ...documents.docx import Element, Run, is_gap, local_name, read_parts, runs_of, text_of
 from ...text.readable import Content
 from ..headings import read_heading
 from ..parts import Changes, Edit, Part, Unit, edited
@@ -20,8 +20,10 @@ from .base import Format
 
 # Attributes in which people write, and those that only some elements use so.
 _WRITTEN = {"author", "initials", "userId", "descr", "title", "tooltip", "alt", "instr", "string"}
-_WRITTEN |= {"displayText", "anchor", "href"}
+_WRITTEN |= {"displayText", "href", "lastValue", "ed", "suggestedsigner", "suggestedsigner2"}
+_WRITTEN |= {"suggestedsigneremail"}
 _WRITTEN_IN = {
+    "anchor": re.compile("hyperlink"),
     "name": re.compile(r"docPr|cNvPr|bookmarkStart|move\w+RangeStart|docVar|property|attr"),
     "val": re.compile(
         r"docVar|alias|tag|default|listEntry|query|connectString|mailSubject|tblCaption|attr"
@@ -35,6 +37,8 @@ _DROPPED = ("created", "modified", "lastPrinted", "binData", "fldData", "blob")
 _HOLDERS = ("{*}drawing", "{*}pict", "{*}object", "{*}background")
 _RELATIONSHIP = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 _KEEPS_SPACES = "{http://www.w3.org/XML/1998/namespace}space"
+# Word makes these bookmarks for tables of contents and cross-references.
+_OWN_BOOKMARK = re.compile(r"\b_(?:Toc|Ref|Hlk)\d+\b")
 _STATISTICS = re.compile(r"Application|AppVersion|Template|revision|language|Characters\w*|Words")
 
 
@@ -58,7 +62,10 @@ def _drop_links_to_missing(parts: dict[str, Element]) -> None:
         owner = parts.get(posixpath.join(folder, posixpath.basename(name).removesuffix(".rels")))
         for element in list(owner.iter("*")) if gone and owner is not None else ():
             if any(k.startswith(_RELATIONSHIP) and v in gone for k, v in element.attrib.items()):
-                _remove(next(element.iterancestors(*_HOLDERS), element))
+                holder = next(element.iterancestors(*_HOLDERS), element)
+                if holder.find(".//{*}txbxContent") is not None:  # a picture grouped with text
+                    holder = next(element.iterancestors("{*}pic"), element)
+                _remove(holder)
 
 
 def _cell_text(cell: Element) -> str:
@@ -83,7 +90,10 @@ def _edit_runs(runs: list[Run], edits: list[Edit]) -> None:
     start, waiting = 0, edits[::-1]
     for run in runs:
         end, own = start + len(text_of(run)), []
-        while not isinstance(run, str) and waiting and waiting[-1].start < end + (run is runs[-1]):
+        is_hidden = waiting and waiting[-1].start <= start < waiting[-1].end
+        if is_hidden and is_gap(run) and not isinstance(run, str):
+            _remove(run)
+        while not is_gap(run) and waiting and waiting[-1].start < end + (run is runs[-1]):
             edit = waiting.pop()
             own.append(Edit(max(edit.start - start, 0), max(edit.end - start, 0), edit.new))
             if edit.end > end:
@@ -107,7 +117,26 @@ def _edit_attribute(element: Element, key: str, text: str, edits: list[Edit]) ->
     element.set(key, quote(new, safe="/:?#&=@+,;") if key == "Target" else new)
 
 
-def _texts(name: str, root: Element) -> Iterator[tuple[Part, Callable[[list[Edit]], None]]]:
+def _without_own_bookmarks(text: str) -> str:
+    return _OWN_BOOKMARK.sub(lambda found: " " * len(found[0]), text)
+
+
+def _custom_styles(parts: dict[str, Element]) -> set[str]:
+    """Return the names and ids of the styles that the writer made."""
+    styles = (own for root in parts.values() for own in root.iterfind("{*}style"))
+    custom = (own for own in styles if "customStyle" in map(local_name, own.attrib))
+    return {
+        text
+        for style in custom
+        for element in (style, *style.iterfind("{*}name"))
+        for key, text in element.attrib.items()
+        if local_name(key) in ("styleId", "val")
+    }
+
+
+def _texts(
+    name: str, root: Element, styles: set[str]
+) -> Iterator[tuple[Part, Callable[[list[Edit]], None]]]:
     """Yield each text of an XML part, with the function that edits it."""
     is_data = not name.startswith("word/") and not name.endswith((".rels", "].xml"))
     is_data &= "itemProps" not in name
@@ -117,7 +146,8 @@ def _texts(name: str, root: Element) -> Iterator[tuple[Part, Callable[[list[Edit
             for holder in ("t", "delText", "instrText", "delInstrText"):
                 if (text := "".join(map(text_of, runs := runs_of(element, holder)))).strip():
                     content = Content.CODE if "nstr" in holder else Content.PROSE
-                    yield Part(text, _heading(element), content), partial(_edit_runs, runs)
+                    part = Part(_without_own_bookmarks(text), _heading(element), content)
+                    yield part, partial(_edit_runs, runs)
         elif element.text and (tag in ("v", "f") or is_data) and not _STATISTICS.fullmatch(tag):
             field = element.getparent().get("name", "") if "docPropsVTypes" in element.tag else tag
             yield Part(element.text, field if is_data else ""), partial(_edit_text, element)
@@ -126,14 +156,19 @@ def _texts(name: str, root: Element) -> Iterator[tuple[Part, Callable[[list[Edit
         for key, text in element.attrib.items():
             own = local_name(key)
             if own == "Target" and element.get("TargetMode") == "External":
-                part = Part(unquote(text), "", Content.IDENTIFIER)
+                part = Part(text := unquote(text), "", Content.IDENTIFIER)
+            elif own in ("styleId", "val") and text in styles:
+                part = Part(text, "", Content.IDENTIFIER)
             elif own in _WRITTEN or (name.startswith("customXml/item") and is_data):
                 part = Part(text, own if read_heading(own)[1] else "")
             elif own in _WRITTEN_IN and _WRITTEN_IN[own].fullmatch(tag):
-                part = Part(text, "", Content.IDENTIFIER if own == "name" else Content.PROSE)
+                part = Part(
+                    text, "", Content.IDENTIFIER if own in ("name", "anchor") else Content.PROSE
+                )
             else:
                 continue
-            yield part, partial(_edit_attribute, element, key, part.text)
+            part = part._replace(text=_without_own_bookmarks(text))
+            yield part, partial(_edit_attribute, element, key, text)
 
 
 class Package:
@@ -146,7 +181,8 @@ class Package:
             etree.strip_attributes(root, *(f"{{*}}{name}" for name in _DROPPED_ATTRIBUTES))
         # The body comes first, so that its names get the first numbers.
         names = sorted(parts, key=lambda name: (not name.startswith("word/document"), name))
-        self._found = [found for name in names for found in _texts(name, parts[name])]
+        styles = _custom_styles(parts)
+        self._found = [found for name in names for found in _texts(name, parts[name], styles)]
 
     def units(self) -> list[Unit]:
         return [[part for part, _ in self._found]]

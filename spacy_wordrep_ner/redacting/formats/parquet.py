@@ -18,32 +18,43 @@ from .base import Format
 OfLeaf = Callable[[pa.Array, str, np.ndarray], pa.Array]
 
 
-def _mapped(array: pa.Array, name: str, rows: np.ndarray, of_leaf: OfLeaf) -> pa.Array:
+def _mapped(
+    array: pa.Array, name: str, rows: np.ndarray, of_leaf: OfLeaf, rename: Callable[[str], str]
+) -> pa.Array:
     """Return an array with `of_leaf` applied to all the plain arrays that are nested in it."""
     kind, missing = array.type, array.is_null() if array.null_count else None
     if isinstance(kind, pa.BaseExtensionType):
-        return _mapped(array.storage, name, rows, of_leaf)
+        return _mapped(array.storage, name, rows, of_leaf, rename)
     if pa.types.is_struct(kind) and kind.num_fields:
         pairs = zip(kind.names, array.flatten(), strict=True)
-        inner = [_mapped(own, field, rows, of_leaf) for field, own in pairs]
-        return pa.StructArray.from_arrays(inner, kind.names, mask=missing)
+        inner = [_mapped(own, field, rows, of_leaf, rename) for field, own in pairs]
+        return pa.StructArray.from_arrays(inner, list(map(rename, kind.names)), mask=missing)
     if not pa.types.is_nested(kind) or pa.types.is_struct(kind):
         return of_leaf(array, name, rows)
     is_map = pa.types.is_map(kind)
     lists = array.cast(pa.list_(pa.struct([kind.key_field, kind.item_field]))) if is_map else array
     lengths = lists.value_lengths().fill_null(0).to_numpy()
     offsets = pa.array(np.append(0, lengths.cumsum()), pa.int32())
-    values = _mapped(lists.flatten(), name, rows.repeat(lengths), of_leaf)
+    values = _mapped(lists.flatten(), name, rows.repeat(lengths), of_leaf, rename)
     if is_map:
         return pa.MapArray.from_arrays(offsets, *values.flatten(), mask=missing)
     found = pa.ListArray.from_arrays(offsets, values, mask=missing)
-    return found.cast(kind) if values.type == kind.value_type else found
+    is_same = values.type.equals(kind.value_type, check_metadata=True)
+    return found.cast(kind) if is_same and not kind.value_field.metadata else found
 
 
-def _mapped_table(table: pa.Table, of_leaf: OfLeaf) -> pa.Table:
+def _mapped_table(table: pa.Table, of_leaf: OfLeaf, rename: Callable[[str], str] = str) -> pa.Table:
+    """`rename` is applied to the names of the columns and of the fields that are nested in them."""
     rows, names = np.arange(len(table)), table.column_names
     pairs = zip(table.columns, names, strict=True)
-    return pa.table([_mapped(own.combine_chunks(), n, rows, of_leaf) for own, n in pairs], names)
+    columns = [_mapped(own.combine_chunks(), name, rows, of_leaf, rename) for own, name in pairs]
+    return pa.table(columns, list(map(rename, names)))
+
+
+def _names_in(table: pa.Table) -> list[str]:
+    names: dict[str, str] = {}
+    _mapped_table(table.slice(0, 0), lambda own, *_: own, lambda name: names.setdefault(name, name))
+    return list(names)
 
 
 def _value_type(array: pa.Array) -> pa.DataType:
@@ -63,12 +74,13 @@ class ArrowRows:
 
     def _read(self, array: pa.Array, name: str, rows: np.ndarray) -> pa.Array:
         kind, leaf = _value_type(array), len(self._texts)
-        is_read = not (name in self._keep or _is_binary(array) or pa.types.is_boolean(kind))
+        is_read = not (name in self._keep or _is_binary(array))
+        is_read &= not (pa.types.is_boolean(kind) or pa.types.is_duration(kind))
         self._texts.append(texts_of(array) if is_read and not pa.types.is_nested(kind) else [])
         field = "date of birth" if pa.types.is_date(kind) or pa.types.is_timestamp(kind) else name
         form = "" if kind in TEXT_TYPES else NUMBER
         for at, (row, text) in enumerate(zip(rows.tolist(), self._texts[-1], strict=False)):
-            if text:
+            if text and not (form and text.lower().lstrip("-") in ("nan", "inf")):
                 self._units[row].append(Part(text, field, form=form))
                 self._places[row].append((leaf, at))
         return array
@@ -111,8 +123,8 @@ class ColumnNames:
     def units(self) -> list[Unit]:
         return [[Part(name, "", Content.IDENTIFIER) for name in self._names]]
 
-    def changed(self, changes: list[Changes]) -> list[str]:
-        return [edited(name, changes[0].get(n, ())) for n, name in enumerate(self._names)]
+    def changed(self, changes: list[Changes]) -> dict[str, str]:
+        return {name: edited(name, changes[0].get(n, ())) for n, name in enumerate(self._names)}
 
 
 class Parquet(Format):
@@ -120,7 +132,7 @@ class Parquet(Format):
         for number, table in enumerate(parquet_tables(self.path)):
             if not number:
                 self._schema = table.schema
-                yield ColumnNames(table.column_names)
+                yield ColumnNames(_names_in(table))
             yield ArrowRows(table, self.reading.keep)
 
     def _notes(self, table: pa.Table) -> dict[bytes, str] | None:
@@ -146,8 +158,10 @@ class Parquet(Format):
         def alike(table: pa.Table) -> pa.Table:
             leaves = iter(range(2**31))
             table = _mapped_table(
-                table, lambda own, *_: own.cast(pa.string()) if next(leaves) in now_text else own
-            ).rename_columns(names)
+                table,
+                lambda own, *_: own.cast(pa.string()) if next(leaves) in now_text else own,
+                names.__getitem__,
+            )
             return table.replace_schema_metadata(self._notes(table))
 
         with target.open("wb") as file:

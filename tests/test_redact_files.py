@@ -164,11 +164,13 @@ def test_the_key_restores_every_text_exactly(command, folder, tmp_path):
 
 def test_records_are_restored_with_new_fields_and_never_as_someone_else(command, tmp_path):
     source, out, key = (tmp_path / name for name in ("a.csv", "b.csv", "key"))
-    source.write_text(f"nombre,plan\n{NAMES[0]},oro\n{NAMES[1]},oro\n{NAMES[2]},plata\n")
+    source.write_text(f"nombre,plan\n{NAMES[0]},anual\n{NAMES[1]},anual\n{NAMES[2]},mensual\n")
     command("redact", source, "--output", out, "--key", key)
-    out.write_text("nombre,plan,saludo\n[PER_1],plata,Hola [PER_1]\n")
-    assert command("restore", out, "--key", key)[1].endswith(f"{NAMES[2]},plata,Hola {NAMES[2]}\n")
-    out.write_text("nombre,plan\n[PER_1],plata\n[PER_1],oro\n")
+    out.write_text("nombre,plan,saludo\n[PER_1],mensual,Hola [PER_1]\n")
+    assert command("restore", out, "--key", key)[1].endswith(
+        f"{NAMES[2]},mensual,Hola {NAMES[2]}\n"
+    )
+    out.write_text("nombre,plan\n[PER_1],mensual\n[PER_1],anual\n")
     assert "no telling whose it is" in command("restore", out, "--key", key)[0]
 
 

@@ -89,6 +89,11 @@ class DetailsTrainer(Trainer):
         nn.init.eye_(self.vocabulary.requires_grad_(False).projection.weight)
         self._lender = lender
 
+    def gate_loss(self, batch, odds):
+        """Weigh a word of a detail more: if the gate shuts one out, the detail breaks in two."""
+        weights = batch.weights * np.where(batch.tags > 0, 2.5, 1).astype(np.float32)
+        return super().gate_loss(batch._replace(weights=weights), odds)
+
     def encoder(self):
         content = super().encoder().content | {"lexicon": self._lender.digest}
         return Encoder.from_content(content, needs=(self._lender,))

@@ -15,6 +15,8 @@ from .patterns import candidates
 _FEWEST_CHARACTERS = 7
 # Letters inside a number, such as an IBAN's bank or a DNI's last one.
 _LONGEST_CODE = 4
+# Checks are slow, and add nothing to an entity that the model is this sure of.
+_NEEDS_NO_CHECK = 0.9
 
 
 @kernel
@@ -56,14 +58,15 @@ def matches(tokens: Tokens, found: Entities, labels: Sequence[str], n_own: int) 
     firsts, lasts = _stretches(tokens.flags, tokens.breaks, *columns).T
     if not len(firsts):
         return found.take(slice(0))
-    spans = found.spans[np.argsort(found.spans[:, 0])]
+    spans = found.spans[order := np.argsort(found.spans[:, 0])]
     # The range of the model's entities that overlap each stretch.
     nearby = np.column_stack(
         [spans[:, 1].searchsorted(firsts, "right"), spans[:, 0].searchsorted(lasts, "right")]
     ).tolist()
     starts = batch.characters[spans[:, 0]].tolist()
     ends = (batch.characters + batch.lengths)[spans[:, 1] - 1].tolist()
-    known = list(zip(starts, ends, spans[:, 2].tolist(), strict=True))
+    is_sure = (found.confidences[order] >= _NEEDS_NO_CHECK).tolist()
+    known = list(zip(starts, ends, spans[:, 2].tolist(), is_sure, strict=True))
     places = zip(firsts.tolist(), lasts.tolist(), batch.characters[firsts].tolist(), strict=True)
     added = []
     for text, (first, last, offset), edges in zip(
@@ -75,9 +78,9 @@ def matches(tokens: Tokens, found: Entities, labels: Sequence[str], n_own: int) 
             if any(taken[start:end]):
                 continue
             before = bisect_left(ends, low + 1, *edges)
-            a, b, label = known[before] if before < edges[1] else (high, high, 0)
+            a, b, label, sure = known[before] if before < edges[1] else (high, high, 0, False)
             covers, is_taught = a <= low and high <= b, a < high and label >= n_own
-            agrees = (a, b, labels[label]) == (low, high, pattern.label)
+            agrees = sure and (a, b, labels[label]) == (low, high, pattern.label)
             if agrees or is_taught or (covers and not pattern.is_sure):
                 taken[start:end] = b"\1" * (end - start)
             elif pattern.holds(text[start:end]):

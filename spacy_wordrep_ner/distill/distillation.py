@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.training import Example
 
@@ -35,6 +36,8 @@ CRF_SETTINGS = {
 }
 # Each word's verdict already weighs its neighbours, so their product is too sure without this.
 _TEMPERATURE = 1.35
+# What a list must outweigh to make a name of words that are no candidates.
+_COST_OF_FIRST_WORD, _COST_OF_FURTHER_WORD = 4.5, 2.0
 _HELD_OUT_SHARE = 0.05
 _HELD_OUT_CHARACTERS = 400_000
 _DOCS_PER_LABEL = 5
@@ -99,6 +102,10 @@ def pipeline_of(encoder: Encoder, nlp: Language, records: Sequence[Passage]) -> 
         *range(len(encoder.labels), len(verdicts) - 1),
     ]
     verdicts[rows, range(len(rows))] = round(1 / _TEMPERATURE / GRID) * GRID
+    # Every entity pays through its transitions, and only candidates get that back.
+    costs = np.where(weights.layout.scheme.continues, _COST_OF_FURTHER_WORD, _COST_OF_FIRST_WORD)
+    weights.transitions[:, 1:] = -costs[1:]
+    verdicts[-1, len(layer.labels) : len(rows)] = np.repeat(costs[[1, -1]], 2)
     add_terms(nlp, BUNDLED_TERMS)
     return nlp
 

@@ -18,13 +18,12 @@ from .headings import read_heading
 from .parts import Edit, Unit
 
 # The least probability at which a span is hidden, chosen on the dev sets of benchmarks/hiding.py.
-LEAST = {"PER": 0.05}
-LEAST_OF_OTHERS = 0.15
+LEAST = 0.1
 # Keys, file names and code are full of words that no sentence has.
 _LEAST_OUTSIDE_PROSE, _LEAST_FOR_FULL_NAME, _LEAST_IN_CODE = 0.6, 0.2, 0.9
 _LEAST_FOR_PLAIN_WORDS = 0.3
 _LONGEST_VALUE, _LONGEST_HEADING = 120, 20
-_SHORTEST_NUMBER = 4
+_QUANTITY = re.compile(r"-?(\d{1,3}|\d+[.,]\d\d?)")
 _MISSING = re.compile(r"(?i)[\W_]*(n/?[ad]|s/[dn]|null|none|nan|true|false)?[\W_]*")
 _FEWEST_DIGITS = 7
 # Images and attachments, in base 64.
@@ -77,9 +76,8 @@ def is_plain_word(text: str) -> bool:
 
 
 def _fits_short_text(view: View) -> bool:
-    """Return whether a cell is neither a count nor a heading such as "DNI"."""
-    is_count = view.field and len(view.text) < _SHORTEST_NUMBER and view.text.isdigit()
-    return not (is_count or read_heading(view.text)[1])
+    """Return whether a cell is neither a quantity nor a heading such as "DNI"."""
+    return not ((view.field and _QUANTITY.fullmatch(view.text)) or read_heading(view.text)[1])
 
 
 def _fits_outside_prose(view: View, text: str, label: str, confidence: float) -> bool:
@@ -159,7 +157,7 @@ class Scanner:
                 view = scan.views[words.offsets.searchsorted(start, "right") - 1]
                 is_fraction = re.fullmatch(r"\d[.,]", words.text[max(start - 2, 0) : start])
                 if not (view.field or view.content == Content.CODE or is_fraction):
-                    yield Hidden(start, end, "ID", LEAST_OF_OTHERS)
+                    yield Hidden(start, end, "ID", LEAST)
 
     def spared(self, words: FoldedWords) -> dict[str | None, Cover]:
         """Return the mentions of the names to leave, by label. Pseudonyms are among them."""
@@ -184,8 +182,8 @@ class Scanner:
                 if cover.covers(span.start, span.end) or (spared and is_spared(span, spared)):
                     continue
                 if span.confidence >= _LEAST_FOR_PLAIN_WORDS or (
-                    span.confidence >= LEAST.get(span.label, LEAST_OF_OTHERS)
-                    and not is_plain_word(words.text[span.start : span.end])
+                    span.confidence >= LEAST
+                    and not is_plain_word(words.text[span.start : span.end].lower())
                 ):
                     cover.add(span)
                 else:

@@ -144,7 +144,8 @@ def _texts(
         tag = local_name(element.tag)
         if tag == "p" and not is_data:
             for holder in ("t", "delText", "instrText", "delInstrText"):
-                if (text := "".join(map(text_of, runs := runs_of(element, holder)))).strip():
+                runs = runs_of(element, holder)
+                if (text := "".join(map(text_of, runs))).strip() and not all(map(is_gap, runs)):
                     content = Content.CODE if "nstr" in holder else Content.PROSE
                     part = Part(_without_own_bookmarks(text), _heading(element), content)
                     yield part, partial(_edit_runs, runs)

@@ -246,7 +246,8 @@ def test_a_transformer_labels_as_its_own_pipeline_does(hub_teacher):
 
 def test_from_a_transformer(hub_teacher, tmp_path):
     people, cities = ["Mary Jones", "Tom Baker", "Alice Wong"], ["Paris", "Denver", "Tokyo"]
-    lines = (f"{p} flew to {c} on day {n}.\n" for p in people for c in cities for n in range(12))
+    days = [f"{day} {n}" for day in ("day", "Friday", "Sunday") for n in range(4)]
+    lines = (f"{p} flew to {c} on {day}.\n" for p in people for c in cities for day in days)
     (tmp_path / "text.txt").write_text("".join(lines))
     options = ["--teacher", HUB_MODEL, "--lang", "en", "--input-format", "lines"]
     cli("distill", tmp_path / "text.txt", "--output", tmp_path / "fast", *options)

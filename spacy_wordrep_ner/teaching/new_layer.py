@@ -33,7 +33,7 @@ _FIXED_SETTINGS: dict[str, Any] = {
     "calibrate": True,
 }
 _PENALTY_FACTOR = 6.0
-_SURE = 0.7
+_SURE = 0.5
 # A few sentences lack even "y" and ",". Words as common as this then show that they are no names.
 _FEW_TOKENS, _COMMON = 600, 15
 # A new label takes over part of an old one if that has this share of its spans.

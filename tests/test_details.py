@@ -161,7 +161,7 @@ def test_it_works_alone_and_is_saved_alone(tmp_path):
     nlp = spacy.blank("pt")
     nlp.add_pipe("wordrep_details")
     nlp.to_disk(tmp_path)
-    found = ents(spacy.load(tmp_path)("Abri o protocolo 4471 sobre R$ 1,2 milhão."))
+    found = ents(spacy.load(tmp_path)("Conforme o protocolo 4471, pagaram R$ 1,2 milhão."))
     assert found == [("4471", "ID"), ("R$ 1,2 milhão", "MONEY")]
 
 
